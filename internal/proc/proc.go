@@ -1,0 +1,66 @@
+// Package proc runs the helper programs of set-up so that none outlives a
+// cancelled command, and locks folders between processes.
+package proc
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Command is like [exec.CommandContext], but the program gets a process group
+// of its own, and cancelling ctx kills the whole group.
+func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	endWithParent(cmd.SysProcAttr)
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}
+
+// Run runs cmd. If it fails, the error holds the last lines that it printed.
+func Run(cmd *exec.Cmd) error {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("%s: %w%s", filepath.Base(cmd.Path), err, Tail(string(out)))
+	}
+	return nil
+}
+
+// Tail returns the last lines of a program's output, each indented on a line of its own.
+func Tail(output string) string {
+	const keep = 8
+	output = strings.TrimSpace(output)
+	if output == "" {
+		return ""
+	}
+	lines := strings.Split(output, "\n")
+	return "\n    " + strings.Join(lines[max(0, len(lines)-keep):], "\n    ")
+}
+
+// Lock takes the lock file at path, and says so on progress if it has to wait
+// for another process. The system releases the lock of a process that dies.
+func Lock(ctx context.Context, path string, progress io.Writer) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path)
+	held, err := lock.TryLock()
+	if err == nil && !held {
+		fmt.Fprintln(progress, "Waiting for another beliefscope to finish setting up...")
+		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
