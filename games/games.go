@@ -78,6 +78,9 @@ type Hidden struct {
 	// Levels[z] is the number that value z stands for, and Value the true one.
 	Levels []float64
 	Value  float64
+	// Mean is the exact posterior mean of such a number. Where values are bins
+	// and Levels their midpoints, weighting Levels by Posterior only nears it.
+	Mean float64
 }
 
 // Paired is a game that can show one decision under two histories, as an

@@ -1,0 +1,25 @@
+package games
+
+import (
+	"fmt"
+	"text/template"
+
+	"beliefscope/games/internal/textfile"
+)
+
+// Wording is text/template source whose {{define "NAME"}} blocks replace the
+// blocks of the same name in a game's DefaultWording. Blocks left out keep the
+// default text, so the empty Wording changes nothing.
+type Wording string
+
+// LoadWording reads a Wording from a file of at most 1 MiB.
+func LoadWording(path string) (Wording, error) {
+	text, err := textfile.Load(path, 1<<20)
+	if err != nil {
+		return "", err
+	}
+	if _, err := template.New(path).Parse(text); err != nil {
+		return "", fmt.Errorf("%w; a wording file holds Go text/template {{define}} blocks", err)
+	}
+	return Wording(text), nil
+}
