@@ -1,0 +1,13 @@
+//go:build !amd64 || purego
+
+package kernel
+
+func bestSupported() instructionSet { return portable }
+
+func (t *tile) run(f format) { t.runPortable(f) }
+
+func fastDot[T Float](_, _ []T) (sum T, done int)            { return 0, 0 }
+func fastAxpy[T Float](_ T, _, _ []T) int                    { return 0 }
+func fastFromBF16(_ []float32, _ []byte) int                 { return 0 }
+func fastFromF16(_ []float32, _ []byte) int                  { return 0 }
+func fastFromInt8(_ []float32, _ []byte, _, _ []float32) int { return 0 }
