@@ -1,0 +1,219 @@
+package stats
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Accuracy is the share of rows whose most probable class is the true one.
+// Of tied classes the first counts.
+func Accuracy(truth []int, probabilities [][]float64) (float64, error) {
+	return average(truth, probabilities, func(class int, p []float64) float64 {
+		return indicator(ArgMax(p) == class)
+	})
+}
+
+// BalancedAccuracy is the mean, over the classes that occur, of the accuracy on that class.
+func BalancedAccuracy(truth []int, probabilities [][]float64) (float64, error) {
+	counts, err := countClasses(truth, probabilities)
+	if err != nil {
+		return 0, err
+	}
+	total, present := 0.0, 0.0
+	for _, count := range counts {
+		present += indicator(count > 0)
+	}
+	for row, class := range truth {
+		total += indicator(ArgMax(probabilities[row]) == class) / counts[class]
+	}
+	return total / present, nil
+}
+
+// LogLoss is the mean of minus the natural log of the true class's probability,
+// which is floored at 2⁻⁵².
+func LogLoss(truth []int, probabilities [][]float64) (float64, error) {
+	return average(truth, probabilities, func(class int, p []float64) float64 {
+		return -math.Log(max(p[class], 0x1p-52))
+	})
+}
+
+// Brier is the mean squared distance between the probabilities and the truth.
+// For two classes it is halved, as is usual, and so runs from 0 to 1.
+func Brier(truth []int, probabilities [][]float64) (float64, error) {
+	return average(truth, probabilities, func(class int, p []float64) float64 {
+		total := 0.0
+		for c, x := range p {
+			miss := x - indicator(c == class)
+			total += miss * miss
+		}
+		if len(p) == 2 {
+			return total / 2
+		}
+		return total
+	})
+}
+
+// AUC is the area under the ROC curve, averaged over each class that occurs
+// against the rest. Ties count half.
+func AUC(truth []int, probabilities [][]float64) (float64, error) {
+	counts, err := countClasses(truth, probabilities)
+	if err != nil {
+		return 0, err
+	}
+	if int(slices.Max(counts)) == len(truth) {
+		return 0, errors.New("stats: AUC needs at least two classes among the true labels")
+	}
+	order := make([]int, len(truth))
+	for i := range order {
+		order[i] = i
+	}
+	var areas []float64
+	for class, positives := range counts {
+		if positives == 0 {
+			continue
+		}
+		score := func(row int) float64 { return probabilities[row][class] }
+		slices.SortFunc(order, func(a, b int) int { return cmp.Compare(score(a), score(b)) })
+		var wins, negatives float64
+		for i := 0; i < len(order); {
+			var tiedPositives, tiedNegatives float64
+			for tie := score(order[i]); i < len(order) && score(order[i]) == tie; i++ {
+				tiedPositives += indicator(truth[order[i]] == class)
+				tiedNegatives += indicator(truth[order[i]] != class)
+			}
+			wins += tiedPositives * (negatives + tiedNegatives/2)
+			negatives += tiedNegatives
+		}
+		areas = append(areas, wins/(positives*negatives))
+	}
+	return sum(areas) / float64(len(areas)), nil
+}
+
+// Bin is one point of a calibration curve.
+type Bin struct {
+	Predicted float64 // mean predicted probability
+	Observed  float64 // how often the class was true
+	Rows      int
+}
+
+// Calibration sorts predictions into bins of equal width and leaves out the
+// empty ones. It looks at the second of two classes, or else at the most
+// probable class. The gap is the expected calibration error: the distance
+// between Predicted and Observed, averaged over rows.
+func Calibration(truth []int, probabilities [][]float64, bins int) (curve []Bin, gap float64, err error) {
+	if _, err := countClasses(truth, probabilities); err != nil {
+		return nil, 0, err
+	}
+	if bins < 1 || bins > 10_000 {
+		return nil, 0, fmt.Errorf("stats: %d bins: ask for 1 to 10,000", bins)
+	}
+	sums := make([]Bin, bins)
+	for row, p := range probabilities {
+		class := 1
+		if len(p) != 2 {
+			class = ArgMax(p)
+		}
+		bin := &sums[min(bins-1, max(0, int(math.Ceil(p[class]*float64(bins)))-1))]
+		bin.Predicted += p[class]
+		bin.Observed += indicator(truth[row] == class)
+		bin.Rows++
+	}
+	for _, bin := range sums {
+		if n := float64(bin.Rows); n > 0 {
+			curve = append(curve, Bin{bin.Predicted / n, bin.Observed / n, bin.Rows})
+			gap += math.Abs(bin.Predicted-bin.Observed) / float64(len(truth))
+		}
+	}
+	return curve, gap, nil
+}
+
+// R2 is the share of the truth's variance that the predictions explain. It is
+// negative when they do worse than the mean.
+func R2(truth, predicted []float64) (float64, error) {
+	misses, err := subtract(truth, predicted)
+	if err != nil {
+		return 0, err
+	}
+	if len(truth) == 0 {
+		return 0, errNoRows
+	}
+	if slices.Min(truth) == slices.Max(truth) {
+		return 0, fmt.Errorf("stats: every true value is %v, so there is no variance to explain", truth[0])
+	}
+	mean := sum(truth) / float64(len(truth))
+	var residual, total float64
+	for i, miss := range misses {
+		residual += miss * miss
+		total += (truth[i] - mean) * (truth[i] - mean)
+	}
+	return 1 - residual/total, nil
+}
+
+// TotalVariation is the distance between two distributions: 0 when they are
+// equal, 1 when they share nothing.
+func TotalVariation(p, q []float64) (float64, error) {
+	gaps, err := subtract(p, q)
+	total := 0.0
+	for _, gap := range gaps {
+		total += math.Abs(gap) / 2
+	}
+	return total, err
+}
+
+// ArgMax returns the index of the first largest value, or -1 if there is none.
+func ArgMax(values []float64) int {
+	best := -1
+	for i, x := range values {
+		if best < 0 || x > values[best] {
+			best = i
+		}
+	}
+	return best
+}
+
+func indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func average(truth []int, probabilities [][]float64, score func(class int, p []float64) float64) (float64, error) {
+	if _, err := countClasses(truth, probabilities); err != nil {
+		return 0, err
+	}
+	total := 0.0
+	for row, class := range truth {
+		total += score(class, probabilities[row])
+	}
+	return total / float64(len(truth)), nil
+}
+
+// countClasses checks labels against probabilities, and counts the rows of each class.
+func countClasses(truth []int, probabilities [][]float64) ([]float64, error) {
+	if len(truth) != len(probabilities) {
+		return nil, fmt.Errorf("stats: %d labels but %d rows of probabilities", len(truth), len(probabilities))
+	}
+	if len(truth) == 0 {
+		return nil, errNoRows
+	}
+	counts := make([]float64, len(probabilities[0]))
+	for row, class := range truth {
+		if len(probabilities[row]) != len(counts) {
+			return nil, fmt.Errorf("stats: row %d has %d probabilities, but row 0 has %d", row, len(probabilities[row]), len(counts))
+		}
+		if class < 0 || class >= len(counts) {
+			return nil, fmt.Errorf("stats: row %d has class %d, but the probabilities cover classes 0 to %d", row, class, len(counts)-1)
+		}
+		for _, p := range probabilities[row] {
+			if !(p >= -1e-6 && p <= 1+1e-6) {
+				return nil, fmt.Errorf("stats: row %d holds %v, which is not a probability", row, p)
+			}
+		}
+		counts[class]++
+	}
+	return counts, nil
+}

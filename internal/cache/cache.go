@@ -1,0 +1,136 @@
+// Package cache keeps computed results on disk between processes.
+//
+// An entry's key covers the inputs that the caller names and the code that
+// computes: the embedded sources given to [DependOn], and the Go release. So an
+// entry cannot outlive a change to either. Entries appear atomically and carry a
+// checksum; a damaged one, or a folder that cannot be written, only costs the
+// time to compute again. The least recently used entries make room for new ones.
+package cache
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/gob"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"beliefscope/internal/home"
+)
+
+// Variable is the environment variable that bounds the cache, in megabytes.
+// With 0, nothing is read or written.
+const Variable = "BELIEFSCOPE_CACHE_MB"
+
+const defaultMegabytes = 512
+
+func limit() int64 {
+	if mb, err := strconv.ParseInt(os.Getenv(Variable), 10, 32); err == nil {
+		return max(mb, 0) << 20
+	}
+	return defaultMegabytes << 20
+}
+
+// Enabled reports whether results are kept, so that callers can skip costly keys.
+func Enabled() bool { return limit() > 0 }
+
+// Do returns the value stored under key, or computes and stores it. T must
+// survive encoding/gob. Errors are never stored.
+func Do[T any](key Key, compute func() (T, error)) (T, error) {
+	dir, err := home.Dir("fits")
+	if err != nil || !Enabled() {
+		return compute()
+	}
+	name := NewKey(codeKey(), key)
+	path := filepath.Join(dir, hex.EncodeToString(name[:]))
+	if value, ok := read[T](path); ok {
+		return value, nil
+	}
+	value, err := compute()
+	if err == nil {
+		_ = write(path, value) // without a cache the answer is as good
+	}
+	return value, err
+}
+
+func read[T any](path string) (value T, ok bool) {
+	entry, err := os.ReadFile(path)
+	if err != nil || len(entry) < sha256.Size {
+		return value, false
+	}
+	body, checksum := entry[:len(entry)-sha256.Size], entry[len(entry)-sha256.Size:]
+	if sha256.Sum256(body) != Key(checksum) || gob.NewDecoder(bytes.NewReader(body)).Decode(&value) != nil {
+		return value, false
+	}
+	now := time.Now()
+	_ = os.Chtimes(path, now, now) // marks it as recently used
+	return value, true
+}
+
+// unswept counts the bytes that may be written before the folder is measured
+// again. It starts at 0, so each process measures on its first write.
+var unswept atomic.Int64
+
+func write(path string, value any) error {
+	var entry bytes.Buffer
+	if err := gob.NewEncoder(&entry).Encode(value); err != nil {
+		return err
+	}
+	checksum := sha256.Sum256(entry.Bytes())
+	entry.Write(checksum[:])
+	size, slack := int64(entry.Len()), limit()/8
+	if size > limit()/2 {
+		return nil
+	}
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if left := unswept.Add(-size); left < 0 || left > slack {
+		unswept.Store(slack)
+		evict(dir, limit()-slack-size)
+	}
+	return WriteFile(path, entry.Bytes())
+}
+
+// WriteFile replaces a file atomically: readers see the old content or the new.
+func WriteFile(path string, content []byte) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(content)
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	if err == nil {
+		err = os.Chmod(file.Name(), 0o644)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+// evict removes the oldest files until the rest fit. Other processes may be
+// doing the same, so files that vanish are no error.
+func evict(dir string, room int64) {
+	entries, _ := os.ReadDir(dir)
+	var files []os.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, file := range files {
+		if room -= file.Size(); room < 0 {
+			_ = os.Remove(filepath.Join(dir, file.Name()))
+		}
+	}
+}

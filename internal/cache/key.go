@@ -1,0 +1,95 @@
+package cache
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Key identifies a computation's inputs.
+type Key [sha256.Size]byte
+
+// NewKey hashes values, each with its type and length so that no two lists run
+// together. Types without a case below are hashed as %#v prints them, and so
+// must hold no pointers or functions.
+func NewKey(parts ...any) Key {
+	hash := sha256.New()
+	w := bufio.NewWriter(hash)
+	word := func(x uint64) { _, _ = w.Write(binary.LittleEndian.AppendUint64(w.AvailableBuffer(), x)) }
+	text := func(s string) {
+		word(uint64(len(s)))
+		_, _ = w.WriteString(s)
+	}
+	for _, part := range parts {
+		text(fmt.Sprintf("%T", part))
+		switch part := part.(type) {
+		case string:
+			text(part)
+		case Key:
+			_, _ = w.Write(part[:])
+		case []string:
+			word(uint64(len(part)))
+			for _, s := range part {
+				text(s)
+			}
+		case []int:
+			word(uint64(len(part)))
+			for _, x := range part {
+				word(uint64(x))
+			}
+		case []float32:
+			word(uint64(len(part)))
+			for chunk := range slices.Chunk(part, 512) {
+				buffer, _ := binary.Append(w.AvailableBuffer(), binary.LittleEndian, chunk)
+				_, _ = w.Write(buffer)
+			}
+		case []float64:
+			word(uint64(len(part)))
+			for _, x := range part {
+				word(math.Float64bits(x))
+			}
+		default:
+			text(fmt.Sprintf("%#v", part))
+		}
+	}
+	_ = w.Flush() // a hash accepts every write
+	return Key(hash.Sum(nil))
+}
+
+var sources = map[string]fs.FS{}
+
+// DependOn makes a package's embedded sources part of every key. Each package
+// whose code shapes a cached result calls it from init.
+func DependOn(name string, source fs.FS) { sources[name] = source }
+
+var codeKey = sync.OnceValue(hashCode)
+
+func hashCode() Key {
+	parts := []any{runtime.Version(), runtime.GOARCH}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range build.Deps {
+			if module.Path == "gonum.org/v1/gonum" {
+				parts = append(parts, module.Version)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		files, _ := fs.Glob(sources[name], "*") // embedded files cannot fail to read
+		for _, file := range files {
+			if !strings.HasSuffix(file, "_test.go") {
+				content, _ := fs.ReadFile(sources[name], file)
+				parts = append(parts, name, file, string(content))
+			}
+		}
+	}
+	return NewKey(parts...)
+}
