@@ -1,0 +1,104 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+)
+
+var client = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	if len(via) >= 10 {
+		return errors.New("too many redirects")
+	}
+	if next.URL.Host == via[0].URL.Host && next.URL.Scheme == via[0].URL.Scheme {
+		return nil
+	}
+	// Large files live on another host. The hub's own answer holds their
+	// checksum, and the token is for the hub alone.
+	if next.Method == http.MethodHead && next.Response.Header.Get("X-Linked-Etag") != "" {
+		return http.ErrUseLastResponse
+	}
+	next.Header.Del("Authorization")
+	return nil
+}}
+
+// retryPause is the wait before the second try; later waits grow.
+var retryPause = 500 * time.Millisecond
+
+// patience is how long a connection may stay silent.
+func patience() time.Duration {
+	if seconds, err := strconv.Atoi(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT")); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 86400)) * time.Second
+	}
+	return 30 * time.Second
+}
+
+// request hands a successful response, from byte offset on, to read. It tries
+// again when the network or the server fails, but never after a refusal.
+func (r *repository) request(ctx context.Context, method, address string, offset int64, read func(*http.Response) error) error {
+	for try := 1; ; try++ {
+		again, err := r.try(ctx, method, address, offset, read)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !again || try == 3 {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Duration(try*try) * retryPause):
+		}
+	}
+}
+
+func (r *repository) try(ctx context.Context, method, address string, offset int64, read func(*http.Response) error) (again bool, err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	wait := patience()
+	stall := time.AfterFunc(wait, func() { cancel(fmt.Errorf("no data for %v (HF_HUB_DOWNLOAD_TIMEOUT)", wait)) })
+	defer stall.Stop()
+
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	if err != nil {
+		return false, fmt.Errorf("%w: check HF_ENDPOINT", err)
+	}
+	request.Header.Set("User-Agent", "beliefscope")
+	request.Header.Set("Accept-Encoding", "identity")
+	if r.token != "" {
+		request.Header.Set("Authorization", "Bearer "+r.token)
+	}
+	if offset > 0 {
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return true, fmt.Errorf("cannot reach the hub (%w): check the network and HF_ENDPOINT, or give a folder", err)
+	}
+	defer response.Body.Close()
+	switch status := response.StatusCode; {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return false, fmt.Errorf("%s refused (%s): check the name; for a gated or private model, accept its licence on the hub and set HF_TOKEN", r.endpoint, response.Status)
+	case status == http.StatusNotFound:
+		return false, fmt.Errorf("no such folder here, and %s has no such model, revision or file (%s): check the spelling", r.endpoint, response.Status)
+	case status >= 400:
+		return status >= 500 || status == http.StatusTooManyRequests, fmt.Errorf("%s answered %s: try again later", r.endpoint, response.Status)
+	}
+	response.Body = watchedBody{response.Body, func() { stall.Reset(wait) }}
+	return false, read(response)
+}
+
+// watchedBody reports each read, which shows that the connection is alive.
+type watchedBody struct {
+	io.ReadCloser
+	alive func()
+}
+
+func (b watchedBody) Read(p []byte) (int, error) {
+	b.alive()
+	return b.ReadCloser.Read(p)
+}

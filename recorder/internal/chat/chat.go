@@ -1,0 +1,171 @@
+// Package chat does the text work that the real back ends share. It turns a
+// [model.Query] into a [Job] of token ids, and the numbers that come back into a
+// [model.Answer]: templates, thinking, positions, options, sampling and stops.
+package chat
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"beliefscope/recorder/model"
+)
+
+// Runner is a model that knows only tokens.
+type Runner interface {
+	// Run returns one result per job, in order.
+	Run(ctx context.Context, jobs []Job) ([]Result, error)
+}
+
+// Job is one checked prompt.
+type Job struct {
+	Tokens []int
+	// Options holds the tokens of each continuation of Tokens; none is empty.
+	Options [][]int
+	Reads   []Read
+	// Edits apply in order. None has strength 0.
+	Edits []Edit
+	// Next, unless nil, generates. Call it with the logits that follow Tokens;
+	// while it returns more, feed its token and call it with the new logits.
+	Next func(logits []float32) (token int, more bool)
+}
+
+// Read is a [model.Read] at an index of [Job.Tokens], with its layers spelt out.
+type Read struct {
+	Site   model.Site `json:"site"`
+	Token  int        `json:"token"`
+	Layers []int      `json:"layers"`
+}
+
+// Edit is a [model.Edit] at an index of [Job.Tokens].
+type Edit struct {
+	Op       model.Op   `json:"op"`
+	Site     model.Site `json:"site"`
+	Layer    int        `json:"layer"`
+	Token    int        `json:"token"`
+	Onward   bool       `json:"onward"`
+	Vector   []float32  `json:"vector"`
+	Strength float64    `json:"strength"`
+}
+
+// Result holds a job's numbers, as in [model.Answer].
+type Result struct {
+	LogProbs []float64
+	States   [][][]float32
+}
+
+// Text is a checkpoint's template and tokenizer.
+type Text interface {
+	// Render gives the messages and the opening of the model's turn.
+	Render(messages []model.Message, think bool) (string, error)
+	// Tokenize gives ids, and the byte offset at which each token ends.
+	Tokenize(text string) (ids, ends []int, err error)
+	Detokenize(ids []int) (string, error)
+}
+
+// Chat speaks one checkpoint's format.
+type Chat struct {
+	text     Text
+	thinking *thinking // nil without a thinking mode
+	stops    map[int]bool
+	// Zero means that the checkpoint states no such limit.
+	context, vocabulary int
+}
+
+// Load reads the template and tokenizer in a checkpoint's folder.
+func Load(dir string) (*Chat, error) {
+	text, err := loadText(dir)
+	if err != nil {
+		return nil, err
+	}
+	return New(dir, text)
+}
+
+// New is [Load] for a back end that brings its own template and tokenizer.
+func New(dir string, text Text) (*Chat, error) {
+	type limits struct {
+		EOS        tokenIDs `json:"eos_token_id"`
+		Context    int      `json:"max_position_embeddings"`
+		Positions  int      `json:"n_positions"`
+		Vocabulary int      `json:"vocab_size"`
+	}
+	var config struct {
+		limits
+		Text limits `json:"text_config"`
+	}
+	var generation limits
+	settings, err := loadSettings(dir)
+	if err := errors.Join(err, readJSON(dir, "config.json", &config), readJSON(dir, "generation_config.json", &generation)); err != nil {
+		return nil, err
+	}
+	c := &Chat{
+		text:       text,
+		stops:      make(map[int]bool),
+		context:    cmp.Or(config.Context, config.Positions, config.Text.Context),
+		vocabulary: cmp.Or(config.Vocabulary, config.Text.Vocabulary),
+	}
+	eos, _, err := text.Tokenize(settings.tokens["eos_token"])
+	if err != nil {
+		return nil, err
+	}
+	if len(eos) == 1 {
+		c.stops[eos[0]] = true
+	}
+	for _, ids := range []tokenIDs{config.EOS, config.Text.EOS, generation.EOS} {
+		for _, id := range ids {
+			c.stops[id] = true
+		}
+	}
+	if c.thinking, err = findThinking(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	return c, nil
+}
+
+// Encode returns the ids of plain text, or nil if the tokenizer fails.
+func (c *Chat) Encode(text string) []int {
+	ids, _, _ := c.text.Tokenize(text)
+	return ids
+}
+
+// Decode returns the text of ids, or nothing if the tokenizer fails.
+func (c *Chat) Decode(ids []int) string {
+	text, _ := c.text.Detokenize(ids)
+	return text
+}
+
+// tokenIDs reads one id, a list of them, or null.
+type tokenIDs []int
+
+func (ids *tokenIDs) UnmarshalJSON(text []byte) error {
+	if text[0] != '[' && text[0] != 'n' {
+		text = fmt.Appendf(nil, "[%s]", text)
+	}
+	return json.Unmarshal(text, (*[]int)(ids))
+}
+
+// readFile returns nothing for a file that does not exist.
+func readFile(dir, name string) ([]byte, error) {
+	text, err := os.ReadFile(filepath.Join(dir, name))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	return bytes.TrimPrefix(text, []byte("\ufeff")), err
+}
+
+// readJSON leaves value alone if the file does not exist.
+func readJSON(dir, name string, value any) error {
+	text, err := readFile(dir, name)
+	if err != nil || text == nil {
+		return err
+	}
+	if err := json.Unmarshal(text, value); err != nil {
+		return fmt.Errorf("%s is damaged (%w): fetch it again", filepath.Join(dir, name), err)
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"unicode/utf8"
+)
+
+// Check reports the first thing in a query that a model of this shape cannot
+// do. Back ends call it on every query.
+func (q Query) Check(info Info) error {
+	if len(q.Messages) == 0 {
+		return errors.New("no messages: give at least one")
+	}
+	for i, message := range q.Messages {
+		if !slices.Contains([]string{"system", "user", "assistant"}, message.Role) {
+			return fmt.Errorf("message %d has role %q: use system, user or assistant", i, message.Role)
+		}
+		if !utf8.ValidString(message.Content) {
+			return fmt.Errorf("message %d is not UTF-8 text", i)
+		}
+	}
+	if !utf8.ValidString(q.Lead) {
+		return errors.New("the lead is not UTF-8 text")
+	}
+	if q.Think < 0 {
+		return fmt.Errorf("thinking is limited to %d tokens: use 0 to turn it off", q.Think)
+	}
+	for i, option := range q.Options {
+		if option == "" || !utf8.ValidString(option) {
+			return fmt.Errorf("option %d is %q: give some UTF-8 text to score", i, option)
+		}
+	}
+	if err := q.Generate.check(); err != nil {
+		return fmt.Errorf("generation: %w", err)
+	}
+	for i, read := range q.Reads {
+		if err := q.checkPlace(info, read.Site, read.At, read.Layers...); err != nil {
+			return fmt.Errorf("read %d: %w", i, err)
+		}
+	}
+	for i, edit := range q.Edits {
+		if err := q.checkEdit(info, edit); err != nil {
+			return fmt.Errorf("edit %d: %w", i, err)
+		}
+	}
+	return nil
+}
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+func (g *Generation) check() error {
+	switch {
+	case g == nil:
+		return nil
+	case g.MaxTokens < 1:
+		return fmt.Errorf("MaxTokens is %d: ask for at least 1", g.MaxTokens)
+	case g.Temperature < 0 || !finite(g.Temperature):
+		return fmt.Errorf("the temperature is %v: use 0 for greedy, or a finite number above it", g.Temperature)
+	case slices.Contains(g.Stop, ""):
+		return errors.New("a stop string is empty")
+	}
+	return nil
+}
+
+func (q Query) checkPlace(info Info, site Site, at Position, layers ...int) error {
+	if site != Residual && site != Heads {
+		return fmt.Errorf("no site %q: use %q or %q", site, Residual, Heads)
+	}
+	first := 0
+	if site == Heads {
+		first = 1
+	}
+	for _, layer := range layers {
+		if layer < first || layer > info.Blocks {
+			return fmt.Errorf("no layer %d: the %s site of %s has layers %d to %d", layer, site, info.Name, first, info.Blocks)
+		}
+	}
+	if at == (Position{}) {
+		return nil
+	}
+	if at.Message < 0 || at.Message >= len(q.Messages) {
+		return fmt.Errorf("no message %d: the query has messages 0 to %d", at.Message, len(q.Messages)-1)
+	}
+	if size := len(q.Messages[at.Message].Content); at.End < 1 || at.End > size {
+		return fmt.Errorf("the position ends at byte %d of message %d: use 1 to %d", at.End, at.Message, size)
+	}
+	return nil
+}
+
+func (q Query) checkEdit(info Info, edit Edit) error {
+	if edit.Op != Add && edit.Op != Replace && edit.Op != ProjectOut {
+		return fmt.Errorf("no operation %q: use %q, %q or %q", edit.Op, Add, Replace, ProjectOut)
+	}
+	if err := q.checkPlace(info, edit.Site, edit.At, edit.Layer); err != nil {
+		return err
+	}
+	width := info.Width
+	if edit.Site == Heads {
+		width = info.Heads * info.HeadWidth
+	}
+	if len(edit.Vector) != width {
+		return fmt.Errorf("the vector has %d numbers, but the %s site of %s has %d", len(edit.Vector), edit.Site, info.Name, width)
+	}
+	if !finite(edit.Strength) {
+		return fmt.Errorf("the strength is %v", edit.Strength)
+	}
+	zero := true
+	for i, x := range edit.Vector {
+		if !finite(float64(x)) {
+			return fmt.Errorf("the vector has %v at index %d", x, i)
+		}
+		zero = zero && x == 0
+	}
+	if zero && edit.Op == ProjectOut && edit.Strength != 0 {
+		return errors.New("the vector is zero, so there is no direction to project out")
+	}
+	return nil
+}
