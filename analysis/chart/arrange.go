@@ -1,0 +1,189 @@
+package chart
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// dodge sets the series that share a category side by side, and spreads
+// scattered points over their share of it.
+func (pn *panel) dodge() {
+	stands := func(g group) bool {
+		return g.Mark == Bars || pn.x.categorical && !pn.y.categorical && (g.Mark == Dots || g.Mark == Scatter)
+	}
+	type member struct {
+		key  int
+		name string
+	}
+	members := map[float64][]member{}
+	widest := 1
+	pn.each(func(g group, it *item) {
+		if m := (member{it.key, seriesOf(g.Layer, it.Point)}); stands(g) && !slices.Contains(members[it.x], m) && len(members[it.x]) < maxEntries {
+			members[it.x] = append(members[it.x], m)
+			widest = max(widest, len(members[it.x]))
+		}
+	})
+	var places []float64
+	for x, all := range members {
+		slices.SortFunc(all, func(a, b member) int { return a.key - b.key })
+		places = append(places, x)
+	}
+	room := 1.0
+	if !pn.x.categorical {
+		slices.Sort(places)
+		room = smallestGap(places)
+	}
+	share := 0.8 * room / float64(widest)
+	scattered := 0.0
+	pn.each(func(g group, it *item) {
+		if !stands(g) && g.Mark != Published {
+			return
+		}
+		name, all := seriesOf(g.Layer, it.Point), members[it.x]
+		if g.Mark == Published {
+			name = it.Series
+		}
+		if i := slices.IndexFunc(all, func(m member) bool { return m.name == name }); i >= 0 {
+			it.x += share * (float64(i) - float64(len(all)-1)/2)
+		}
+		switch g.Mark {
+		case Bars:
+			it.half = 0.46 * share
+		case Scatter:
+			scattered = math.Mod(scattered+math.Phi, 1) // even, and the same every time
+			it.x += 0.7 * share * (scattered - 0.5)
+		}
+	})
+	pn.abreast = widest
+}
+
+// smallestGap returns the least distance between sorted, distinct values.
+func smallestGap(values []float64) float64 {
+	if len(values) < 2 {
+		return 1
+	}
+	gap := math.Inf(1)
+	for i := 1; i < len(values); i++ {
+		gap = min(gap, values[i]-values[i-1])
+	}
+	return gap
+}
+
+// sizePanels picks one size for all panels, from their number and contents.
+func (p *plan) sizePanels() {
+	width := []float64{480, 320, 225, 170}[min(p.columns, 4)-1]
+	height := []float64{270, 230, 195, 160}[min(p.columns, 4)-1]
+	widest := max(720/float64(p.columns), width)
+	if p.isSquare() {
+		width = min(width, 340)
+		height = width
+	}
+	if p.has(Heat) || p.Horizontal && p.isCategorical() {
+		height = 60
+	}
+	if p.has(Heat) {
+		width = 120
+	}
+	for _, pn := range p.panels {
+		level, upright := pn.sides()
+		columns, rows := float64(len(level.categories.list)), float64(len(upright.categories.list))
+		column, row := 10*float64(pn.abreast)+10, 13*float64(pn.abreast)+11
+		for _, name := range level.categories.list {
+			column = max(column, min(smallStyle.width(pieces(clean(name, 200))...)+5, 90))
+		}
+		if p.has(Heat) {
+			column, row = max(column, 52), min(max(420/rows, 14), 36)
+			if columns > 8 {
+				column = 38
+			}
+		}
+		for _, name := range upright.categories.list {
+			row = max(row, smallStyle.height(smallStyle.wrapAtMost(name, categoryWidth, 3))+4)
+		}
+		width, height = max(width, min(columns*column, widest)), max(height, min(rows*row, 900))
+	}
+	width, height = math.Round(cmp.Or(p.Width, width)), math.Round(cmp.Or(p.Height, height))
+	for _, pn := range p.panels {
+		level, upright := pn.sides()
+		level.length, upright.length = width, height
+		level.chooseTicks()
+		upright.chooseTicks()
+	}
+	if p.shade != nil {
+		p.shade.length = min(max(height, 100), 200)
+		p.shade.chooseTicks()
+	}
+}
+
+// labelled reports which parts of its axes panel i shows. Titles, and shared
+// names of rows, are written once on the outside of the grid.
+func (p *plan) labelled(i int) (levelTitle, uprightTitle, uprightLabels bool) {
+	_, upright := p.panels[i].sides()
+	_, first := p.panels[0].sides()
+	left := i%p.columns == 0
+	return i+p.columns >= len(p.panels), left, left || !upright.categorical || upright != first
+}
+
+// leftOf is the room that panel i needs on its left.
+func (p *plan) leftOf(i int) float64 {
+	level, upright := p.panels[i].sides()
+	_, title, labels := p.labelled(i)
+	var room float64
+	if labels {
+		room = upright.labelDepth()
+	}
+	if title && upright.Title != "" {
+		room += textStyle.height(upright.titleLines()) + 6
+	}
+	overhang, _ := level.overhang()
+	return max(room, overhang)
+}
+
+// lefts returns where the panels of each column start, and where the last ends.
+func (p *plan) lefts() (lefts []float64, end float64) {
+	for column := range p.columns {
+		var before, after float64
+		for i := column; i < len(p.panels); i += p.columns {
+			level, _ := p.panels[i].sides()
+			_, overhang := level.overhang()
+			before, after = max(before, p.leftOf(i)), max(after, level.length+overhang)
+		}
+		lefts = append(lefts, end+before)
+		end += before + after + panelGap
+	}
+	return lefts, end - panelGap
+}
+
+const (
+	shadeWidth      = 12
+	shadeTitleWidth = 90
+)
+
+func (p *plan) shadeTitle() []string { return smallStyle.wrapAtMost(p.shade.Title, shadeTitleWidth, 4) }
+
+// textWidth is the width of the whole chart, to which its texts are wrapped.
+func (p *plan) textWidth() float64 {
+	_, width := p.lefts()
+	if p.shade != nil {
+		width += panelGap + max(shadeWidth+p.shade.labelDepth(), smallStyle.width(p.shadeTitle()...))
+	}
+	return max(width, 420)
+}
+
+// legendWidth is the room for the legend, which starts above the first panel.
+func (p *plan) legendWidth() float64 {
+	lefts, _ := p.lefts()
+	return max(p.textWidth()-lefts[0], 200)
+}
+
+func (pn *panel) titleLines() []string {
+	level, _ := pn.sides()
+	return panelStyle.wrapAtMost(pn.title, level.length, 3)
+}
+
+// stepLine says where the slider stands.
+func (p *plan) stepLine(step float64) string {
+	return fmt.Sprintf("%s: %s", clean(p.Slider.Title, 60), number(step))
+}

@@ -1,0 +1,88 @@
+package chart
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// printZoom makes a PNG of the usual size about 300 dots to the inch across a page.
+const printZoom = 3
+
+// Write writes the chart in one of the formats "svg", "pdf", "png", "vl.json"
+// (Vega-Lite 5) and "csv". The pictures show the slider at its starting value.
+// The CSV has a row for each point, at every slider position, with numbers in
+// full and gaps left empty.
+func (c Chart) Write(w io.Writer, format string) error {
+	p, err := newPlan(c)
+	if err != nil {
+		return err
+	}
+	switch format {
+	case "svg", "pdf", "png":
+		return p.picture(w, format, printZoom)
+	case "vl.json":
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", " ")
+		return encoder.Encode(p.vegaLite())
+	case "csv":
+		return p.writeCSV(w)
+	}
+	return c.named(fmt.Errorf("there is no format %q: use svg, pdf, png, vl.json or csv", format))
+}
+
+// Save writes the chart to a file, in the format that its name ends with:
+// .svg, .pdf, .png, .vl.json or .csv. It makes the folder if need be.
+func (c Chart) Save(path string) error {
+	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+	if format == "json" {
+		format = "vl.json"
+	}
+	var b bytes.Buffer
+	if err := c.Write(&b, format); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, b.Bytes(), 0o644)
+}
+
+// VegaLite returns the chart as a Vega-Lite 5 specification with its data
+// inline. It holds only map[string]any, []any, strings, booleans and finite
+// numbers, as Jupyter needs.
+func (c Chart) VegaLite() (map[string]any, error) {
+	p, err := newPlan(c)
+	if err != nil {
+		return nil, err
+	}
+	return p.vegaLite(), nil
+}
+
+// Preview returns a small picture of the chart and its media type, to be kept
+// in a page or a notebook: SVG, or a PNG at screen size if there are many marks.
+func (c Chart) Preview() (mediaType string, picture []byte, err error) {
+	p, err := newPlan(c)
+	if err != nil {
+		return "", nil, err
+	}
+	marks := 0
+	for _, pn := range p.panels {
+		pn.each(func(g group, it *item) {
+			if (!g.sliding || it.Step == p.step) && (g.Mark != Lines || it.marked) {
+				marks++
+			}
+		})
+	}
+	format, mediaType := "svg", "image/svg+xml"
+	if marks > 250 {
+		format, mediaType = "png", "image/png"
+	}
+	var b bytes.Buffer
+	err = p.picture(&b, format, 1)
+	return mediaType, b.Bytes(), err
+}
