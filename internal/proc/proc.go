@@ -64,3 +64,28 @@ func Lock(ctx context.Context, path string, progress io.Writer) (unlock func(), 
 	}
 	return func() { _ = lock.Unlock() }, nil
 }
+
+// Supervise runs a server in a process group of its own until it exits.
+// Cancelling ctx asks it to stop with SIGTERM, and kills it after grace.
+// Either way, whatever is left in its group is killed.
+func Supervise(ctx context.Context, cmd *exec.Cmd, grace time.Duration) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	endWithParent(cmd.SysProcAttr)
+	cmd.WaitDelay = time.Second
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	killGroup := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	defer killGroup()
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	select {
+	case err := <-exited:
+		return err
+	case <-ctx.Done():
+	}
+	_ = cmd.Process.Signal(syscall.SIGTERM)
+	defer time.AfterFunc(grace, killGroup).Stop()
+	<-exited
+	return nil
+}

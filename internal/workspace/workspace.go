@@ -1,0 +1,151 @@
+// Package workspace finds the sources, notebooks and recordings that cells need.
+//
+// Inside a checkout they are the checkout. Anywhere else they are a copy of the
+// files embedded in the program, kept in the cache folder under a name that
+// changes with their content, and the notebooks are laid out in the user's folder.
+package workspace
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"beliefscope/internal/home"
+)
+
+// Embedded holds the program's own source tree. Package main sets it.
+var Embedded fs.FS
+
+// Workspace is a source tree of Beliefscope.
+type Workspace struct {
+	// Module is the folder that holds go.mod.
+	Module string
+	// Checkout is false for the copy in the cache folder.
+	Checkout bool
+}
+
+// Notebooks returns the folder of the shipped notebooks.
+func (w Workspace) Notebooks() string { return filepath.Join(w.Module, "notebooks") }
+
+// DataVariable lists the folders in which recordings are found by name.
+const DataVariable = "BELIEFSCOPE_DATA"
+
+// DataPath returns a value for [DataVariable]: the user's folders, then the shipped recordings.
+// They are absolute, as each notebook runs in its own folder.
+func (w Workspace) DataPath() string {
+	var dirs []string
+	for _, dir := range append(filepath.SplitList(os.Getenv(DataVariable)), filepath.Join(w.Module, "data", "recordings")) {
+		if abs, err := filepath.Abs(dir); err == nil && dir != "" && !slices.Contains(dirs, abs) {
+			dirs = append(dirs, abs)
+		}
+	}
+	return strings.Join(dirs, string(filepath.ListSeparator))
+}
+
+var ourModule = regexp.MustCompile(`(?m)^module beliefscope\s*$`)
+
+// Find returns the checkout around the current folder, or else the embedded
+// tree, unpacking whatever is missing of it.
+func Find() (Workspace, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return Workspace{}, err
+	}
+	for ; ; dir = filepath.Dir(dir) {
+		if mod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil && ourModule.Match(mod) {
+			return Workspace{Module: dir, Checkout: true}, nil
+		}
+		if dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	if Embedded == nil {
+		return Workspace{}, errors.New("the current folder is not inside a checkout of Beliefscope")
+	}
+	module, err := unpack(Embedded)
+	if err != nil {
+		return Workspace{}, fmt.Errorf("unpack the sources and recordings: %w: set %s to a folder you can write to", err, home.Variable)
+	}
+	return Workspace{Module: module}, nil
+}
+
+// unpack needs no lock or marker: files appear whole, and every call replaces
+// those that are missing or cut short.
+func unpack(tree fs.FS) (string, error) {
+	sizes, version, err := survey(tree)
+	if err != nil {
+		return "", err
+	}
+	dir, err := home.Dir("workspaces", version)
+	if err != nil {
+		return "", err
+	}
+	for name, size := range sizes {
+		target := filepath.Join(dir, name)
+		if info, err := os.Stat(target); err == nil && info.Size() == size {
+			continue
+		}
+		content, err := fs.ReadFile(tree, name)
+		if err != nil {
+			return "", err
+		}
+		if err := WriteFile(target, content, 0o644); err != nil {
+			return "", err
+		}
+	}
+	return dir, nil
+}
+
+// survey returns the size of each file that is no test, and a digest of them all.
+func survey(tree fs.FS) (sizes map[string]int64, version string, err error) {
+	sizes = map[string]int64{}
+	digest := sha256.New()
+	err = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == "testdata":
+			return fs.SkipDir
+		case entry.IsDir() || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		sizes[name] = info.Size()
+		fmt.Fprintln(digest, name, info.Size())
+		// A recording's manifest holds the checksums of its large files.
+		if strings.HasPrefix(name, "data/recordings/") && path.Base(name) != "manifest.json" {
+			return nil
+		}
+		content, err := fs.ReadFile(tree, name)
+		digest.Write(content)
+		return err
+	})
+	return sizes, fmt.Sprintf("%x", digest.Sum(nil)[:6]), err
+}
+
+// WriteFile makes a file and its folder, so that readers see all of it or none.
+func WriteFile(name string, content []byte, mode fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(name), ".partial-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(content)
+	if err := errors.Join(err, f.Chmod(mode), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), name)
+}

@@ -1,0 +1,162 @@
+package front
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"beliefscope/internal/jupyter"
+)
+
+// completion is the content of a complete_reply. Positions count code points.
+type completion struct {
+	Status   string         `json:"status"`
+	Matches  []string       `json:"matches"`
+	Start    int            `json:"cursor_start"`
+	End      int            `json:"cursor_end"`
+	Metadata jupyter.Object `json:"metadata"`
+}
+
+// cursor is the place that a completion or an inspection is about.
+type cursor struct {
+	Code     string
+	Position int `json:"cursor_pos"`
+}
+
+func readCursor(request jupyter.Message) cursor {
+	var c cursor
+	request.Decode(&c)
+	c.Position = min(max(c.Position, 0), utf8.RuneCountInString(c.Code))
+	return c
+}
+
+// before returns the cursor's line up to the cursor.
+func (c cursor) before() string {
+	text := string([]rune(c.Code)[:c.Position])
+	return text[strings.LastIndexByte(text, '\n')+1:]
+}
+
+// offer completes the word that ends at the cursor from the candidates.
+func (c cursor) offer(word string, candidates []string) completion {
+	matches := []string{}
+	for _, candidate := range candidates {
+		if strings.HasPrefix(candidate, word) {
+			matches = append(matches, candidate)
+		}
+	}
+	slices.Sort(matches)
+	return completion{"ok", slices.Compact(matches), c.Position - utf8.RuneCountInString(word), c.Position, jupyter.Object{}}
+}
+
+// hasBlankCommand reports whether a line is "%" or "!" and spaces, on which GoNB panics.
+func (c cursor) hasBlankCommand() bool {
+	return slices.ContainsFunc(strings.Split(c.Code, "\n"), func(line string) bool {
+		mark, name, _ := command(line)
+		return mark != "" && (name == "" || name == `\`)
+	})
+}
+
+var selector = regexp.MustCompile(`(?:^|[^\w.])(\w+)\.(\w*)$`)
+
+// complete answers for a line of magic, and leaves Go to GoNB.
+func (r *relay) complete(request jupyter.Message) {
+	c := readCursor(request)
+	line := c.before()
+	if strings.HasPrefix(line, "%") || c.hasBlankCommand() {
+		r.answer(r.clients.Shell, request, "complete_reply", c.offer(magicCandidates(line)))
+		return
+	}
+	if match := selector.FindStringSubmatch(line); match != nil {
+		r.completing[request.Header.ID] = c.offer(match[2], exportedNames(r.config.Module, match[1]))
+	}
+	r.send(r.gonb.Shell, request.With(jupyter.Object{"code": c.Code, "cursor_pos": c.Position}))
+}
+
+// completed fills an empty reply with the names in one of our packages, so that
+// those complete while gopls is still being built.
+func (r *relay) completed(reply jupyter.Message) jupyter.Message {
+	fallback := r.completing[reply.Parent.ID]
+	delete(r.completing, reply.Parent.ID)
+	var fromGoNB completion
+	reply.Decode(&fromGoNB)
+	if len(fromGoNB.Matches) > 0 || len(fallback.Matches) == 0 {
+		return reply
+	}
+	return reply.With(jupyter.Object{"status": "ok", "matches": fallback.Matches, "cursor_start": fallback.Start, "cursor_end": fallback.End})
+}
+
+// magicCandidates returns the last word of a line of magic, and what it might become.
+func magicCandidates(line string) (word string, candidates []string) {
+	if space := strings.LastIndexByte(line, ' '); space >= 0 {
+		return line[space+1:], nil
+	}
+	for _, m := range magics {
+		candidates = append(candidates, "%"+m.name)
+	}
+	for _, name := range slices.Concat(gonbLineMagics, gonbCellMagics) {
+		candidates = append(candidates, "%"+name)
+	}
+	return line, candidates
+}
+
+// exportedNames lists the top-level names of the preloaded package of ours that is called name.
+func exportedNames(module, name string) []string {
+	var names []string
+	for _, pkg := range preloaded {
+		dir, ours := strings.CutPrefix(pkg, "beliefscope/")
+		if !ours || path.Base(pkg) != name {
+			continue
+		}
+		files, _ := filepath.Glob(filepath.Join(module, dir, "*.go"))
+		for _, file := range files {
+			if !strings.HasSuffix(file, "_test.go") {
+				names = append(names, declaredIn(file)...)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !ast.IsExported(name) })
+}
+
+func declaredIn(file string) (names []string) {
+	parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.SkipObjectResolution)
+	if err != nil {
+		return nil
+	}
+	ast.Inspect(parsed, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.File, *ast.GenDecl:
+			return true
+		case *ast.FuncDecl:
+			if node.Recv == nil {
+				names = append(names, node.Name.Name)
+			}
+		case *ast.TypeSpec:
+			names = append(names, node.Name.Name)
+		case *ast.ValueSpec:
+			for _, ident := range node.Names {
+				names = append(names, ident.Name)
+			}
+		}
+		return false
+	})
+	return names
+}
+
+// inspect explains our magics, and leaves the rest to GoNB.
+func (r *relay) inspect(request jupyter.Message) {
+	c := readCursor(request)
+	_, name, _ := command(c.before())
+	if _, ours := findMagic(name); !ours && !c.hasBlankCommand() {
+		r.send(r.gonb.Shell, request.With(jupyter.Object{"code": c.Code, "cursor_pos": c.Position, "detail_level": 0}))
+		return
+	}
+	r.answer(r.clients.Shell, request, "inspect_reply", jupyter.Object{
+		"status": "ok", "found": true, "data": jupyter.Object{"text/markdown": help()}, "metadata": jupyter.Object{},
+	})
+}

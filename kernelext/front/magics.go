@@ -1,0 +1,113 @@
+package front
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"path"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// magic is a line that stands for one Go statement.
+type magic struct {
+	name, arguments, purpose string
+	least, most              int // arguments
+	statement                func(args []string) (string, error)
+}
+
+var magics = []magic{
+	{"recordings", "", "Lists the recordings that open by name.", 0, 0,
+		func([]string) (string, error) { return "show.Recordings()", nil }},
+	{"episode", "NAME [N]", "Steps through episode N (default 0) of a recording.", 1, 2, episodeStatement},
+	{"probe", "NAME COLUMN", "Probes every layer for a column, with folds by episode, controls and intervals.", 2, 2,
+		func(args []string) (string, error) {
+			return fmt.Sprintf("show.Value(show.Must(probe.Sweep(show.Must(data.Open(%q)), %q)))", args[0], args[1]), nil
+		}},
+	{"figure", "ID [DIR...]", "Builds a paper's figure, from the shipped recordings or from those in DIR.", 1, math.MaxInt, figureStatement},
+}
+
+func episodeStatement(args []string) (string, error) {
+	n := 0
+	if len(args) == 2 {
+		var err error
+		if n, err = strconv.Atoi(args[1]); err != nil || n < 0 {
+			return "", fmt.Errorf("N must be a whole number from 0, not %q", args[1])
+		}
+	}
+	return fmt.Sprintf("show.Episode(show.Must(data.Open(%q)), %d)", args[0], n), nil
+}
+
+func figureStatement(args []string) (string, error) {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		quoted[i] = strconv.Quote(arg)
+	}
+	return fmt.Sprintf("show.Value(show.Must(figures.Build(%s)))", strings.Join(quoted, ", ")), nil
+}
+
+func findMagic(name string) (magic, bool) {
+	for _, m := range magics {
+		if m.name == name {
+			return m, true
+		}
+	}
+	return magic{}, false
+}
+
+func (m magic) usage() string { return strings.TrimSpace("%" + m.name + " " + m.arguments) }
+
+// expand returns the statement for the text after the magic's name.
+func (m magic) expand(text string) (string, error) {
+	args, err := splitArguments(text)
+	if err != nil {
+		return "", err
+	}
+	if len(args) < m.least || len(args) > m.most {
+		return "", fmt.Errorf("write %s, with quotes around an argument that holds spaces", m.usage())
+	}
+	return m.statement(args)
+}
+
+// splitArguments splits at spaces. Quotes of either kind group words, and nothing else is special.
+func splitArguments(text string) ([]string, error) {
+	var args []string
+	for {
+		text = strings.TrimSpace(text)
+		if text == "" {
+			return args, nil
+		}
+		var arg string
+		if quote := text[:1]; quote == `"` || quote == "'" {
+			var closed bool
+			if arg, text, closed = strings.Cut(text[1:], quote); !closed {
+				return nil, errors.New("a quote is not closed")
+			}
+		} else {
+			arg, text = cutWord(text)
+		}
+		args = append(args, arg)
+	}
+}
+
+func cutWord(text string) (word, rest string) {
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		return text[:end], text[end:]
+	}
+	return text, ""
+}
+
+// help is the Markdown that follows GoNB's own %help.
+func help() string {
+	var b strings.Builder
+	b.WriteString("## Beliefscope\n\n| Magic | Does |\n|:--|:--|\n")
+	for _, m := range magics {
+		fmt.Fprintf(&b, "| `%s` | %s |\n", m.usage(), m.purpose)
+	}
+	b.WriteString("\nNAME is a recording's name or its folder. These packages are already imported:")
+	for _, pkg := range preloaded {
+		fmt.Fprintf(&b, " `%s`", path.Base(pkg))
+	}
+	return b.String() + ".\n"
+}

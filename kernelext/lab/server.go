@@ -1,0 +1,249 @@
+package lab
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"beliefscope/internal/home"
+	"beliefscope/internal/proc"
+	"beliefscope/internal/pyenv"
+	"beliefscope/internal/workspace"
+)
+
+const jupyterLabVersion = "4.6.7"
+
+var jupyterLab = pyenv.Spec{
+	Name:    "jupyterlab",
+	Choices: [][]string{{"jupyterlab==" + jupyterLabVersion}},
+	Conda:   []string{"jupyterlab=" + jupyterLabVersion},
+	Imports: []string{"jupyterlab.labapp"},
+}
+
+// Options adjusts [Serve].
+type Options struct {
+	// Port is the first port to try. Zero picks any free one.
+	Port int
+	// OpenBrowser opens the start notebook in the user's browser.
+	OpenBrowser bool
+	// Progress receives messages for the user, from several goroutines. It must be set.
+	Progress io.Writer
+	// Ready is called with the start notebook's address, token included, once the server answers. It must be set.
+	Ready func(url string)
+}
+
+// Serve sets up whatever is missing, then runs JupyterLab on the loopback
+// address until it is shut down or ctx is cancelled. It leaves no process
+// behind. The running program must be the beliefscope command.
+func Serve(ctx context.Context, options Options) error {
+	k, python, err := setUp(ctx, options.Progress)
+	if err != nil {
+		return err
+	}
+	s := server{kernel: k, python: python, options: options, root: k.workspace.Module}
+	if !k.workspace.Checkout {
+		if s.root, err = os.Getwd(); err != nil {
+			return err
+		}
+		if err := k.workspace.LayOut(filepath.Join(s.root, "notebooks"), options.Progress); err != nil {
+			return err
+		}
+	}
+	if s.state, err = home.Dir("jupyter"); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(s.state, 0o700); err != nil {
+		return err
+	}
+	if s.session, err = os.MkdirTemp(s.state, "session-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(s.session)
+	return s.run(ctx)
+}
+
+// setUp installs JupyterLab, which mostly waits for the network, while Go compiles.
+func setUp(ctx context.Context, progress io.Writer) (k *Kernel, python pyenv.Env, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		python, err = pyenv.Ensure(ctx, jupyterLab, progress)
+		return err
+	})
+	group.Go(func() (err error) {
+		if k, err = Prepare(ctx, progress); err != nil {
+			return err
+		}
+		// A slip in one package of a checkout should not lock its author out.
+		if err := k.warm(ctx, progress); err != nil && ctx.Err() == nil {
+			fmt.Fprintln(progress, "Warning: some packages that cells import do not compile:", err)
+		}
+		return ctx.Err()
+	})
+	err = group.Wait()
+	return k, python, err
+}
+
+// server is one run of JupyterLab. It reads and writes nothing of the user's own Jupyter.
+type server struct {
+	kernel  *Kernel
+	python  pyenv.Env
+	options Options
+	// root is the folder that it shows.
+	root string
+	// state keeps settings and trust between runs; session is removed after this one.
+	state, session string
+}
+
+func (s server) run(ctx context.Context) error {
+	cmd, err := s.command()
+	if err != nil {
+		return err
+	}
+	log, err := os.Create(filepath.Join(s.session, "jupyter.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+
+	var background sync.WaitGroup
+	defer background.Wait()
+	running, cancel := context.WithCancel(ctx)
+	defer cancel()
+	background.Go(func() {
+		if s.announce(running, log.Name()) {
+			s.addCompletion(running)
+		}
+	})
+	if err := proc.Supervise(running, cmd, 20*time.Second); err != nil {
+		text, _ := os.ReadFile(log.Name())
+		return fmt.Errorf("JupyterLab stopped: %w%s\nTo install it afresh, delete %s", err, proc.Tail(string(text)), s.python)
+	}
+	return nil
+}
+
+func (s server) startPage() string {
+	if exists(filepath.Join(s.root, "notebooks", "start.ipynb")) {
+		return "/lab/tree/notebooks/start.ipynb"
+	}
+	return "/lab"
+}
+
+func (s server) command() (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	config := object{
+		"ServerApp": object{
+			"ip": "127.0.0.1", "port": s.options.Port, "root_dir": s.root, "allow_root": true,
+			"open_browser": s.options.OpenBrowser,
+			// It spends seconds looking for language servers that nothing here uses.
+			"jpserver_extensions": object{"jupyter_lsp": false},
+		},
+		"ZMQChannelsWebsocketConnection": object{"iopub_data_rate_limit": 1e8},
+		"KernelSpecManager":              object{"allowed_kernelspecs": []string{kernelName}, "ensure_native_kernel": false},
+		"MultiKernelManager":             object{"default_kernel_name": kernelName},
+		"LabApp": object{
+			"default_url": s.startPage(), "open_browser": s.options.OpenBrowser, "app_settings_dir": s.session,
+			// Each of these would otherwise reach for the network.
+			"news_url": nil, "check_for_updates_class": "jupyterlab.NeverCheckForUpdate", "extension_manager": "readonly",
+		},
+	}
+	defaults := object{
+		"@jupyterlab/apputils-extension:notification": object{"fetchNews": "false", "checkForUpdates": false},
+		"@jupyterlab/apputils-extension:themes":       object{"adaptive-theme": true},
+	}
+	if err := errors.Join(
+		saveJSON(filepath.Join(s.session, "jupyter_server_config.json"), config),
+		saveJSON(filepath.Join(s.session, "overrides.json"), defaults),
+		s.kernel.writeSpec(s.session, self),
+	); err != nil {
+		return nil, err
+	}
+	layout := sha256.Sum256([]byte(s.root))
+	// -I keeps a file such as random.py in the user's folder from replacing a module.
+	cmd := exec.Command(s.python.Python(), "-I", "-m", "jupyterlab")
+	cmd.Dir = s.root
+	cmd.Env = append(slices.DeleteFunc(s.python.Environ(), func(v string) bool { return strings.HasPrefix(v, "JUPYTER") }),
+		"JUPYTER_CONFIG_DIR="+s.session,
+		"JUPYTER_PATH="+s.session,
+		"JUPYTER_RUNTIME_DIR="+s.session,
+		"JUPYTER_DATA_DIR="+filepath.Join(s.state, "data"),
+		"JUPYTERLAB_SETTINGS_DIR="+filepath.Join(s.state, "settings"),
+		"JUPYTERLAB_WORKSPACES_DIR="+filepath.Join(s.state, "layouts", fmt.Sprintf("%x", layout[:6])),
+		workspace.DataVariable+"="+s.kernel.workspace.DataPath(),
+	)
+	return cmd, nil
+}
+
+// announce waits for the server to answer and reports its address. It returns false if ctx ends first.
+func (s server) announce(ctx context.Context, log string) bool {
+	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		port, token, ok := s.reach(ctx)
+		if !ok {
+			continue
+		}
+		if s.options.Port != 0 && port != s.options.Port {
+			fmt.Fprintf(s.options.Progress, "Port %d is busy: using %d.\n", s.options.Port, port)
+		}
+		fmt.Fprintf(s.options.Progress, "JupyterLab is running; Ctrl-C stops it. Its log is %s\n", log)
+		s.options.Ready(fmt.Sprintf("http://127.0.0.1:%d%s?token=%s", port, s.startPage(), token))
+		return true
+	}
+	return false
+}
+
+// reach reads the port and token that the server chose, and tries them.
+func (s server) reach(ctx context.Context) (port int, token string, ok bool) {
+	entries, _ := os.ReadDir(s.session)
+	var info struct {
+		Port  int
+		Token string
+	}
+	for _, entry := range entries {
+		if matched, _ := filepath.Match("jpserver-*.json", entry.Name()); matched {
+			text, _ := os.ReadFile(filepath.Join(s.session, entry.Name()))
+			_ = json.Unmarshal(text, &info) // It may be half written.
+		}
+	}
+	if info.Port == 0 {
+		return 0, "", false
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d/api", info.Port), nil)
+	if err != nil {
+		return 0, "", false
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, "", false
+	}
+	response.Body.Close()
+	return info.Port, info.Token, response.StatusCode == http.StatusOK
+}
+
+// addCompletion builds gopls while the user is already at work.
+func (s server) addCompletion(ctx context.Context) {
+	if hasGopls() {
+		return
+	}
+	fmt.Fprintln(s.options.Progress, "Building gopls in the background (once). Until then, Tab completes only Beliefscope's names.")
+	if err := s.kernel.buildGopls(ctx); err == nil {
+		fmt.Fprintln(s.options.Progress, "gopls is ready: kernels started from now on complete all of Go.")
+	} else if ctx.Err() == nil {
+		fmt.Fprintln(s.options.Progress, "Warning: could not build gopls; the next start tries again:", err)
+	}
+}
