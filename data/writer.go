@@ -1,0 +1,256 @@
+package data
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+// pieceBytes is how much a Writer holds in memory before it writes a piece.
+const pieceBytes = 48 << 20
+
+// Writer adds episodes to a recording. It is safe for concurrent use.
+type Writer struct {
+	mu       sync.Mutex
+	dir      string
+	lock     *flock.Flock // nil in a staged folder, which nobody else knows
+	closed   bool
+	catalog  catalog // what is on disk
+	splitter splitter
+	draft    draft
+	episodes map[int]bool // on disk or in the draft
+	warnings []string
+}
+
+func newWriter(dir string, m Manifest) *Writer {
+	return &Writer{dir: dir, catalog: catalog{Manifest: m}, splitter: newSplitter(m.Columns), episodes: map[int]bool{}}
+}
+
+// Has reports whether the episode has been added, in this run or an earlier one.
+func (w *Writer) Has(episode int) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.episodes[episode]
+}
+
+// Warnings tells of damaged pieces that Create dropped, to be recorded again.
+func (w *Writer) Warnings() []string { return slices.Clone(w.warnings) }
+
+var errClosed = errors.New("the recording's writer is closed")
+
+// Add takes all the rows of one episode, or none if one is invalid. It fills
+// in the columns id and episode, and step where that is absent. Episodes may
+// come in any order. The rows are copied, so the caller may reuse them.
+func (w *Writer) Add(episode int, rows []Row) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.checkNew(episode); err != nil {
+		return err
+	}
+	lines := make([][]byte, len(rows))
+	for i, row := range rows {
+		var err error
+		if lines[i], err = encodeRow(&w.catalog.Manifest, w.splitter, episode, i, row); err != nil {
+			return fmt.Errorf("episode %d, row %d: %w", episode, i, err)
+		}
+	}
+	w.begin(episode)
+	if len(rows) == 0 {
+		w.draft.empty = append(w.draft.empty, episode)
+	}
+	for i, row := range rows {
+		w.draft.add(&w.catalog.Manifest, episode*idStride+i, lines[i], row)
+	}
+	return w.flushAbove(pieceBytes)
+}
+
+func (w *Writer) checkNew(episode int) error {
+	switch {
+	case w.closed:
+		return errClosed
+	case episode < 0 || episode > maxEpisode:
+		return fmt.Errorf("episode %d is outside 0 to %d", episode, maxEpisode)
+	case w.episodes[episode]:
+		return fmt.Errorf("episode %d has been added already", episode)
+	}
+	return nil
+}
+
+func (w *Writer) begin(episode int) {
+	w.episodes[episode] = true
+	w.draft.newEpisodes++
+}
+
+// Flush writes the episodes held in memory as one piece. Whenever the process
+// dies, the folder holds all of that piece or none. After a failure, such as a
+// full disk, the episodes are still held and Flush may be called again.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.flushAbove(0)
+}
+
+func (w *Writer) flushAbove(size int) error {
+	d := &w.draft
+	if w.closed {
+		return errClosed
+	}
+	if d.size < size || d.rowCount+d.newEpisodes == 0 {
+		return nil
+	}
+	next := w.catalog
+	p, err := d.write(w.dir, &next.Manifest, next.nextPiece())
+	if err == nil {
+		next.Pieces = append(next.Pieces, p)
+		next.Status, next.Rows, next.Recorded = StatusPartial, next.Rows+d.rowCount, next.Recorded+d.newEpisodes
+		if err = w.commit(next); err != nil {
+			p.remove(w.dir)
+		}
+	}
+	switch {
+	case err == nil:
+		w.draft = draft{}
+	case w.lock != nil:
+		err = fmt.Errorf("%w; the %d episodes saved before are safe: mend the cause and run the same command to resume", err, w.catalog.Recorded)
+	}
+	return err
+}
+
+func (c *catalog) nextPiece() int {
+	next := 0
+	for _, p := range c.Pieces {
+		next = max(next, p.Number+1)
+	}
+	return next
+}
+
+func (w *Writer) commit(next catalog) error {
+	if err := next.save(w.dir); err != nil {
+		return err
+	}
+	w.catalog = next
+	return nil
+}
+
+// Attach saves a side file, such as a fitted probe, at once. It replaces an
+// earlier one of that name.
+func (w *Writer) Attach(name string, contents []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return errClosed
+	}
+	if !safeName.MatchString(name) || len(name) > 150 {
+		return fmt.Errorf("attachment name %q must be short and made of letters, digits and _ . -", name)
+	}
+	// With the hash in its name, a replacement never overwrites a listed file.
+	sum := sha256.Sum256(contents)
+	f, err := writeFile(w.dir, fmt.Sprintf("attached-%x-%s", sum[:6], name), content(contents))
+	if err != nil {
+		return err
+	}
+	next, old := w.catalog, w.catalog.Attachments[name]
+	next.Attachments = map[string]file{}
+	maps.Copy(next.Attachments, w.catalog.Attachments)
+	next.Attachments[name] = f
+	if err := w.commit(next); err != nil {
+		return err
+	}
+	if old.Name != "" && old.Name != f.Name {
+		os.Remove(filepath.Join(w.dir, old.Name))
+	}
+	return nil
+}
+
+// Attachment returns a side file. If there is none of that name, the error
+// matches fs.ErrNotExist.
+func (w *Writer) Attachment(name string) ([]byte, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.catalog.attachment(w.dir, name)
+}
+
+// Finish flushes and marks the recording complete.
+func (w *Writer) Finish() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.flushAbove(0); err != nil {
+		return err
+	}
+	next := w.catalog
+	next.Status = StatusComplete
+	return w.commit(next)
+}
+
+// Close flushes and lets another writer in. A second call does nothing.
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return nil
+	}
+	err := w.flushAbove(0)
+	w.closed = true
+	// Removing a lock file is racy, so it goes only when nothing is left to write.
+	if w.catalog.Status == StatusComplete {
+		os.Remove(w.lock.Path())
+	}
+	return cmp.Or(err, w.lock.Close())
+}
+
+// Build makes a complete recording in one call, or leaves nothing behind. Each
+// row gives its episode as the int Values["episode"], and an episode's rows
+// come together. Unlike Writer.Add, it never holds a whole episode in memory.
+// The folder must be new or empty.
+func Build(dir string, m Manifest, rows iter.Seq2[Row, error]) error {
+	m, err := m.prepared()
+	if err != nil {
+		return err
+	}
+	return staged(dir, func(dir string) error {
+		w := newWriter(dir, m)
+		current, place := 0, 0
+		for row, err := range rows {
+			if err != nil {
+				return err
+			}
+			episode, ok := row.Values["episode"].(int)
+			if !ok {
+				return fmt.Errorf(`row %d has no int under Values["episode"]`, w.catalog.Rows+w.draft.rowCount)
+			}
+			if place == 0 || episode != current {
+				if err := w.checkNew(episode); err != nil {
+					return err
+				}
+				w.begin(episode)
+				current, place = episode, 0
+			}
+			line, err := encodeRow(&m, w.splitter, episode, place, row)
+			if err != nil {
+				return fmt.Errorf("episode %d, row %d: %w", episode, place, err)
+			}
+			w.draft.add(&m, episode*idStride+place, line, row)
+			place++
+			if err := w.flushAbove(pieceBytes); err != nil {
+				return err
+			}
+		}
+		w.catalog.Episodes = cmp.Or(m.Episodes, len(w.episodes))
+		return w.Finish()
+	})
+}
+
+// notFound is a message that matches fs.ErrNotExist.
+type notFound struct{ error }
+
+func (notFound) Is(target error) bool { return target == fs.ErrNotExist }
