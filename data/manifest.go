@@ -225,7 +225,17 @@ func parseCatalog(text []byte) (c catalog, err error) {
 			return c, fmt.Errorf("%q is not the name of a file inside the recording", f.Name)
 		}
 	}
-	return c, c.validate()
+	if err := c.validate(); err != nil {
+		return c, err
+	}
+	for _, p := range c.Pieces {
+		for name := range p.States {
+			if _, err := c.read(name); err != nil {
+				return c, fmt.Errorf("piece %d: %w", p.Number, err)
+			}
+		}
+	}
+	return c, nil
 }
 
 // safeName matches what may become part of a file name.

@@ -158,21 +158,27 @@ func storedType(stateType string) safetensors.DType {
 
 func layerName(layer int) string { return "layer." + strconv.Itoa(layer) }
 
+func textFileName(kind string, piece int) string { return fmt.Sprintf("%s-%05d.jsonl", kind, piece) }
+
+func statesFileName(read string, piece int) string {
+	return fmt.Sprintf("states-%s-%05d.safetensors", read, piece)
+}
+
 // write puts the draft's files in dir. After a failure none of them is left.
 func (d *draft) write(dir string, m *Manifest, number int) (piece, error) {
 	p := piece{Number: number, Empty: d.empty, States: map[string]file{}}
-	text, suffix := content, ".jsonl"
+	text, suffix := content, ""
 	if len(m.Packed) > 0 {
-		text, suffix = gzipped, ".jsonl.gz"
+		text, suffix = gzipped, ".gz"
 	}
 	var err error
-	p.Rows, err = writeFile(dir, fmt.Sprintf("rows-%05d%s", number, suffix), text(d.rows))
+	p.Rows, err = writeFile(dir, textFileName("rows", number)+suffix, text(d.rows))
 	if err == nil && len(d.prompts) > 0 {
-		p.Prompts, err = writeFile(dir, fmt.Sprintf("prompts-%05d%s", number, suffix), text(d.prompts))
+		p.Prompts, err = writeFile(dir, textFileName("prompts", number)+suffix, text(d.prompts))
 	}
 	for _, read := range m.Reads {
 		if s := d.states[read.Name]; s != nil && err == nil {
-			p.States[read.Name], err = writeFile(dir, fmt.Sprintf("states-%s-%05d.safetensors", read.Name, number), func(w io.Writer) error {
+			p.States[read.Name], err = writeFile(dir, statesFileName(read.Name, number), func(w io.Writer) error {
 				return safetensors.Write(w, s.tensors(read, m.StateType), nil)
 			})
 		}
