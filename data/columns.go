@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"beliefscope/data/internal/suggest"
+	"beliefscope/internal/suggest"
 )
 
 // derivedColumn is a column added by With. It has a cell per row of the view.

@@ -4,8 +4,8 @@ import (
 	"bufio"
 	"encoding/csv"
 	"io"
-	"strconv"
-	"strings"
+
+	"beliefscope/internal/sheet"
 )
 
 // ExportOptions adjusts WriteCSV and WriteJSONL.
@@ -24,7 +24,7 @@ func (r *Recording) WriteCSV(w io.Writer, options ExportOptions) error {
 	if err != nil {
 		return err
 	}
-	guard := guardFormula
+	guard := sheet.Text
 	if options.Raw {
 		guard = func(text string) string { return text }
 	}
@@ -53,17 +53,6 @@ func (r *Recording) WriteCSV(w io.Writer, options ExportOptions) error {
 	}
 	out.Flush()
 	return out.Error()
-}
-
-func guardFormula(text string) string {
-	trimmed := strings.TrimSpace(text)
-	if trimmed == "" || strings.IndexAny(trimmed, "=+-@＝＋－＠") != 0 && text[0] != '\t' && text[0] != '\r' {
-		return text
-	}
-	if _, err := strconv.ParseFloat(text, 64); err == nil && strings.Trim(text, "+-.0123456789") == "" {
-		return text // a plain negative number
-	}
-	return "'" + text
 }
 
 // WriteJSONL writes the rows as JSON Lines, with null for a missing value.

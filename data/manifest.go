@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"slices"
 
-	"beliefscope/data/internal/suggest"
+	"beliefscope/internal/suggest"
 )
 
 // Format is the version of the recording format that this package writes, and

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"beliefscope/data/internal/suggest"
+	"beliefscope/internal/suggest"
 )
 
 const pathVariable = "BELIEFSCOPE_DATA"

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"beliefscope/data/internal/suggest"
 	"beliefscope/internal/safetensors"
+	"beliefscope/internal/suggest"
 )
 
 // Row is one decision, as it is handed to a Writer.

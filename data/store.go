@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"sync"
 
-	"beliefscope/data/internal/suggest"
+	"beliefscope/internal/suggest"
 )
 
 // store is an opened folder. All views of a recording share one.

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"beliefscope/data/internal/suggest"
+	"beliefscope/internal/suggest"
 )
 
 // Subset returns a view of the given rows, in the order given. A row may be

@@ -123,9 +123,6 @@ func TestCSV(t *testing.T) {
 	ok(t, r.WriteCSV(&buf, ExportOptions{}))
 	posterior := must(json.Marshal(sampleEpisode(0)[0].Values["type_posterior"]))
 	same(t, "CSV", buf.String(), "id,episode,step,type,type_posterior,payoff,won,said,history\n0,0,0,A,\""+string(posterior)+"\",,false,'=1+1,[]\n")
-	for text, guarded := range map[string]bool{"@SUM(A1)": true, " +1+cmd": true, "-1-1": true, "\tx": true, "-1.5": false, "a=b": false, "": false} {
-		same(t, text, guardFormula(text) != text, guarded)
-	}
 }
 
 // testdata/version1 was written by the first release and must always be read
