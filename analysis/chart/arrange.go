@@ -59,6 +59,24 @@ func (pn *panel) dodge() {
 	pn.abreast = widest
 }
 
+// divide rules off the categories where dots stand side by side, since
+// nothing else would show which dots belong together.
+func (p *plan) divide() {
+	if !p.has(Dots) || p.has(Bars) || p.has(Lines) {
+		return
+	}
+	p.keys = append(p.keys, key{color: gridColor})
+	for _, pn := range p.panels {
+		g := group{Layer: &Layer{Mark: VRule}}
+		for i := 1; i < len(pn.x.categories.list); i++ {
+			g.items = append(g.items, item{Point: &Point{}, key: len(p.keys) - 1, x: float64(i) - 0.5})
+		}
+		if pn.abreast > 1 && len(g.items) > 0 {
+			pn.groups = slices.Insert(pn.groups, 0, g)
+		}
+	}
+}
+
 // smallestGap returns the least distance between sorted, distinct values.
 func smallestGap(values []float64) float64 {
 	if len(values) < 2 {
@@ -94,7 +112,7 @@ func (p *plan) sizePanels() {
 			column = max(column, min(smallStyle.width(pieces(clean(name, 200))...)+5, 90))
 		}
 		if p.has(Heat) {
-			column, row = max(column, 52), min(max(420/rows, 14), 36)
+			column, row = max(column, 64), min(max(420/rows, 14), 48)
 			if columns > 8 {
 				column = 38
 			}
@@ -108,8 +126,11 @@ func (p *plan) sizePanels() {
 	for _, pn := range p.panels {
 		level, upright := pn.sides()
 		level.length, upright.length = width, height
-		level.chooseTicks()
-		upright.chooseTicks()
+		pn.roomForBarLabels()
+	}
+	for _, pn := range p.panels {
+		pn.x.chooseTicks()
+		pn.y.chooseTicks()
 	}
 	if p.shade != nil {
 		p.shade.length = min(max(height, 100), 200)

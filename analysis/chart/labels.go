@@ -104,7 +104,13 @@ func (pn *panel) anchor(g group, it item) (x, y float64) {
 func (pn *panel) labelPoints(step float64) {
 	var taken []box
 	pn.each(func(g group, it *item) {
-		if g.sliding && it.Step != step || g.Mark.isRule() || len(taken) > maxObstacles {
+		if g.sliding && it.Step != step || g.Mark == Diagonal || len(taken) > maxObstacles {
+			return
+		}
+		if g.Mark.isRule() {
+			x1, y1, x2, y2, _ := pn.ends(g.Mark, *it)
+			line := boxBetween(pn.pixel(x1, y1), pn.pixel(x2, y2))
+			taken = append(taken, box{line.min.plus(-0.5, -0.5), line.max.plus(0.5, 0.5)})
 			return
 		}
 		taken = append(taken, boxAround(pn.pixel(it.x, it.y), g.Mark.radius(), g.Mark.radius()))
@@ -124,17 +130,49 @@ func (pn *panel) labelPoints(step float64) {
 		level, upright := pn.sides()
 		it.label = label{text: smallStyle.shorten(it.Label, min(0.8*level.length, 220)), size: smallSize, color: ink}
 		inside := box{spot{}, spot{level.length, upright.length}}
-		upFirst := g.Mark == Bars && !pn.x.vertical
-		taken = append(taken, it.label.place(pn.pixel(pn.anchor(g, *it)), upFirst, inside, taken))
+		at := pn.pixel(pn.anchor(g, *it))
+		directions := []spot{{1, 0}, {-1, 0}, {0, -1}, {0, 1}, {0.7, -0.7}, {0.7, 0.7}, {-0.7, -0.7}, {-0.7, 0.7}}
+		if g.Mark == Bars { // only straight on, or it could be taken for its neighbour's
+			directions = []spot{pn.beyond(*it)}
+		}
+		taken = append(taken, it.label.place(at, directions, inside, taken))
+	})
+}
+
+// beyond returns the direction in which a bar grows.
+func (pn *panel) beyond(it item) spot {
+	sign := 1.0
+	if it.y < 0 {
+		sign = -1
+	}
+	if pn.x.vertical {
+		return spot{sign, 0}
+	}
+	return spot{0, -sign}
+}
+
+// roomForBarLabels stretches the axis of values until each bar's label fits.
+func (pn *panel) roomForBarLabels() {
+	s := pn.y
+	pn.each(func(g group, it *item) {
+		if g.Mark != Bars || it.Label == "" || s.Log || s.categorical {
+			return
+		}
+		need := smallSize + 10
+		if pn.x.vertical {
+			need = smallStyle.width(clean(it.Label, 200)) + 10
+		}
+		share := 1 - min(need/s.length, 0.5)
+		if _, y := pn.anchor(g, *it); it.y < 0 {
+			s.lo = min(s.lo, s.hi-(s.hi-y)/share)
+		} else {
+			s.hi = max(s.hi, s.lo+(y-s.lo)/share)
+		}
 	})
 }
 
 // place sets the label's offset from its point, and returns the room it takes.
-func (l *label) place(at spot, upFirst bool, inside box, taken []box) box {
-	directions := []spot{{1, 0}, {-1, 0}, {0, -1}, {0, 1}, {0.7, -0.7}, {0.7, 0.7}, {-0.7, -0.7}, {-0.7, 0.7}}
-	if upFirst {
-		directions = append(directions[2:], directions[:2]...)
-	}
+func (l *label) place(at spot, directions []spot, inside box, taken []box) box {
 	halfWidth, halfHeight := smallStyle.width(l.text)/2+1, smallSize/2+1
 	var best box
 	least := math.Inf(1)

@@ -42,6 +42,9 @@ func (p *plan) makeKeys() func(*Layer, *Point) int {
 		return "\x00rule"
 	}
 	colors, rules := 0, 0
+	if slices.ContainsFunc(p.Layers, func(l Layer) bool { return l.Dashed }) {
+		rules++ // the first pattern is theirs
+	}
 	add := func(l *Layer, pt *Point) {
 		if known.add(id(l, pt)) < len(p.keys) {
 			return

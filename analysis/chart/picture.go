@@ -3,6 +3,7 @@ package chart
 import (
 	"bytes"
 	"fmt"
+	"image"
 	"image/png"
 	"io"
 	"math"
@@ -14,25 +15,33 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// maxRaster bounds the pixels of a PNG; a huge chart gets a coarser one.
-const maxRaster = 40e6
+const (
+	printZoom = 3    // makes a PNG of the usual size about 300 dots to the inch across a page
+	maxRaster = 40e6 // dots; a huge chart gets a coarser PNG
+)
 
-// picture writes the chart as svg, pdf or png, the last with zoom dots to a pixel.
-func (p *plan) picture(w io.Writer, format string, zoom float64) error {
+// raster draws the chart with zoom dots to a pixel.
+func (p *plan) raster(zoom float64) image.Image {
+	size := p.draw(pen{})
+	zoom = min(zoom, math.Sqrt(maxRaster/(size.x*size.y)))
+	c := vgimg.NewWith(vgimg.UseWH(vg.Length(size.x), vg.Length(size.y)), vgimg.UseDPI(max(int(72*zoom), 1)))
+	p.draw(pen{canvas: c, format: "png", height: size.y})
+	return c.Image()
+}
+
+// picture writes the chart as svg, pdf or png.
+func (p *plan) picture(w io.Writer, format string) error {
+	if format == "png" {
+		return png.Encode(w, p.raster(printZoom))
+	}
 	size := p.draw(pen{})
 	width, height := vg.Length(size.x), vg.Length(size.y)
 	on := func(c vg.Canvas) { p.draw(pen{canvas: c, format: format, height: size.y}) }
-	switch format {
-	case "pdf":
+	if format == "pdf" {
 		c := vgpdf.New(width, height)
 		on(c)
 		_, err := c.WriteTo(w)
 		return err
-	case "png":
-		zoom = min(zoom, math.Sqrt(maxRaster/(size.x*size.y)))
-		c := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(max(int(72*zoom), 1)))
-		on(c)
-		return png.Encode(w, c.Image())
 	}
 	c := vgsvg.New(width, height)
 	on(c)
@@ -266,7 +275,7 @@ func (p *plan) drawItem(d pen, pn *panel, g group, it item) {
 			color = p.shadeOf(it.Value)
 		}
 		color.A = uint8(255 * g.opacity())
-		if g.Mark == Published {
+		if g.Mark == Published && p.has(Bars) {
 			d.symbol(rgb(paper, 1), diamond(), at, g.Mark.radius())
 		}
 		d.symbol(color, k.marker, at, g.Mark.radius())

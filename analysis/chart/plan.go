@@ -104,6 +104,7 @@ func newPlan(c Chart) (*plan, error) {
 			return nil, c.named(err)
 		}
 	}
+	p.divide()
 	p.settleScales()
 	p.sizePanels()
 	p.placeLabels()
@@ -315,7 +316,7 @@ func (p *plan) settleScales() {
 				}
 				p.shade.cover(it.Value)
 			}
-			if it.Label != "" {
+			if it.Label != "" && g.Mark != Bars && !g.Mark.isRule() {
 				room = 0.1
 			}
 		})

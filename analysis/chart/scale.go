@@ -121,9 +121,9 @@ func (s *scale) band() float64 { return s.length / (s.hi - s.lo) }
 
 func (s *scale) tickCount() int {
 	if s.vertical {
-		return max(int(s.length/42), 3)
+		return max(int(s.length/42), 4)
 	}
-	return max(int(s.length/58), 3)
+	return max(int(s.length/55), 4)
 }
 
 func (s *scale) chooseTicks() {

@@ -80,7 +80,7 @@ func marker(i int) shape {
 
 func square() shape        { return shape{polygon(4, 1.25, 0.125)} }
 func diamond() shape       { return shape{polygon(4, 1.3, 0)} }
-func hollowDiamond() shape { return shape{polygon(4, 1.3, 0), polygon(4, -0.85, 0)} }
+func hollowDiamond() shape { return shape{polygon(4, 1.3, 0), polygon(4, -0.92, 0)} }
 
 // stroke is the legend's sample of a line with the given dashes.
 func stroke(dash []float64) shape {
@@ -122,7 +122,7 @@ func (m Mark) radius() float64 {
 	case Scatter:
 		return 2.8
 	case Published:
-		return 5
+		return 5.5
 	}
 	return 4.2
 }

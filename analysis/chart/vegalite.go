@@ -184,6 +184,7 @@ func (s *scale) channel(title, labels bool) object {
 			values, texts[int(t.at)] = append(values, t.at), append([]string{}, t.label...)
 		}
 		axis["values"], axis["labelOverlap"] = values, false
+		axis["tickCount"] = len(values) + 1 // or Vega thins them out
 		axis["labelExpr"] = literal(texts) + "[datum.value]"
 		if s.vertical { // Vega centres only the first line
 			axis["labelOffset"] = expr("%g * (1 - length(%s[datum.value]))", smallStyle.leading()/2, literal(texts))
@@ -193,7 +194,8 @@ func (s *scale) channel(title, labels bool) object {
 		}
 	case s.Log:
 		domain["type"] = "log"
-		axis["tickCount"] = s.tickCount()
+		delete(domain, "zero")
+		axis["values"], axis["tickCount"], axis["format"] = s.tickValues(), 100, "~g"
 	default:
 		axis["tickCount"] = s.tickCount()
 		if !s.fractional {
@@ -208,6 +210,14 @@ func (s *scale) channel(title, labels bool) object {
 		name = "y"
 	}
 	return object{"field": name, "type": "quantitative", "scale": domain, "axis": axis}
+}
+
+func (s *scale) tickValues() list {
+	values := list{}
+	for _, t := range s.ticks {
+		values = append(values, t.at)
+	}
+	return values
 }
 
 // legendLayer has no data. It defines the colour of each series, and the

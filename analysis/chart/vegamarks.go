@@ -290,18 +290,15 @@ func (d *drawing) ruleEnds() object {
 
 func (d *drawing) shaded(encoding object) object {
 	s := d.shade
-	var domain, values list
+	var domain list
 	for i := range d.stops() {
 		domain = append(domain, s.lo+(s.hi-s.lo)*float64(i)/float64(len(d.stops())-1))
-	}
-	for _, t := range s.ticks {
-		values = append(values, t.at)
 	}
 	encoding["fill"] = object{
 		"field": "value", "type": "quantitative",
 		"scale": object{"domain": domain, "range": listOf(d.stops()), "interpolate": "rgb"},
 		"legend": object{
-			"title": listOf(d.shadeTitle()), "values": values, "format": "~g",
+			"title": listOf(d.shadeTitle()), "values": s.tickValues(), "format": "~g",
 			"gradientLength": s.length, "gradientThickness": shadeWidth, "gradientOpacity": 1,
 		},
 	}
@@ -335,7 +332,7 @@ func (d *drawing) symbols(color, tooltip object) {
 		}
 	}
 	size := rounded(4 * d.Mark.radius() * d.Mark.radius())
-	if d.Mark == Published {
+	if d.Mark == Published && d.has(Bars) {
 		d.add(object{"type": "point", "filled": true, "fill": paper, "size": size, "shape": diamond().svg(), "tooltip": tooltip}, d.at("x", "y"), 1, "")
 	}
 	// An unseen rim makes small symbols easy to point at.

@@ -10,9 +10,6 @@ import (
 	"strings"
 )
 
-// printZoom makes a PNG of the usual size about 300 dots to the inch across a page.
-const printZoom = 3
-
 // Write writes the chart in one of the formats "svg", "pdf", "png", "vl.json"
 // (Vega-Lite 5) and "csv". The pictures show the slider at its starting value.
 // The CSV has a row for each point, at every slider position, with numbers in
@@ -24,7 +21,7 @@ func (c Chart) Write(w io.Writer, format string) error {
 	}
 	switch format {
 	case "svg", "pdf", "png":
-		return p.picture(w, format, printZoom)
+		return p.picture(w, format)
 	case "vl.json":
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", " ")
@@ -61,28 +58,4 @@ func (c Chart) VegaLite() (map[string]any, error) {
 		return nil, err
 	}
 	return p.vegaLite(), nil
-}
-
-// Preview returns a small picture of the chart and its media type, to be kept
-// in a page or a notebook: SVG, or a PNG at screen size if there are many marks.
-func (c Chart) Preview() (mediaType string, picture []byte, err error) {
-	p, err := newPlan(c)
-	if err != nil {
-		return "", nil, err
-	}
-	marks := 0
-	for _, pn := range p.panels {
-		pn.each(func(g group, it *item) {
-			if (!g.sliding || it.Step == p.step) && (g.Mark != Lines || it.marked) {
-				marks++
-			}
-		})
-	}
-	format, mediaType := "svg", "image/svg+xml"
-	if marks > 250 {
-		format, mediaType = "png", "image/png"
-	}
-	var b bytes.Buffer
-	err = p.picture(&b, format, 1)
-	return mediaType, b.Bytes(), err
 }

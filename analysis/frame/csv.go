@@ -1,0 +1,59 @@
+package frame
+
+import (
+	"bytes"
+	"encoding/csv"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
+
+	"beliefscope/internal/column"
+	"beliefscope/internal/sheet"
+)
+
+// WriteCSV writes a frame with its numbers in full and missing values empty.
+// Text that a spreadsheet would run as a formula gets an apostrophe in front.
+func WriteCSV(w io.Writer, df dataframe.DataFrame) error {
+	columns, err := get(df, df.Names())
+	if err != nil {
+		return err
+	}
+	out := csv.NewWriter(w)
+	cells := make([]string, len(columns))
+	for i, s := range columns {
+		cells[i] = sheet.Text(s.Name)
+	}
+	_ = out.Write(cells) // the writer keeps its first error for the end
+	for row := range df.Nrow() {
+		for i, s := range columns {
+			if cells[i] = column.Text(s.Elem(row)); s.Type() == series.String {
+				cells[i] = sheet.Text(cells[i])
+			}
+		}
+		if len(cells) == 1 && cells[0] == "" { // readers skip a blank line, and would lose the row
+			out.Flush()
+			if _, err := io.WriteString(w, "\"\"\n"); err != nil {
+				return err
+			}
+			continue
+		}
+		_ = out.Write(cells)
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// SaveCSV is [WriteCSV] to a file. It makes the folder if need be.
+func SaveCSV(path string, df dataframe.DataFrame) error {
+	var b bytes.Buffer
+	if err := WriteCSV(&b, df); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, b.Bytes(), 0o644)
+}

@@ -1,0 +1,131 @@
+package frame
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/go-gota/gota/series"
+)
+
+// A ranking replaces each value of a column by its place among the distinct
+// values. Sorting, grouping and joining then need only small integers, and
+// compare values exactly.
+type ranking struct {
+	of      []int // for each row
+	missing int   // the rank of a missing value, after all others
+}
+
+// rank ranks the values of columns laid end to end. Either all hold text or none does.
+func rank(columns ...series.Series) ranking {
+	switch {
+	case columns[0].Type() == series.String:
+		return rankAs(columns, series.Element.String)
+	case slices.ContainsFunc(columns, func(s series.Series) bool { return s.Type() == series.Float }):
+		return rankAs(columns, series.Element.Float)
+	}
+	return rankAs(columns, whole)
+}
+
+// whole reads an integer or a boolean that is not missing.
+func whole(e series.Element) int {
+	v, _ := e.Int()
+	return v
+}
+
+func rankAs[T cmp.Ordered](columns []series.Series, read func(series.Element) T) ranking {
+	type distinct struct {
+		value T
+		id    int
+	}
+	var values []distinct
+	ids := map[T]int{}
+	var of []int
+	for _, s := range columns {
+		of = slices.Grow(of, s.Len())
+		for i := range s.Len() {
+			id := none
+			if e := s.Elem(i); !e.IsNA() {
+				v, known := read(e), false
+				if id, known = ids[v]; !known {
+					id = len(values)
+					ids[v], values = id, append(values, distinct{v, id})
+				}
+			}
+			of = append(of, id)
+		}
+	}
+	slices.SortFunc(values, func(a, b distinct) int { return cmp.Compare(a.value, b.value) })
+	places := make([]int, len(values))
+	for place, v := range values {
+		places[v.id] = place
+	}
+	for i, id := range of {
+		of[i] = len(values)
+		if id != none {
+			of[i] = places[id]
+		}
+	}
+	return ranking{of, len(values)}
+}
+
+// reverse turns the order round, and still leaves missing values last.
+func (r ranking) reverse() {
+	for i, place := range r.of {
+		if place != r.missing {
+			r.of[i] = r.missing - 1 - place
+		}
+	}
+}
+
+// order returns n rows sorted by keys, ties in their first order. It makes a
+// counting sort for each key, from the last to the first.
+func order(n int, keys []ranking) []int {
+	rows, next := make([]int, n), make([]int, n)
+	for i := range rows {
+		rows[i] = i
+	}
+	for _, key := range slices.Backward(keys) {
+		starts := make([]int, key.missing+2)
+		for _, place := range key.of {
+			starts[place+1]++
+		}
+		for i := 1; i < len(starts); i++ {
+			starts[i] += starts[i-1]
+		}
+		for _, row := range rows {
+			next[starts[key.of[row]]] = row
+			starts[key.of[row]]++
+		}
+		rows, next = next, rows
+	}
+	return rows
+}
+
+// partition returns the rows that share all keys, in the order of the keys.
+func partition(n int, keys []ranking) [][]int {
+	rows := order(n, keys)
+	var groups [][]int
+	start := 0
+	for i := 1; i <= n; i++ {
+		if i == n || slices.ContainsFunc(keys, func(k ranking) bool { return k.of[rows[i]] != k.of[rows[start]] }) {
+			groups, start = append(groups, rows[start:i:i]), i
+		}
+	}
+	return groups
+}
+
+func partitionBy(n int, columns []series.Series) [][]int {
+	keys := make([]ranking, len(columns))
+	for i, s := range columns {
+		keys[i] = rank(s)
+	}
+	return partition(n, keys)
+}
+
+func firstRows(groups [][]int) []int {
+	rows := make([]int, len(groups))
+	for i, group := range groups {
+		rows[i] = group[0]
+	}
+	return rows
+}
