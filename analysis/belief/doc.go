@@ -1,0 +1,39 @@
+// Package belief measures the two links of strategic play: from what a model
+// saw to what it believes, and from what it believes to what it does.
+//
+// Start from a hidden [Variable], take a [Belief] about it, and measure that:
+//
+//	v, err := belief.About(rec, "opponent_type")
+//	internal, err := v.Internal()        // what a held-out probe reads
+//	accuracy, err := internal.Accuracy()
+//
+// Every belief has the same measures, whether it is internal, verbal, exact or
+// one of your own ([Variable.Custom]):
+//
+//   - [Belief.Accuracy], [Belief.Lead] and [Belief.Scaled]: is it right?
+//   - [Belief.Weights]: does each round count as it should?
+//   - [Belief.Updates]: does it change as Bayes' rule says?
+//   - [Belief.Decisions]: would acting on it pay, and does the model?
+//
+// [Summarize] goes from a recording to the payoff lost on each link in one call.
+// [Intervention] measures what an edit to the belief does to the action, and
+// [FirstListed] the pull of the first option.
+//
+// Intervals are 95% and resample whole episodes. A row without a belief is left
+// out, never filled in.
+//
+// # Your own data
+//
+// Measures find their columns by name, so they work on imported data too. For a
+// hidden variable in the column NAME, each list has one number per value, in the
+// order of [Variable.Values]:
+//
+//	NAME_posterior, NAME_prior  the exact belief, and the one before any observation
+//	NAME_verbal, NAME_stated    what the model says: a forced choice, and a stated distribution
+//	NAME_evidence               each observation's log-likelihoods, one observation after another
+//	options, action_probs       the legal actions, and the model's probability of each
+//	action_payoffs              each option's payoff under each value, one option after another
+//
+// A measure needs only the columns that it uses, and names any that is absent.
+// docs/methods.md defines each measure and lists every column.
+package belief
