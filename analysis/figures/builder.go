@@ -1,0 +1,198 @@
+package figures
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"beliefscope/analysis/belief"
+	"beliefscope/analysis/chart"
+	"beliefscope/analysis/stats"
+	"beliefscope/data"
+)
+
+// A MissingError says that nothing was recorded that a figure could use.
+type MissingError struct {
+	// Experiments lists those that would do.
+	Experiments []string
+}
+
+func (e *MissingError) Error() string {
+	return fmt.Sprintf("there is no recording of %s; make one with:\n  %s",
+		strings.Join(e.Experiments, " or "), strings.Join(e.Commands(), "\n  "))
+}
+
+// Commands gives the command that records each experiment.
+func (e *MissingError) Commands() []string {
+	commands := make([]string, len(e.Experiments))
+	for i, experiment := range e.Experiments {
+		commands[i] = recordCommand(experiment)
+	}
+	return commands
+}
+
+func recordCommand(experiment string) string {
+	return fmt.Sprintf("beliefscope record %s --model MODEL --out recordings/%s", experiment, experiment)
+}
+
+// A builder hands recordings to a figure, and collects its claims and warnings.
+type builder struct {
+	inputs  Inputs
+	entries []data.Entry
+	figure  Figure
+	used    []*data.Recording
+	names   map[*data.Recording]string
+
+	err       error // the first that a measure returned
+	undefined error // the first measure that the rows did not determine
+}
+
+func newBuilder(in Inputs, f Figure) (*builder, error) {
+	b := &builder{inputs: in, figure: f, names: map[*data.Recording]string{}}
+	if len(in.Dirs) == 0 && len(in.Recordings) > 0 {
+		return b, nil
+	}
+	entries, err := data.List(in.Dirs...)
+	for _, e := range entries {
+		if e.Err != nil {
+			b.warn("%s is left out: %v", e.Name, e.Err)
+		} else if len(in.Dirs) > 0 || e.Manifest.Source != data.SourcePlanted {
+			b.entries = append(b.entries, e)
+		}
+	}
+	return b, err
+}
+
+// recordings opens every recording of the experiments, in their order and then
+// by model. An experiment with none is a warning, and none at all a *MissingError.
+func (b *builder) recordings(experiments ...string) ([]*data.Recording, error) {
+	var all []*data.Recording
+	for _, experiment := range experiments {
+		found, err := b.optional(experiment)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 0 {
+			b.warn("%s was not recorded; add it with: %s", experiment, recordCommand(experiment))
+		}
+		all = append(all, found...)
+	}
+	if len(all) == 0 {
+		return nil, &MissingError{experiments}
+	}
+	return all, nil
+}
+
+// optional opens every recording of an experiment that the figure can do without.
+func (b *builder) optional(experiment string) ([]*data.Recording, error) {
+	var found []*data.Recording
+	for _, rec := range b.inputs.Recordings {
+		if rec != nil && rec.Manifest.Experiment == experiment {
+			found = append(found, rec)
+		}
+	}
+	for _, e := range b.entries {
+		if e.Manifest.Experiment == experiment {
+			rec, err := data.Open(e.Dir)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, rec)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *data.Recording) int { return cmp.Compare(modelName(a), modelName(b)) })
+	for _, rec := range found {
+		b.names[rec] = modelName(rec)
+		// Two recordings of one model must not merge into one series.
+		if slices.ContainsFunc(found, func(other *data.Recording) bool { return other != rec && modelName(other) == modelName(rec) }) {
+			b.names[rec] += " [" + rec.Name + "]"
+		}
+	}
+	b.used = append(b.used, found...)
+	return found, nil
+}
+
+// model names a recording's model for a legend, a panel or a claim.
+func (b *builder) model(rec *data.Recording) string { return cmp.Or(b.names[rec], modelName(rec)) }
+
+func modelName(rec *data.Recording) string {
+	if hasModelOpponents(rec) {
+		return rec.Label() + modelOpponents
+	}
+	return rec.Label()
+}
+
+const modelOpponents = ", model opponents"
+
+func hasModelOpponents(rec *data.Recording) bool {
+	return rec.Manifest.Settings["model_opponents"] == true
+}
+
+// claim sets a measurement of rec's model beside the paper's value.
+func (b *builder) claim(rec *data.Recording, measure, published string, ours stats.Estimate, expected Range) {
+	b.figure.Claims = append(b.figure.Claims,
+		Claim{Measure: measure, Published: published, Model: b.model(rec), Ours: ours, Expected: expected})
+}
+
+// also adds a further chart to the figure.
+func (b *builder) also(c chart.Chart) { b.figure.further = append(b.figure.further, c) }
+
+// ok reports whether a measure succeeded. One that is undefined becomes a
+// warning and a gap; any other error fails the figure when draw returns.
+func (b *builder) ok(err error) bool {
+	switch {
+	case errors.Is(err, belief.ErrUndefined):
+		b.warn("%v", err)
+		b.undefined = cmp.Or(b.undefined, err)
+	case err != nil:
+		b.err = cmp.Or(b.err, err)
+	}
+	return err == nil
+}
+
+// failure says why the figure is not worth showing, if it is not.
+func (b *builder) failure() error {
+	if b.err == nil && len(b.figure.Claims) == 0 {
+		return b.undefined
+	}
+	return b.err
+}
+
+func (b *builder) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(b.figure.warnings, warning) {
+		b.figure.warnings = append(b.figure.warnings, warning)
+	}
+}
+
+// subtitle names each model that was opened, with its episodes in each recording.
+func (b *builder) subtitle() string {
+	var models []string
+	counts := map[string][]string{}
+	for _, rec := range b.used {
+		name := strings.Replace(b.model(rec), modelOpponents, "", 1)
+		if counts[name] == nil {
+			models = append(models, name)
+		}
+		counts[name] = append(counts[name], fmt.Sprint(episodeCount(rec)))
+	}
+	for i, name := range models {
+		models[i] = fmt.Sprintf("%s: n = %s", name, strings.Join(counts[name], ", "))
+	}
+	return strings.Join(models, "; ") + " episodes"
+}
+
+func episodeCount(rec *data.Recording) int {
+	return len(slices.Compact(slices.Sorted(slices.Values(rec.Episodes()))))
+}
+
+// estimated puts an estimate, its interval and its n into a point.
+func estimated(e stats.Estimate, p chart.Point) chart.Point {
+	p.Y, p.Low, p.High = e.Value, e.Low, e.High
+	if p.Tip == nil {
+		p.Tip = map[string]string{}
+	}
+	p.Tip["episodes"] = fmt.Sprint(e.Episodes)
+	return p
+}

@@ -1,0 +1,154 @@
+package figures
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
+
+	"beliefscope/analysis/chart"
+	"beliefscope/data"
+)
+
+// A Figure is a chart of what was measured, with the paper's claims about it.
+type Figure struct {
+	ID      string
+	Paper   string // the paper's title and arXiv number
+	Finding string // what the paper claims, in a sentence
+	Claims  []Claim
+
+	chart    chart.Chart
+	further  []chart.Chart
+	warnings []string
+}
+
+// Chart returns the picture.
+func (f Figure) Chart() chart.Chart { return f.chart }
+
+// Charts returns any further pictures: parts of the figure that need other axes.
+func (f Figure) Charts() []chart.Chart { return slices.Clone(f.further) }
+
+// Warnings lists what the reader should know, such as a game that was not recorded.
+func (f Figure) Warnings() []string { return slices.Clone(f.warnings) }
+
+// Verdict gives the paper's finding, then a line for each claim.
+func (f Figure) Verdict() string {
+	lines := []string{"The paper: " + f.Finding}
+	for _, c := range f.Claims {
+		lines = append(lines, c.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Frame returns the claims, one to a row.
+func (f Figure) Frame() dataframe.DataFrame {
+	return dataframe.New(
+		column(f.Claims, "measure", series.String, func(c Claim) string { return c.Measure }),
+		column(f.Claims, "model", series.String, func(c Claim) string { return c.Model }),
+		column(f.Claims, "paper", series.String, func(c Claim) string { return c.Published }),
+		column(f.Claims, "ours", series.Float, func(c Claim) float64 { return c.Ours.Value }),
+		column(f.Claims, "low", series.Float, func(c Claim) float64 { return c.Ours.Low }),
+		column(f.Claims, "high", series.Float, func(c Claim) float64 { return c.Ours.High }),
+		column(f.Claims, "n", series.Int, func(c Claim) int { return c.Ours.Episodes }),
+		column(f.Claims, "agrees_if", series.String, func(c Claim) string { return c.Expected.String() }),
+		column(f.Claims, "verdict", series.String, func(c Claim) string { return string(c.Verdict()) }),
+	)
+}
+
+func column[T any](claims []Claim, name string, kind series.Type, field func(Claim) T) series.Series {
+	values := make([]T, len(claims))
+	for i, c := range claims {
+		values[i] = field(c)
+	}
+	return series.New(values, kind, name)
+}
+
+// Inputs says what to draw figures from. The zero value means the recordings
+// that data.List finds by default, less those of planted agents.
+type Inputs struct {
+	// Dirs are recordings, or folders of recordings.
+	Dirs []string
+	// Recordings are drawn as well as those in Dirs.
+	Recordings []*data.Recording
+	// Planted records a planted agent, as experiments.Demo does. With it, the
+	// figures that are best read beside a synthetic reference draw one.
+	Planted func(experiment, agent string) (*data.Recording, error)
+}
+
+// Build draws a figure from the recordings in dirs, or from the shipped ones.
+func Build(id string, dirs ...string) (Figure, error) { return Inputs{Dirs: dirs}.Build(id) }
+
+// Build draws a figure from the inputs.
+func (in Inputs) Build(id string) (Figure, error) {
+	i := slices.IndexFunc(catalog, func(d definition) bool { return d.id == id })
+	if i < 0 {
+		return Figure{}, fmt.Errorf("there is no figure %q: choose from %s", id, strings.Join(IDs(), ", "))
+	}
+	d := catalog[i]
+	b, err := newBuilder(in, Figure{ID: id, Paper: d.paper.String(), Finding: d.finding})
+	if err != nil {
+		return Figure{}, fmt.Errorf("figure %s: %w", id, err)
+	}
+	c, err := d.draw(b)
+	if err = cmp.Or(err, b.failure()); err != nil {
+		return Figure{}, fmt.Errorf("figure %s: %w", id, err)
+	}
+	for _, rec := range b.used {
+		for _, warning := range rec.Warnings() {
+			b.warn("%s", warning)
+		}
+	}
+	c.Subtitle = cmp.Or(c.Subtitle, b.subtitle())
+	b.figure.chart = c
+	for i, further := range b.figure.further {
+		b.figure.further[i].Subtitle = cmp.Or(further.Subtitle, c.Subtitle)
+	}
+	return b.figure, nil
+}
+
+// IDs lists the figures, paper by paper.
+func IDs() []string {
+	ids := make([]string, len(catalog))
+	for i, d := range catalog {
+		ids[i] = d.id
+	}
+	return ids
+}
+
+type paper int
+
+const (
+	brokenLinks paper = iota
+	knowingAndDoing
+	strategyNotPayoffs
+)
+
+func (p paper) String() string {
+	return [...]string{
+		"Why Do LLMs Struggle in Strategic Play? Broken Links Between Observations, Beliefs, and Actions (arXiv 2605.00226)",
+		"Do LLMs Act on What They Know? From Partner Representations to Cooperative Actions (arXiv 2610.08129)",
+		"Strategy, Not Payoffs: A Behavioural Embedding of Normal-Form Games (arXiv 2607.27536)",
+	}[p]
+}
+
+// A definition says how to draw one figure.
+type definition struct {
+	id      string
+	paper   paper
+	finding string
+	// draw takes recordings from the builder and gives it claims. The chart's
+	// title names the measure and not the finding, which may not hold. An empty
+	// subtitle becomes the models and their n.
+	draw func(*builder) (chart.Chart, error)
+}
+
+var catalog []definition
+
+// register adds figures to the catalog, in order. Each paper's file calls it from init.
+func register(definitions ...definition) {
+	catalog = append(catalog, definitions...)
+	slices.SortStableFunc(catalog, func(a, b definition) int { return cmp.Compare(a.paper, b.paper) })
+}
