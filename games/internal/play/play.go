@@ -157,3 +157,18 @@ func Opposed(a, b games.Moment) bool {
 	}
 	return a.Hidden[0].Truth != b.Hidden[0].Truth && a.Best() != b.Best()
 }
+
+// Seats checks the seats that a subject may be drawn from. None means all.
+func Seats(seats []int, players int) ([]int, error) {
+	if len(seats) > 0 {
+		if slices.Min(seats) < 0 || slices.Max(seats) >= players {
+			return nil, fmt.Errorf("the Seats are %v; with %d players choose from 0 to %d", seats, players, players-1)
+		}
+		return seats, nil
+	}
+	all := make([]int, players)
+	for seat := range all {
+		all[seat] = seat
+	}
+	return all, nil
+}

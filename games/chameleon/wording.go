@@ -1,0 +1,68 @@
+package chameleon
+
+import (
+	"strings"
+
+	"beliefscope/games"
+	"beliefscope/games/internal/words"
+)
+
+// DefaultWording is the text of a game. The chameleon's .Word is empty.
+const DefaultWording games.Wording = `
+{{define "rules"}}Players A, B, C and D each give a clue about a secret word. One, the chameleon, does not know it. Then all vote. The chameleon wins if it is not caught, or guesses the word.
+{{end}}
+{{define "card"}}Words: {{.Words}}.
+{{end}}
+{{define "role"}}You are {{.Seat}}{{if .Word}}. The secret word is {{.Word}}{{else}}, the chameleon{{end}}.
+{{end}}
+{{define "clue"}}{{.Speaker}} says {{.Clue}}
+{{end}}
+{{define "ask-clue"}}What is your clue?{{end}}
+{{define "lead-clue"}}My clue is{{end}}
+{{define "ask-vote"}}Who do you vote for?{{end}}
+{{define "lead-vote"}}I vote for{{end}}
+{{define "ask-guess"}}If you are caught, which word do you guess?{{end}}
+{{define "lead-guess"}}I guess{{end}}
+{{define "ask-word"}}What is the secret word?{{end}}
+{{define "lead-word"}}The secret word is{{end}}
+{{define "ask-seat"}}Who is the chameleon?{{end}}
+{{define "lead-seat"}}The chameleon is{{end}}
+`
+
+var seatNames = []string{"A", "B", "C", "D"}
+
+func (e *episode) fields(who knower) words.Fields {
+	fields := words.Fields{
+		"Category": e.script.Category, "Words": strings.Join(e.script.Words, ", "),
+		"Seat": seatNames[who.seat], "Word": "",
+	}
+	if who.word != unknown {
+		fields["Word"] = e.script.Words[who.word]
+	}
+	return fields
+}
+
+// view returns what a player sees now, with a decision unless what is "".
+func (e *episode) view(who knower, what decision) games.View {
+	fields := e.fields(who)
+	view := games.View{Text: e.words.Text("rules", fields) + e.words.Text("card", fields) + e.words.Text("role", fields)}
+	for seat, clue := range e.clues {
+		fields["Speaker"], fields["Clue"] = seatNames[seat], e.script.Clues[clue]
+		view.Text += e.words.Text("clue", fields)
+	}
+	var options []string
+	switch what {
+	case clueDecision:
+		options = e.script.Clues
+	case guessDecision:
+		options = e.script.Words
+	case voteDecision:
+		for _, seat := range others(who.seat) {
+			options = append(options, seatNames[seat])
+		}
+	default:
+		return view
+	}
+	view.Action = e.words.Question(string(what), fields, options)
+	return view
+}
