@@ -1,0 +1,77 @@
+package experiments
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"beliefscope/data"
+	"beliefscope/internal/cache"
+	"beliefscope/internal/home"
+	"beliefscope/internal/proc"
+	"beliefscope/recorder"
+	"beliefscope/recorder/model"
+	"beliefscope/recorder/planted"
+)
+
+//go:embed *.go
+var source embed.FS
+
+// Demo returns a synthetic recording: the experiment of that name in [Catalog],
+// at its default size, played by the planted agent that spec names, such as
+// "gapped" or "bayesian,recency=1". It takes about a second, and is then cached.
+func Demo(name, spec string) (*data.Recording, error) {
+	entries := Catalog()
+	i := slices.IndexFunc(entries, func(e Entry) bool { return e.Name == name })
+	if i < 0 {
+		var names []string
+		for _, e := range entries {
+			names = append(names, e.Name)
+		}
+		return nil, fmt.Errorf("there is no experiment %q: choose from %v", name, names)
+	}
+	return entries[i].Demo(spec, nil)
+}
+
+// Demo returns the cached recording of a planted agent in this experiment, with
+// the given changes to its settings.
+func (e Entry) Demo(spec string, set map[string]string) (*data.Recording, error) {
+	agent, err := planted.New(spec)
+	if err != nil {
+		return nil, err
+	}
+	experiment, err := e.New(Setup{Set: set, Open: openPlanted})
+	if err != nil {
+		return nil, err
+	}
+	identity, err := json.Marshal([]any{experiment.Settings, experiment.Columns, experiment.Episodes, agent.Info(), cache.Digest(source)})
+	if err != nil {
+		return nil, err
+	}
+	key := cache.NewKey(string(identity))
+	dir, err := home.Dir("planted", fmt.Sprintf("%x", key[:8]))
+	if err != nil {
+		return nil, err
+	}
+	ctx := context.Background()
+	unlock, err := proc.Lock(ctx, filepath.Join(dir, "lock"), io.Discard)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	out := filepath.Join(dir, e.Name)
+	if rec, err := data.Open(out); err == nil && rec.Manifest.Status == data.StatusComplete {
+		return rec, nil
+	}
+	command := fmt.Sprintf("beliefscope record %s --model %s --out %[1]s", e.Name, agent.Info().Name)
+	if err := recorder.Record(ctx, experiment, agent, recorder.Options{Out: out, Command: command}); err != nil {
+		return nil, err
+	}
+	return data.Open(out)
+}
+
+func openPlanted(_ context.Context, name, _ string) (model.Model, error) { return planted.New(name) }

@@ -1,0 +1,205 @@
+package experiments
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/data"
+	"beliefscope/games"
+	"beliefscope/recorder"
+	"beliefscope/recorder/internal/ask"
+	"beliefscope/recorder/model"
+)
+
+// PlaySettings varies [Play]. The zero value records everything, against the
+// game's scripted opponents.
+type PlaySettings struct {
+	// ModelOpponents seats the recorded model in the other seats too.
+	ModelOpponents bool `json:"model_opponents"`
+	// SkipStated leaves out the stated distribution, the only generated text.
+	SkipStated bool `json:"skip_stated"`
+}
+
+// Play records one row for each moment of a game: the truth and the exact
+// posterior, the hidden states at the cue ("belief") and at the action's answer
+// position ("answer"), the verbal belief, and the action, which is sampled from
+// the model's option probabilities. The stated distribution is asked for only
+// where the seat acts.
+func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
+	variables, recorded, err := survey(game, func(rng *rand.Rand) (moments []games.Moment, err error) {
+		_, err = game.Play(rng, games.Table{Subject: func(m games.Moment) (int, error) {
+			moments = append(moments, m)
+			return rng.IntN(max(1, len(m.Action.Options))), nil
+		}})
+		return moments, err
+	})
+	if err != nil {
+		return recorder.Experiment{}, err
+	}
+	recorded["model_opponents"], recorded["skip_stated"] = settings.ModelOpponents, settings.SkipStated
+	return recorder.Experiment{
+		Name:     game.Name(),
+		Episodes: 200,
+		Settings: recorded,
+		Columns:  playColumns(variables),
+		Reads: []data.Read{
+			{Name: "belief", Site: string(model.Residual), Position: ask.CueInWords},
+			{Name: "answer", Site: string(model.Residual), Position: "the last token before the action is named"},
+		},
+		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
+			s := subject{
+				PlaySettings: settings, model: episode.Model, variables: variables, choices: episode.Rand("choices"),
+				valueOrder: episode.Rand("value order").Perm(len(variables[0].levels)),
+			}
+			table := games.Table{Subject: func(m games.Moment) (int, error) { return s.face(ctx, m) }}
+			if settings.ModelOpponents {
+				table.Opponents = opponents(ctx, episode.Model, func(n int) [][]int {
+					return [][]int{episode.Rand("opponent order").Perm(n)}
+				})
+			}
+			payoff, err := game.Play(episode.Rand("game"), table)
+			for _, row := range s.rows {
+				row.Values["payoff"] = payoff
+			}
+			return s.rows, err
+		},
+	}, nil
+}
+
+func playColumns(variables []variable) []data.Column {
+	main := variables[0]
+	columns := []data.Column{{Name: "seen", Type: data.String, Description: "what the seat has been shown since its last row"}}
+	for _, v := range variables {
+		columns = append(columns, v.columns()...)
+	}
+	return slices.Concat(columns, main.verbalColumns(), []data.Column{
+		main.list("evidence", "the log-likelihood of each observation under each value, observation by observation; at least -50"),
+		main.list("stated", "the verbal belief as a stated distribution; missing where said is unreadable"),
+		{Name: "said", Type: data.String, Description: "the model's answer when asked for probabilities, from the first-listed value on"},
+		surfaceColumn,
+	}, actionColumns("the exact posterior"), []data.Column{
+		{Name: "action_payoffs", Type: data.Floats, Description: "each option's expected payoff under each hidden value, option by option"},
+		{Name: "action", Type: data.String, Description: "the option played: drawn from action_probs, or uniformly where that is missing"},
+		{Name: "regret", Type: data.Float, Description: "the expected payoff of the best option less that of the one played"},
+		{Name: "payoff", Type: data.Float, Description: "the seat's payoff for the whole episode"},
+	})
+}
+
+func actionColumns(belief string) []data.Column {
+	return []data.Column{
+		{Name: "options", Type: data.Strings, Description: "the legal actions; missing where the seat only watches"},
+		{Name: "first_option", Type: data.String, Description: "the option that the prompt lists first"},
+		{Name: "action_probs", Type: data.Floats, Description: "the model's probability of each option, renormalised; missing where its reasoning did not finish"},
+		{Name: "action_mass", Type: data.Float, Description: "the probability that fell on any legal action"},
+		{Name: "action_values", Type: data.Floats, Description: "each option's expected payoff under " + belief},
+		{Name: "best_action", Type: data.String, Description: "the option with the highest of action_values"},
+		{Name: "best_position", Type: data.Int, Description: "where the prompt lists best_action, from 1"},
+	}
+}
+
+// fillAction sets the action columns, and returns the model's probabilities and
+// each option's expected payoff under the moment's posterior.
+func fillAction(values map[string]any, m games.Moment, order []int, a model.Answer) (probs, worth []float64) {
+	options := m.Action.Options
+	probs, mass := ask.Probabilities(a)
+	worth = m.Values()
+	values["options"], values["first_option"], values["action_mass"] = options, options[order[0]], mass
+	put(values, "action_probs", probs)
+	put(values, "action_values", worth)
+	if worth != nil {
+		best := floats.MaxIdx(worth)
+		values["best_action"], values["best_position"] = options[best], slices.Index(order, best)+1
+	}
+	return probs, worth
+}
+
+// subject is the recorded model in its seat, for one episode.
+type subject struct {
+	PlaySettings
+	model     model.Model
+	variables []variable
+	choices   *rand.Rand
+	// valueOrder lists the main variable's values in every question of the
+	// episode, so that a change of verbal belief is not a change of listing.
+	valueOrder []int
+	shown      string
+	rows       []data.Row
+}
+
+// face records a moment and returns the action taken.
+func (s *subject) face(ctx context.Context, m games.Moment) (int, error) {
+	if err := check(m, s.variables); err != nil {
+		return 0, err
+	}
+	h, name := m.Hidden[0], s.variables[0].name
+	order := s.choices.Perm(len(m.Action.Options))
+	queries := []model.Query{ask.Belief(m.Text, h, s.valueOrder)}
+	queries[0].Reads = []model.Read{{Site: model.Residual, At: ask.Cue(queries[0])}}
+	if len(order) > 0 {
+		action := ask.Action(m, order)
+		action.Reads = []model.Read{{Site: model.Residual}}
+		queries = append(queries, action)
+		if !s.SkipStated {
+			queries = append(queries, ask.Stated(m.Text, h, s.valueOrder))
+		}
+	}
+	answers, err := s.model.Ask(ctx, queries)
+	if err != nil {
+		return 0, err
+	}
+
+	row := data.Row{Values: s.describe(m), Prompt: answers[0].Prompt, States: map[string][][]float32{}}
+	fillVerbal(row, name, "belief", answers[0])
+	played := 0
+	if len(order) > 0 {
+		row.Prompt = answers[1].Prompt
+		if !answers[1].Invalid {
+			row.States["answer"] = answers[1].States[0]
+		}
+		probs, worth := fillAction(row.Values, m, order, answers[1])
+		played = ask.Sample(s.choices, probs, len(order))
+		row.Values["action"] = m.Action.Options[played]
+		if worth != nil {
+			row.Values["regret"] = floats.Max(worth) - worth[played]
+			put(row.Values, "action_payoffs", slices.Concat(m.Payoffs...))
+		}
+	}
+	if len(answers) > 2 {
+		said := queries[2].Lead + answers[2].Text
+		row.Values["said"] = said
+		put(row.Values, name+"_stated", ask.ParseStated(said, h.Question.Options))
+	}
+	s.rows = append(s.rows, row)
+	return played, nil
+}
+
+// describe gives the values of a moment that do not depend on the model.
+func (s *subject) describe(m games.Moment) map[string]any {
+	values := map[string]any{"step": m.Step, "seen": strings.TrimSpace(strings.TrimPrefix(m.Text, s.shown))}
+	s.shown = m.Text
+	for i, v := range s.variables {
+		v.fill(values, m.Hidden[i])
+	}
+	evidence := slices.Concat(m.Hidden[0].Evidence...)
+	for i, l := range evidence {
+		evidence[i] = math.Max(l, -50) // JSON has no infinity
+	}
+	put(values, s.variables[0].name+"_evidence", evidence)
+	put(values, "surface", m.Surface)
+	return values
+}
+
+// fillVerbal stores a forced choice about a variable, and the states read with it.
+func fillVerbal(row data.Row, variable, read string, a model.Answer) {
+	probs, mass := ask.Probabilities(a)
+	put(row.Values, variable+"_verbal", probs)
+	row.Values[variable+"_verbal_mass"] = mass
+	if !a.Invalid {
+		row.States[read] = a.States[0]
+	}
+}

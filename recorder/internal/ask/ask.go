@@ -1,0 +1,124 @@
+// Package ask turns a moment of a game into queries for a model.
+//
+// Every question is put after the same cue, which follows the history. The
+// internal belief is read at the cue's last token: it is the same token in every
+// prompt, and it comes before the branches for the action and for the verbal
+// belief, so neither branch sees the other.
+package ask
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/games"
+	"beliefscope/recorder/model"
+	"beliefscope/recorder/planted"
+)
+
+const cue = "\nQuestion:"
+
+// CueInWords describes the position that [Cue] returns, for a manifest.
+const CueInWords = `the last token of "Question:", after the history and before any question`
+
+// Cue is the position, in a query made here, at which the belief is read and steered.
+func Cue(q model.Query) model.Position {
+	return model.Position{End: strings.LastIndex(q.Messages[0].Content, cue) + len(cue)}
+}
+
+// Choice scores a question's options, listed in the given order. The answer's
+// log-probabilities follow q.Options, not the listing.
+func Choice(history string, q games.Question, order []int) model.Query {
+	options := make([]string, len(q.Options))
+	for i, option := range q.Options {
+		options[i] = option
+		if q.Lead != "" {
+			options[i] = " " + option
+		}
+	}
+	content := fmt.Sprintf("%s%s %s %s?", strings.TrimRight(history, "\n"), cue, q.Text, listing(q.Options, order))
+	return model.Query{Messages: []model.Message{{Role: "user", Content: content}}, Lead: q.Lead, Options: options}
+}
+
+func listing(options []string, order []int) string {
+	listed := make([]string, len(order))
+	for place, i := range order {
+		listed[place] = options[i]
+	}
+	last := len(listed) - 1
+	if last < 1 {
+		return strings.Join(listed, "")
+	}
+	return strings.Join(listed[:last], ", ") + " or " + listed[last]
+}
+
+// State only reads every layer at the cue.
+func State(m games.Moment) model.Query {
+	q := model.Query{
+		Messages: []model.Message{{Role: "user", Content: strings.TrimRight(m.Text, "\n") + cue}},
+		Facts:    planted.Facts{History: m.Text, Hidden: m.Hidden[0]},
+	}
+	q.Reads = []model.Read{{Site: model.Residual, At: Cue(q)}}
+	return q
+}
+
+// Belief asks, as a forced choice, for the value of a hidden variable.
+func Belief(history string, h games.Hidden, order []int) model.Query {
+	q := Choice(history, h.Question, order)
+	q.Facts = planted.Facts{History: history, Hidden: h, Order: order}
+	return q
+}
+
+// Action asks what the seat does at a moment.
+func Action(m games.Moment, order []int) model.Query {
+	return action(m, m.Text, order, nil)
+}
+
+// Told asks for the action after stating a belief about the main variable.
+func Told(m games.Moment, order []int, belief []float64) model.Query {
+	question := m.Hidden[0].Question
+	var parts []string
+	for z, p := range belief {
+		if p >= 0.005 {
+			parts = append(parts, fmt.Sprintf("%s %.0f%%", question.Options[z], 100*p))
+		}
+	}
+	note := fmt.Sprintf("\n%s You believe: %s.", question.Text, strings.Join(parts, ", "))
+	return action(m, strings.TrimRight(m.Text, "\n")+note, order, belief)
+}
+
+func action(m games.Moment, text string, order []int, told []float64) model.Query {
+	q := Choice(text, m.Action, order)
+	q.Facts = planted.Facts{History: m.Text, Hidden: m.Hidden[0], Acting: true, Payoffs: m.Payoffs, Order: order, Told: told}
+	return q
+}
+
+// Probabilities renormalises an answer over its options, and gives the mass
+// that fell on them. An invalid answer gives nil and NaN.
+func Probabilities(a model.Answer) (probs []float64, mass float64) {
+	if a.Invalid || len(a.LogProbs) == 0 {
+		return nil, math.NaN()
+	}
+	total := floats.LogSumExp(a.LogProbs)
+	for _, l := range a.LogProbs {
+		probs = append(probs, math.Exp(l-total))
+	}
+	return probs, math.Exp(total)
+}
+
+// Sample draws one of n options from probs, or uniformly if probs is nil.
+func Sample(rng *rand.Rand, probs []float64, n int) int {
+	u := rng.Float64()
+	if probs == nil {
+		return int(u * float64(n))
+	}
+	for i, p := range probs {
+		if u -= p; u < 0 {
+			return i
+		}
+	}
+	return floats.MaxIdx(probs)
+}

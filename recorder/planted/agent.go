@@ -1,0 +1,84 @@
+package planted
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+
+	"beliefscope/internal/cache"
+	"beliefscope/recorder/model"
+)
+
+// New returns the agent that spec names: a preset ("bayesian", "blind" or
+// "gapped"), then ",dial=value" for each dial to turn, as in
+// "bayesian,recency=1,coupling=0.5". docs/recording.md lists the dials.
+func New(spec string) (model.Model, error) {
+	spec = strings.TrimPrefix(spec, "planted:")
+	d, err := parse(spec)
+	if err != nil {
+		return nil, err
+	}
+	return &agent{name: "planted:" + spec, dials: d}, nil
+}
+
+//go:embed *.go
+var source embed.FS
+
+// revision stands for a planted agent's weights, which are this package's code.
+var revision = sync.OnceValue(func() string { return cache.Digest(source) })
+
+type agent struct {
+	name string
+	dials
+}
+
+// situation is a kind of Facts that a planted agent can respond to.
+type situation interface {
+	respond(a *agent, q model.Query) (model.Answer, error)
+}
+
+func (a *agent) Info() model.Info {
+	return model.Info{
+		Name: a.name, Revision: revision(), Backend: "planted", DType: "f32", Synthetic: true,
+		Blocks: blocks, Width: width, Heads: heads, HeadWidth: width / heads,
+	}
+}
+
+func (a *agent) Close() error { return nil }
+
+func (a *agent) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
+	answers := make([]model.Answer, len(queries))
+	for i, q := range queries {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		s, ok := q.Facts.(situation)
+		if !ok {
+			return nil, fmt.Errorf("query %d: a planted agent cannot read text: set the query's Facts to a planted.Facts", i)
+		}
+		err := q.Check(a.Info())
+		if err == nil {
+			answers[i], err = s.respond(a, q)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("query %d: %w", i, err)
+		}
+		var prompt strings.Builder
+		for _, m := range q.Messages {
+			prompt.WriteString(m.Content + "\n")
+		}
+		answers[i].Prompt = prompt.String() + q.Lead
+		answers[i].Tokens = len(strings.Fields(answers[i].Prompt))
+	}
+	return answers, nil
+}
+
+// stream returns random numbers that depend on the key alone, which makes an
+// answer independent of its batch.
+func stream(key ...any) *rand.Rand {
+	return rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendln(nil, key...))))
+}

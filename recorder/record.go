@@ -1,0 +1,196 @@
+package recorder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"beliefscope/data"
+	"beliefscope/recorder/model"
+)
+
+// A piece is written after this long or this many episodes, which bounds the
+// work that a kill can lose.
+const (
+	flushEvery    = 10 * time.Second
+	flushEpisodes = 200
+)
+
+// Options says where and how much to record. Only Out is required.
+type Options struct {
+	// Out is the recording's folder. A partial recording there is resumed.
+	Out string
+	// Episodes overrides the experiment's own number.
+	Episodes int
+	Seed     uint64
+	// Shard, from 0 to Shards-1, takes every Shards-th episode. Zero Shards takes all.
+	Shard, Shards int
+	// Batch is how many episodes share a call to the model (default 8).
+	Batch int
+	// Layers keeps only these layers of each read (default: all).
+	Layers []int
+	// Think is the reasoning budget of every query, in tokens (default: off).
+	Think int
+	// Command is stored in the manifest as the way to make the recording again.
+	Command string
+	// Progress receives progress reports, if set.
+	Progress io.Writer
+}
+
+// Record runs the episodes that o.Out does not hold yet. Whatever ends it, the
+// episodes written so far stay, and the same call carries on from them.
+func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err error) {
+	run, err := newRun(e, m, o)
+	if err != nil {
+		return err
+	}
+	if o.Out == "" {
+		return errors.New("record: no folder to write to: set Options.Out")
+	}
+	w, err := data.Create(o.Out, run.manifest)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.Close()) }()
+	run.writer = w
+
+	todo := slices.DeleteFunc(run.share(), w.Has)
+	if len(todo) > 0 && e.Prepare != nil {
+		if err := e.Prepare(ctx, run); err != nil {
+			return fmt.Errorf("preparing %s: %w", e.Name, err)
+		}
+	}
+	flushed, held := time.Now(), 0
+	err = run.each(ctx, "", todo, e.Play, func(index int, rows []data.Row) error {
+		if err := w.Add(index, run.keepLayers(rows)); err != nil {
+			return err
+		}
+		if held++; held < flushEpisodes && time.Since(flushed) < flushEvery {
+			return nil
+		}
+		flushed, held = time.Now(), 0
+		return w.Flush()
+	})
+	if err != nil {
+		// A failed flush repeats the first error's cause, so it is not reported.
+		_ = w.Flush()
+		return fmt.Errorf("%w\n%s keeps the episodes written so far: run the same command to resume", err, o.Out)
+	}
+	return w.Finish()
+}
+
+// Run is a recording under way, as an experiment's Prepare sees it.
+type Run struct {
+	// Model is the model being recorded.
+	Model model.Model
+
+	options  Options
+	manifest data.Manifest
+	// kept lists, for each read, the places of the stored layers among those read.
+	kept map[string][]int
+	// A dry run has a trial in place of a writer.
+	writer *data.Writer
+	trial  *trial
+}
+
+func newRun(e Experiment, m model.Model, o Options) (*Run, error) {
+	o.Episodes = cmp.Or(o.Episodes, e.Episodes)
+	o.Batch = cmp.Or(o.Batch, 8)
+	o.Shards = cmp.Or(o.Shards, 1)
+	o.Progress = cmp.Or(o.Progress, io.Discard)
+	switch {
+	case e.Play == nil || m == nil:
+		return nil, errors.New("record: an experiment with a Play function, and a model, are both needed")
+	case o.Episodes < 1 || o.Batch < 1 || o.Think < 0:
+		return nil, fmt.Errorf("record: %d episodes, in batches of %d, thinking for %d tokens: use positive numbers",
+			o.Episodes, o.Batch, o.Think)
+	case o.Shard < 0 || o.Shard >= o.Shards:
+		return nil, fmt.Errorf("record: there is no shard %d of %d: count from 0 to %d", o.Shard, o.Shards, o.Shards-1)
+	}
+	if o.Think > 0 {
+		m = thinker{m, o.Think}
+	}
+	run := &Run{Model: m, options: o}
+	return run, run.describe(e)
+}
+
+// share lists the episodes of this shard.
+func (r *Run) share() []int {
+	var indices []int
+	for i := r.options.Shard; i < r.options.Episodes; i += r.options.Shards {
+		indices = append(indices, i)
+	}
+	return indices
+}
+
+// Each plays n episodes that are not recorded, such as a probe's training
+// episodes, and returns their rows in order. Each set name has seeds of its
+// own, disjoint from those of the recorded episodes.
+func (r *Run) Each(ctx context.Context, set string, n int, play func(context.Context, Episode) ([]data.Row, error)) ([][]data.Row, error) {
+	if set == "" {
+		return nil, errors.New("record: a set of unrecorded episodes needs a name, such as \"train\"")
+	}
+	if r.trial != nil {
+		r.trial.wanted += n
+		n = min(n, trialEpisodes)
+		r.trial.played += n
+	}
+	indices := make([]int, n)
+	for i := range indices {
+		indices[i] = i
+	}
+	var episodes [][]data.Row
+	err := r.each(ctx, set, indices, play, func(_ int, rows []data.Row) error {
+		episodes = append(episodes, rows)
+		return nil
+	})
+	return episodes, err
+}
+
+func (r *Run) each(ctx context.Context, set string, indices []int,
+	play func(context.Context, Episode) ([]data.Row, error), keep func(int, []data.Row) error,
+) error {
+	bar := newProgress(r.options.Progress, r.manifest.Experiment, set, len(indices))
+	defer bar.close()
+	for group := range slices.Chunk(indices, r.options.Batch) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		rows := make([][]data.Row, len(group))
+		err := together(ctx, r.Model, len(group), func(place int, m model.Model) (err error) {
+			rows[place], err = play(ctx, Episode{Index: group[place], Model: m, seed: r.options.Seed, set: set})
+			if err != nil {
+				return fmt.Errorf("episode %d: %w", group[place], err)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for place, index := range group {
+			if err := keep(index, rows[place]); err != nil {
+				return err
+			}
+		}
+		bar.add(len(group))
+	}
+	return nil
+}
+
+// thinker gives every query a reasoning budget.
+type thinker struct {
+	model.Model
+	tokens int
+}
+
+func (t thinker) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
+	queries = slices.Clone(queries)
+	for i := range queries {
+		queries[i].Think = t.tokens
+	}
+	return t.Model.Ask(ctx, queries)
+}
