@@ -1,0 +1,114 @@
+package native
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+
+	"beliefscope/internal/hub"
+	"beliefscope/internal/kernel"
+)
+
+// adapter is a PEFT LoRA adapter. It is merged into the weights as they load.
+type adapter struct {
+	*checkpoint
+	rank  int
+	scale float32
+	// unused holds the tensors that no layer has asked for yet.
+	unused map[string]string
+}
+
+func openAdapter(ctx context.Context, nameOrFolder string, progress io.Writer) (*adapter, error) {
+	snapshot, err := hub.Fetch(ctx, nameOrFolder, hub.Options{Adapter: true, Progress: progress})
+	if err != nil {
+		return nil, err
+	}
+	settings := struct {
+		Type         string         `json:"peft_type"`
+		Rank         int            `json:"r"`
+		Alpha        float64        `json:"lora_alpha"`
+		Stabilised   bool           `json:"use_rslora"`
+		DoRA         bool           `json:"use_dora"`
+		RankPattern  map[string]any `json:"rank_pattern"`
+		AlphaPattern map[string]any `json:"alpha_pattern"`
+		Replication  []any          `json:"layer_replication"`
+		Invocation   []any          `json:"alora_invocation_tokens"`
+		Init         any            `json:"init_lora_weights"`
+	}{Rank: 8, Alpha: 8}
+	path := filepath.Join(snapshot.Dir, "adapter_config.json")
+	if err := readJSON(path, &settings); err != nil {
+		return nil, err
+	}
+	// The other initialisations, such as PiSSA's, also rewrite the base weights.
+	init, named := settings.Init.(string)
+	switch {
+	case settings.Type != "LORA":
+		return nil, unsupported(path, "adapters of peft_type %q", settings.Type)
+	case settings.DoRA, len(settings.RankPattern)+len(settings.AlphaPattern)+len(settings.Replication)+len(settings.Invocation) > 0:
+		return nil, unsupported(path, "LoRA with use_dora, rank_pattern, alpha_pattern, layer_replication or alora_invocation_tokens")
+	case named && !slices.Contains([]string{"gaussian", "eva", "orthogonal"}, init):
+		return nil, unsupported(path, "LoRA with init_lora_weights %q", init)
+	case settings.Rank < 1:
+		return nil, fmt.Errorf("%s: the rank r is %d, but must be positive: save the adapter again", path, settings.Rank)
+	}
+	divisor := float64(settings.Rank)
+	if settings.Stabilised {
+		divisor = math.Sqrt(divisor)
+	}
+	a := &adapter{checkpoint: &checkpoint{dir: snapshot.Dir}, rank: settings.Rank, scale: float32(settings.Alpha / divisor)}
+	if err := a.index("adapter_model.safetensors"); err != nil {
+		return nil, err
+	}
+	a.unused = maps.Clone(a.files)
+	return a, nil
+}
+
+// update is a low-rank change to a layer's weights: scale·up·down.
+type update struct {
+	scale    float32
+	up, down kernel.Matrix[float32]
+}
+
+// update returns nil for a layer that the adapter leaves alone.
+func (a *adapter) update(layer string, out, in int) (*update, error) {
+	prefix := "base_model.model." + layer
+	if a == nil || !a.has(prefix+".lora_A.weight") {
+		return nil, nil
+	}
+	down, err := a.matrix(prefix+".lora_A.weight", a.rank, in)
+	if err != nil {
+		return nil, err
+	}
+	up, err := a.matrix(prefix+".lora_B.weight", out, a.rank)
+	return &update{a.scale, up, down}, err
+}
+
+func (a *adapter) matrix(name string, rows, cols int) (kernel.Matrix[float32], error) {
+	delete(a.unused, name)
+	t, err := a.tensor(name, rows, cols)
+	if err != nil {
+		return kernel.Matrix[float32]{}, err
+	}
+	values, err := t.Float32()
+	return kernel.Dense(rows, cols, values), err
+}
+
+// checkAllUsed refuses an adapter that would be applied only in part.
+func (a *adapter) checkAllUsed() error {
+	if a == nil || len(a.unused) == 0 {
+		return nil
+	}
+	name := slices.Min(slices.Collect(maps.Keys(a.unused)))
+	return fmt.Errorf("%s: %s belongs to no projection of this model: check that the adapter was trained on it, or use --backend transformers", a.dir, name)
+}
+
+// addTo changes consecutive rows of the weights, from first on.
+func (u *update) addTo(rows []float32, first int) {
+	in := u.down.Cols
+	count := len(rows) / in
+	kernel.Gemm(false, false, u.scale, u.up.View(first, 0, count, u.up.Cols), u.down, 1, kernel.Dense(count, in, rows))
+}

@@ -1,0 +1,179 @@
+package native
+
+import (
+	"runtime"
+	"slices"
+
+	"beliefscope/internal/kernel"
+	"beliefscope/recorder/model"
+)
+
+// The height of a band. The tallest still fits a core's own cache, and the
+// shortest still has enough arithmetic to hide the fetching of the weights.
+var (
+	maxBand  = 8 * kernel.TileRows
+	minBand  = 2 * kernel.TileRows
+	soloFrom = 96
+)
+
+// band is some consecutive rows of a pass. Between one attention and the next,
+// rows are independent, so a band goes through all those steps on its own.
+type band struct {
+	*pass
+	*bandSpace
+	first, count int
+	// threads is how many threads share the columns of each product.
+	threads int
+}
+
+type bandSpace struct{ normed, keys, values, gate, up matrix }
+
+func newBandSpace(c *config) *bandSpace {
+	return &bandSpace{
+		normed: newMatrix(maxBand, c.Width),
+		keys:   newMatrix(maxBand, c.KeyHeads*c.HeadWidth),
+		values: newMatrix(maxBand, c.KeyHeads*c.HeadWidth),
+		gate:   newMatrix(maxBand, c.Inner),
+		up:     newMatrix(maxBand, c.Inner),
+	}
+}
+
+// eachBand calls work on bands that cover the rows. Given enough rows, each
+// thread takes whole bands, which get shorter so that the threads finish
+// together. Otherwise all threads share each band, and read the weights once.
+func (p *pass) eachBand(work func(*band)) {
+	run := func(first, end, threads int) {
+		space := p.bandSpace.Get().(*bandSpace)
+		defer p.bandSpace.Put(space)
+		work(&band{pass: p, bandSpace: space, first: first, count: end - first, threads: threads})
+	}
+	rows, threads := len(p.rows), runtime.GOMAXPROCS(0)
+	if rows <= soloFrom*threads {
+		for first, left := 0, ceilDiv(rows, maxBand); left > 0; left-- {
+			end := min(rows, first+roundUp(ceilDiv(rows-first, left), kernel.TileRows))
+			run(first, end, threads)
+			first = end
+		}
+		return
+	}
+	bounds := []int{0}
+	for end := 0; end < rows; {
+		share := roundUp((rows-end)/(2*threads), kernel.TileRows)
+		end = min(rows, end+min(max(share, minBand), maxBand))
+		bounds = append(bounds, end)
+	}
+	kernel.Parallel(len(bounds)-1, func(i int) { run(bounds[i], bounds[i+1], 1) })
+}
+
+// of returns the band's rows of one of the pass's matrices.
+func (b *band) of(m matrix) matrix { return m.View(b.first, 0, b.count, m.Cols) }
+
+// own returns the used rows of one of the band's matrices.
+func (b *band) own(m matrix) matrix { return m.View(0, 0, b.count, m.Cols) }
+
+func (b *band) visit(site model.Site, layer int, states matrix) {
+	for i, r := range b.rows[b.first:][:b.count] {
+		r.visit(site, layer, states.Row(b.first+i))
+	}
+}
+
+func (b *band) embed() {
+	for i := b.first; i < b.first+b.count; i++ {
+		b.embedding.Row(b.residual.Row(i), b.rows[i].token)
+		b.setAngles(b.cos.Row(i), b.sin.Row(i), b.rows[i].position)
+	}
+	b.visit(model.Residual, 0, b.residual)
+}
+
+func (b *band) normalise(weight []float32) matrix {
+	for i := range b.count {
+		kernel.RMSNorm(b.normed.Row(i), b.residual.Row(b.first+i), weight, b.Epsilon)
+	}
+	return b.own(b.normed)
+}
+
+// project computes a block's queries, and stores its keys and values.
+func (b *band) project(index int) {
+	block := &b.blocks[index]
+	b.multiply(b.normalise(block.attentionNorm), kernel.Store,
+		product{block.query, b.of(b.queries)}, product{block.key, b.own(b.keys)}, product{block.value, b.own(b.values)})
+	for i, r := range b.rows[b.first:][:b.count] {
+		b.rotate(b.queries.Row(b.first+i), block.queryNorm, b.first+i)
+		if r.ready {
+			continue
+		}
+		b.rotate(b.keys.Row(i), block.keyNorm, b.first+i)
+		for head := range b.KeyHeads {
+			from, to := head*b.HeadWidth, (head+1)*b.HeadWidth
+			b.store.put(b.store.head(index, head), r.slot, b.keys.Row(i)[from:to], b.values.Row(i)[from:to])
+		}
+	}
+}
+
+// rotate gives each head the position of a row, after its norm if it has one.
+func (b *band) rotate(heads, norm []float32, row int) {
+	for head := range slices.Chunk(heads, b.HeadWidth) {
+		if norm != nil {
+			kernel.RMSNorm(head, head, norm, b.Epsilon)
+		}
+		kernel.Rotate(head, b.cos.Row(row), b.sin.Row(row))
+	}
+}
+
+// finishBlock adds the attention's output and the MLP's to the residual stream.
+func (b *band) finishBlock(index int) {
+	block := &b.blocks[index]
+	b.visit(model.Heads, index+1, b.heads)
+	b.multiply(b.of(b.heads), kernel.Add, product{block.output, b.of(b.residual)})
+
+	x := b.normalise(block.mlpNorm)
+	splitColumns(b.Inner, b.threads, func(first, cols int) {
+		gate, up := b.gate.View(0, first, b.count, cols), b.up.View(0, first, b.count, cols)
+		block.gate.apply(gate, x, first/kernel.PanelWidth, kernel.Store)
+		block.up.apply(up, x, first/kernel.PanelWidth, kernel.Store)
+		// The last columns run on into the rows' padding, which holds zeros.
+		gate.Cols, up.Cols = roundUp(cols, kernel.Lanes), roundUp(cols, kernel.Lanes)
+		for i := range b.count {
+			kernel.SwiGLU(gate.Row(i), gate.Row(i), up.Row(i))
+		}
+	})
+	b.multiply(b.own(b.gate), kernel.Add, product{block.down, b.of(b.residual)})
+	b.visit(model.Residual, index+1, b.residual)
+}
+
+// product is a layer and the destination of its outputs.
+type product struct {
+	layer linear
+	dst   matrix
+}
+
+// multiply applies layers to the same input, sharing out their columns as one.
+func (b *band) multiply(x matrix, mode kernel.Mode, products ...product) {
+	total := 0
+	for _, p := range products {
+		total += p.layer.Panels() * kernel.PanelWidth
+	}
+	splitColumns(total, b.threads, func(first, cols int) {
+		for _, p := range products {
+			if from, to := max(first, 0), min(first+cols, p.layer.Out); from < to {
+				p.layer.apply(p.dst.View(0, from, x.Rows, to-from), x, from/kernel.PanelWidth, mode)
+			}
+			first -= p.layer.Panels() * kernel.PanelWidth
+		}
+	})
+}
+
+// splitColumns calls work in parallel on runs of whole panels. The runs get
+// shorter, so that the threads finish together.
+func splitColumns(cols, threads int, work func(first, cols int)) {
+	if threads == 1 {
+		work(0, cols)
+		return
+	}
+	bounds := append(make([]int, 0, 32), 0)
+	for end := 0; end < cols; {
+		end = min(cols, end+roundUp(ceilDiv(cols-end, 2*threads), kernel.PanelWidth))
+		bounds = append(bounds, end)
+	}
+	kernel.Parallel(len(bounds)-1, func(i int) { work(bounds[i], bounds[i+1]-bounds[i]) })
+}

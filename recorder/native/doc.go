@@ -1,0 +1,35 @@
+// Package native runs Llama, Qwen2 and Qwen3 checkpoints on a CPU, with nothing
+// but Go.
+//
+//	m, err := native.Open(ctx, "HuggingFaceTB/SmolLM2-135M-Instruct", native.Options{})
+//	answers, err := m.Ask(ctx, queries)
+//
+// # Checkpoints
+//
+// A checkpoint is a Hugging Face hub name or a folder with config.json,
+// tokenizer.json and one or several safetensors files in bf16, f16 or f32.
+// Llama 3.1's and linear RoPE scaling are supported, and so are plain PEFT LoRA
+// adapters. Anything else, such as quantised weights, sliding windows or a
+// mixture of experts, is refused with a pointer to the transformers back end.
+//
+// # Arithmetic
+//
+// All arithmetic is float32. An answer is the same to the last bit whatever
+// else is in its batch, whatever was asked before, and on any number of cores.
+// Processors with AVX2 and with AVX-512 agree with each other; on others the
+// code is plain Go, much slower, and differs by rounding.
+//
+// # Asking efficiently
+//
+// Tokens that queries have in common from the start are computed once, within
+// a call and between calls, and an edit ends the sharing only from its own token
+// on. Put what varies last. Ask for many queries in one call: their tokens, and
+// each step of their generation, then share one pass over the weights.
+//
+// # Memory
+//
+// bf16 weights take their size on disk. f16 weights, and any that an adapter
+// changes, are held as float32. The prefix cache fills up to 12,288 tokens or
+// 2 GiB, whichever is less, and grows past that only when the queries being
+// answered need it. Close returns all of it to the system.
+package native

@@ -1,0 +1,95 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/sync/errgroup"
+
+	"beliefscope/internal/hub"
+	"beliefscope/recorder/internal/chat"
+	"beliefscope/recorder/model"
+)
+
+// Options adjusts [Open]. The zero value runs the checkpoint as published.
+type Options struct {
+	// Revision is a branch, tag or commit of a hub model.
+	Revision string
+	// Adapter is the hub name or folder of a PEFT LoRA adapter.
+	Adapter string
+	// RandomSeed, unless nil, replaces the weights by a random initialisation:
+	// a control with the same shape and tokenizer that has learnt nothing.
+	RandomSeed *uint64
+	// Progress, unless nil, is where downloads are reported.
+	Progress io.Writer
+}
+
+// Open loads a checkpoint from a folder or the Hugging Face hub.
+func Open(ctx context.Context, nameOrFolder string, options Options) (model.Model, error) {
+	// The configuration comes first, so that no weights are fetched in vain.
+	fetch := hub.Options{Revision: options.Revision, Progress: options.Progress, NoWeights: true}
+	snapshot, err := hub.Fetch(ctx, nameOrFolder, fetch)
+	if err != nil {
+		return nil, err
+	}
+	c, err := readConfig(snapshot.Dir)
+	if err != nil {
+		return nil, err
+	}
+	m := &engine{info: model.Info{
+		Name: nameOrFolder, Backend: "native", DType: "float32", Adapter: options.Adapter,
+		Blocks: c.Blocks, Width: c.Width, Heads: c.Heads, HeadWidth: c.HeadWidth,
+	}}
+	if options.RandomSeed != nil {
+		m.info.Name += fmt.Sprintf(" (random weights, seed %d)", *options.RandomSeed)
+	} else {
+		fetch.NoWeights = false
+		if snapshot, err = hub.Fetch(ctx, nameOrFolder, fetch); err != nil {
+			return nil, err
+		}
+	}
+	m.info.Revision = snapshot.Revision
+
+	var loading errgroup.Group
+	loading.Go(func() (err error) {
+		m.chat, err = chat.Load(snapshot.Dir)
+		return err
+	})
+	net, err := loadNetwork(ctx, snapshot.Dir, c, options)
+	if err != nil {
+		_ = loading.Wait() // The weights' error is the one to report.
+		return nil, err
+	}
+	m.runner = newRunner(net)
+	if err := loading.Wait(); err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
+	return m, nil
+}
+
+// engine joins the text work of package chat to a runner of tokens.
+type engine struct {
+	info   model.Info
+	chat   *chat.Chat
+	runner *runner // nil once closed
+}
+
+func (m *engine) Info() model.Info { return m.info }
+
+func (m *engine) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
+	if m.runner == nil {
+		return nil, errors.New("the model is closed: open it again")
+	}
+	return m.chat.Ask(ctx, m.info, m.runner, queries)
+}
+
+func (m *engine) Close() error {
+	r := m.runner
+	if r == nil {
+		return nil
+	}
+	m.runner = nil
+	return errors.Join(r.cache.store.memory.release(), r.net.memory.release())
+}

@@ -1,0 +1,171 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"beliefscope/internal/kernel"
+	"beliefscope/internal/safetensors"
+)
+
+// network is a model's weights, packed for the kernels.
+type network struct {
+	*config
+	embedding, unembedding *kernel.Weights
+	blocks                 []block
+	finalNorm              []float32
+	frequencies            []float32
+	memory                 arena
+}
+
+type block struct {
+	attentionNorm, mlpNorm []float32
+	// queryNorm and keyNorm apply to each head. Only Qwen3 has them.
+	queryNorm, keyNorm        []float32
+	query, key, value, output linear
+	gate, up, down            linear
+}
+
+type linear struct {
+	*kernel.Weights
+	bias []float32 // or nil
+}
+
+// apply computes dst.Cols outputs, from the given panel on.
+func (l linear) apply(dst, x matrix, panel int, mode kernel.Mode) {
+	l.Apply(dst, x, panel, mode)
+	if l.bias != nil {
+		for i := range dst.Rows {
+			kernel.Axpy(1, l.bias[panel*kernel.PanelWidth:][:dst.Cols], dst.Row(i))
+		}
+	}
+}
+
+func loadNetwork(ctx context.Context, dir string, c *config, options Options) (*network, error) {
+	l := loader{ctx: ctx, net: &network{config: c, memory: arena{dense: true}}}
+	if options.RandomSeed != nil {
+		l.source = untrained{*options.RandomSeed, c.InitScale}
+	} else if l.source, l.err = openCheckpoint(dir); l.err != nil {
+		return nil, l.err
+	}
+	defer l.source.close()
+	if options.Adapter != "" {
+		if l.adapter, l.err = openAdapter(ctx, options.Adapter, options.Progress); l.err != nil {
+			return nil, l.err
+		}
+		defer l.adapter.close()
+	}
+	l.load()
+	if l.err != nil {
+		return nil, errors.Join(l.err, l.net.memory.release())
+	}
+	return l.net, nil
+}
+
+// loader fills a network. After its first error it does nothing.
+type loader struct {
+	ctx     context.Context
+	net     *network
+	source  source
+	adapter *adapter // or nil
+	err     error
+}
+
+func (l *loader) load() {
+	n := l.net
+	n.frequencies = n.Rope.frequencies(n.HeadWidth)
+	n.embedding = l.weights("model.embed_tokens", n.Vocabulary, n.Width)
+	for i := range n.Blocks {
+		n.blocks = append(n.blocks, l.block(fmt.Sprintf("model.layers.%d.", i)))
+	}
+	n.finalNorm = l.vector("model.norm.weight", n.Width)
+	n.unembedding = n.embedding
+	if !n.Tied {
+		n.unembedding = l.weights("lm_head", n.Vocabulary, n.Width)
+	}
+	if l.err == nil {
+		l.err = l.adapter.checkAllUsed()
+	}
+}
+
+func (l *loader) block(prefix string) block {
+	c := l.net.config
+	queries, keys := c.Heads*c.HeadWidth, c.KeyHeads*c.HeadWidth
+	inputBias := c.AttentionBias || c.Type == "qwen2"
+	outputBias := c.AttentionBias && c.Type != "qwen2"
+	mlpBias := c.MLPBias && c.Type == "llama"
+	b := block{
+		attentionNorm: l.vector(prefix+"input_layernorm.weight", c.Width),
+		query:         l.linear(prefix+"self_attn.q_proj", queries, c.Width, inputBias),
+		key:           l.linear(prefix+"self_attn.k_proj", keys, c.Width, inputBias),
+		value:         l.linear(prefix+"self_attn.v_proj", keys, c.Width, inputBias),
+		output:        l.linear(prefix+"self_attn.o_proj", c.Width, queries, outputBias),
+		mlpNorm:       l.vector(prefix+"post_attention_layernorm.weight", c.Width),
+		gate:          l.linear(prefix+"mlp.gate_proj", c.Inner, c.Width, mlpBias),
+		up:            l.linear(prefix+"mlp.up_proj", c.Inner, c.Width, mlpBias),
+		down:          l.linear(prefix+"mlp.down_proj", c.Width, c.Inner, mlpBias),
+	}
+	if c.Type == "qwen3" {
+		b.queryNorm = l.vector(prefix+"self_attn.q_norm.weight", c.HeadWidth)
+		b.keyNorm = l.vector(prefix+"self_attn.k_norm.weight", c.HeadWidth)
+	}
+	return b
+}
+
+func (l *loader) tensor(name string, shape ...int) (t safetensors.Tensor, ok bool) {
+	if l.err == nil {
+		l.err = l.ctx.Err()
+	}
+	if l.err == nil {
+		t, l.err = l.source.tensor(name, shape...)
+	}
+	return t, l.err == nil
+}
+
+func (l *loader) vector(name string, length int) (values []float32) {
+	if t, ok := l.tensor(name, length); ok {
+		values, l.err = t.Float32()
+	}
+	return values
+}
+
+func (l *loader) linear(layer string, out, in int, biased bool) linear {
+	result := linear{Weights: l.weights(layer, out, in)}
+	if biased {
+		result.bias = l.vector(layer+".bias", out)
+	}
+	return result
+}
+
+func (l *loader) weights(layer string, out, in int) (w *kernel.Weights) {
+	t, ok := l.tensor(layer+".weight", out, in)
+	if !ok {
+		return nil
+	}
+	var change *update
+	if change, l.err = l.adapter.update(layer, out, in); l.err != nil {
+		return nil
+	}
+	narrow := t.DType == safetensors.BF16 && change == nil
+	if w, l.err = kernel.NewWeights(out, in, narrow, l.net.memory.allocate); l.err != nil {
+		return nil
+	}
+	rowBytes := in * t.DType.Size()
+	kernel.Parallel(w.Panels(), func(panel int) {
+		first := panel * kernel.PanelWidth
+		count := min(kernel.PanelWidth, out-first)
+		raw := t.Data[first*rowBytes:][:count*rowBytes]
+		if narrow {
+			w.SetPanelBF16(panel, raw)
+			return
+		}
+		rows := make([]float32, count*in)
+		t.DType.Decode(rows, raw)
+		if change != nil {
+			change.addTo(rows, first)
+		}
+		w.SetPanel(panel, rows)
+	})
+	return w
+}

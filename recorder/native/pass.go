@@ -1,0 +1,125 @@
+package native
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"beliefscope/internal/kernel"
+	"beliefscope/recorder/model"
+)
+
+type matrix = kernel.Matrix[float32]
+
+// passRows is the most tokens that go through the network together.
+const passRows = 768
+
+// pass is the forward pass and its working memory, in which row i of each
+// matrix belongs to rows[i].
+//
+// Nothing computed for a row depends on which rows are beside it, or on how
+// they are shared among threads. That is what makes answers repeat to the bit.
+type pass struct {
+	*network
+	store *store
+	rows  []*row
+
+	residual, queries, heads matrix
+	cos, sin                 matrix
+	logits                   matrix
+
+	bandSpace, attentionSpace sync.Pool
+}
+
+func newPass(net *network, s *store) *pass {
+	p := &pass{
+		network: net, store: s,
+		residual: newMatrix(passRows, net.Width),
+		queries:  newMatrix(passRows, net.Heads*net.HeadWidth),
+		heads:    newMatrix(passRows, net.Heads*net.HeadWidth),
+		cos:      newMatrix(passRows, net.HeadWidth/2),
+		sin:      newMatrix(passRows, net.HeadWidth/2),
+		logits:   newMatrix(logitRows, net.Vocabulary),
+	}
+	p.bandSpace.New = func() any { return newBandSpace(net.config) }
+	p.attentionSpace.New = func() any { return newAttentionSpace(net.config) }
+	return p
+}
+
+// newMatrix pads rows to an odd number of cache lines, which spreads a column
+// over all the sets of the processor's cache.
+func newMatrix(rows, cols int) matrix {
+	stride := (ceilDiv(cols, kernel.Lanes) | 1) * kernel.Lanes
+	return matrix{Rows: rows, Cols: cols, Stride: stride, Data: kernel.Aligned[float32](rows * stride)}
+}
+
+// run stores the rows' keys and values, and delivers all that is wanted of them.
+func (p *pass) run(ctx context.Context, rows []*row) error {
+	p.rows = slices.Clone(rows)
+	p.eachBand(func(b *band) {
+		b.embed()
+		b.project(0)
+	})
+	tiles := p.planAttention()
+	for block := range p.Blocks {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		last := block == p.Blocks-1
+		if last {
+			// With their keys and values stored, most rows have nothing more to give.
+			p.keepOnly(func(r *row) bool { return len(r.reads) > 0 || r.wantsLogits() }, p.residual, p.queries)
+			tiles = p.planAttention()
+		}
+		p.attend(block, tiles)
+		p.eachBand(func(b *band) {
+			b.finishBlock(block)
+			if !last {
+				b.project(block + 1)
+			}
+		})
+	}
+	for _, r := range rows {
+		r.ready = true
+	}
+	p.keepOnly((*row).wantsLogits, p.residual)
+	return p.predict(ctx)
+}
+
+// keepOnly drops the other rows, from p.rows and from the given matrices.
+func (p *pass) keepOnly(keep func(*row) bool, matrices ...matrix) {
+	kept := p.rows[:0]
+	for i, r := range p.rows {
+		if keep(r) {
+			for _, m := range matrices {
+				copy(m.Row(len(kept)), m.Row(i))
+			}
+			kept = append(kept, r)
+		}
+	}
+	p.rows = kept
+}
+
+// setAngles fills in the rotation of a position. The angle is rounded to
+// float32 first, as in Transformers.
+func (n *network) setAngles(cos, sin []float32, position int) {
+	for i, frequency := range n.frequencies {
+		s, c := math.Sincos(float64(float32(float32(position) * frequency)))
+		cos[i], sin[i] = float32(c), float32(s)
+	}
+}
+
+// visit applies the row's edits of a state, and then its reads.
+func (r *row) visit(site model.Site, layer int, state []float32) {
+	for _, e := range r.edits {
+		if e.Layer == layer && e.Site == site {
+			e.apply(state)
+		}
+	}
+	for _, wanted := range r.reads {
+		if wanted.layer == layer && wanted.site == site {
+			copy(wanted.into, state)
+		}
+	}
+}

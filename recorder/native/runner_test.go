@@ -1,0 +1,253 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"slices"
+	"testing"
+
+	"beliefscope/recorder/internal/chat"
+	"beliefscope/recorder/model"
+)
+
+// oddShape has sizes that fill no vector, panel or tile evenly.
+func oddShape() *config {
+	return &config{
+		Type: "qwen3", Blocks: 2, Width: 44, Inner: 75, Heads: 10, KeyHeads: 2, HeadWidth: 38, Vocabulary: 70,
+		Epsilon: 1e-6, InitScale: 0.2, Rope: &rope{Theta: 1e4},
+	}
+}
+
+func randomNetwork(t testing.TB, c *config) *network {
+	net, err := loadNetwork(t.Context(), "", c, Options{RandomSeed: new(uint64(1))})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = net.memory.release() })
+	return net
+}
+
+func runnerWithBudget(t testing.TB, net *network, slots int) *runner {
+	r := newRunner(net)
+	r.cache.budget = slots
+	t.Cleanup(func() { _ = r.cache.store.memory.release() })
+	return r
+}
+
+func randomTokens(rng *rand.Rand, n, vocabulary int) []int {
+	tokens := make([]int, n)
+	for i := range tokens {
+		tokens[i] = rng.IntN(vocabulary)
+	}
+	return tokens
+}
+
+// task is a job that can be run again: it generates greedily for some steps.
+type task struct {
+	chat.Job
+	steps int
+}
+
+// outcome holds every number that a task produced.
+type outcome struct {
+	chat.Result
+	bestLogits []float32
+}
+
+func runTasks(ctx context.Context, r *runner, tasks ...task) ([]outcome, error) {
+	outcomes, jobs := make([]outcome, len(tasks)), make([]chat.Job, len(tasks))
+	for i, task := range tasks {
+		jobs[i] = task.Job
+		if task.steps > 0 {
+			jobs[i].Next = func(logits []float32) (int, bool) {
+				best := slices.Max(logits)
+				outcomes[i].bestLogits = append(outcomes[i].bestLogits, best)
+				return max(slices.Index(logits, best), 0), len(outcomes[i].bestLogits) < task.steps
+			}
+		}
+	}
+	results, err := r.Run(ctx, jobs)
+	for i, result := range results {
+		outcomes[i].Result = result
+	}
+	return outcomes, err
+}
+
+func mustRun(t testing.TB, r *runner, tasks ...task) []outcome {
+	t.Helper()
+	outcomes, err := runTasks(t.Context(), r, tasks...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return outcomes
+}
+
+// randomTasks branch from a few histories, and often repeat each other's tokens
+// and edits.
+func randomTasks(rng *rand.Rand, c *config, n int) []task {
+	histories := [][]int{randomTokens(rng, 40, c.Vocabulary), randomTokens(rng, 130, c.Vocabulary), randomTokens(rng, 260, c.Vocabulary)}
+	tasks := make([]task, n)
+	for i := range tasks {
+		history := histories[rng.IntN(len(histories))]
+		job := chat.Job{Tokens: slices.Concat(history[:len(history)-rng.IntN(3)*9], randomTokens(rng, rng.IntN(9), 3))}
+		for range rng.IntN(4) {
+			job.Options = append(job.Options, randomTokens(rng, 1+rng.IntN(3), 3))
+		}
+		for range rng.IntN(3) {
+			site := []model.Site{model.Residual, model.Heads}[rng.IntN(2)]
+			job.Reads = append(job.Reads, chat.Read{Site: site, Token: rng.IntN(len(job.Tokens)), Layers: []int{2, 1}})
+		}
+		for range rng.IntN(3) {
+			job.Edits = append(job.Edits, chat.Edit{
+				Op: []model.Op{model.Add, model.Replace, model.ProjectOut}[rng.IntN(3)], Site: model.Residual,
+				Layer: rng.IntN(2), Token: len(job.Tokens) - 1 - rng.IntN(2)*12, Onward: rng.IntN(2) == 0,
+				Vector: slices.Repeat([]float32{float32(1 + rng.IntN(2))}, c.Width), Strength: float64(1+rng.IntN(2)) / 4,
+			})
+		}
+		tasks[i] = task{job, []int{0, 0, 6, 45}[rng.IntN(4)]}
+	}
+	return tasks
+}
+
+func TestAnswersRepeatToTheBit(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	rng := rand.New(rand.NewPCG(1, 2))
+	net := randomNetwork(t, oddShape())
+	tasks := randomTasks(rng, net.config, 60)
+	var alone []outcome
+	for _, task := range tasks {
+		alone = append(alone, mustRun(t, runnerWithBudget(t, net, 512), task)...)
+	}
+	// The smallest budget forces evictions, waves, and growth in mid-text.
+	for cores, budget := range map[int]int{1: 64, 2: budgetSlots, 3: 640} {
+		runtime.GOMAXPROCS(cores)
+		r := runnerWithBudget(t, net, budget)
+		for _, size := range []int{60, 7, 1} {
+			for picks := range slices.Chunk(rng.Perm(len(tasks)), size) {
+				var batch []task
+				for _, i := range picks {
+					batch = append(batch, tasks[i])
+				}
+				for j, got := range mustRun(t, r, batch...) {
+					if !reflect.DeepEqual(got, alone[picks[j]]) {
+						t.Fatalf("task %d differs in a batch of %d, on %d cores, with %d slots", picks[j], size, cores, budget)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestSharedTokensAreComputedOnce(t *testing.T) {
+	net := randomNetwork(t, oddShape())
+	r := runnerWithBudget(t, net, budgetSlots)
+	history := randomTokens(rand.New(rand.NewPCG(1, 2)), 100, net.Vocabulary)
+	var edited []task
+	for i := range 15 {
+		e := chat.Edit{Op: model.Add, Site: model.Residual, Token: 79, Vector: make([]float32, net.Width), Strength: float64(i + 1)}
+		edited = append(edited, task{Job: chat.Job{Tokens: history[:80], Edits: []chat.Edit{e}}})
+	}
+	for _, step := range []struct {
+		name  string
+		tasks []task
+		want  int
+	}{
+		{"edits of the last token", edited, 79 + 15},
+		{"a longer history", []task{{Job: chat.Job{Tokens: history}}}, 21},
+		{"options", []task{{Job: chat.Job{Tokens: history, Options: [][]int{{1}, {2, 3}, {2, 4}, {2, 4, 5}}}}}, 2},
+	} {
+		before := r.cache.clock
+		mustRun(t, r, step.tasks...)
+		if got := r.cache.clock - before; got != step.want {
+			t.Errorf("%s took %d new tokens, want %d", step.name, got, step.want)
+		}
+	}
+}
+
+func countNodes(n *node) int {
+	count := len(n.children)
+	for _, child := range n.children {
+		count += countNodes(child)
+	}
+	return count
+}
+
+func TestCacheKeepsHistoriesWithinItsBudget(t *testing.T) {
+	const budget, episodes, questions = 1280, 3, 8
+	rng := rand.New(rand.NewPCG(1, 2))
+	net := randomNetwork(t, oddShape())
+	r := runnerWithBudget(t, net, budget)
+	var histories [episodes][]int
+	for round := range 24 {
+		var tasks []task
+		want := 0
+		for i := range histories {
+			if round%8 == 0 {
+				histories[i] = []int{round + i}
+				want++
+			}
+			histories[i] = append(histories[i], randomTokens(rng, 16, net.Vocabulary/2)...)
+			want += 16 + questions*10
+			for q := range questions {
+				question := slices.Repeat([]int{net.Vocabulary/2 + q}, 10)
+				tasks = append(tasks, task{Job: chat.Job{Tokens: slices.Concat(histories[i], question)}})
+			}
+		}
+		before := r.cache.clock
+		mustRun(t, r, tasks...)
+		if got := r.cache.clock - before; got != want {
+			t.Fatalf("round %d computed %d tokens, want %d", round, got, want)
+		}
+	}
+	mustRun(t, r, slices.Collect(func(yield func(task) bool) {
+		for i := 0; i < 30 && yield(task{chat.Job{Tokens: []int{i}}, 100}); i++ {
+		}
+	})...)
+	if slots, nodes := r.cache.store.slots, countNodes(&r.cache.root); slots > budget*3/2 || nodes > slots {
+		t.Errorf("a budget of %d grew to %d slots and %d nodes", budget, slots, nodes)
+	}
+}
+
+// fuse is a context that is cancelled once it has been consulted some times.
+type fuse struct {
+	context.Context
+	left *int
+}
+
+func (f fuse) Err() error {
+	if *f.left--; *f.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAnInterruptedCallLeavesTheCacheSound(t *testing.T) {
+	net := randomNetwork(t, oddShape())
+	tasks := randomTasks(rand.New(rand.NewPCG(3, 4)), net.config, 12)
+	want := mustRun(t, runnerWithBudget(t, net, 2048), tasks...)
+	for checks := range 9 {
+		r := runnerWithBudget(t, net, 2048)
+		if _, err := runTasks(fuse{t.Context(), new(checks)}, r, tasks...); !errors.Is(err, context.Canceled) {
+			t.Fatalf("cancelling at check %d gave %v", checks, err)
+		}
+		if !reflect.DeepEqual(mustRun(t, r, tasks...), want) {
+			t.Errorf("answers differ after cancelling at check %d", checks)
+		}
+	}
+}
+
+func TestAnOverflowDoesNotReachEarlierTokens(t *testing.T) {
+	net := randomNetwork(t, oddShape())
+	plain := task{Job: chat.Job{Tokens: []int{1, 2, 3}, Options: [][]int{{4}}}}
+	spoilt := task{Job: chat.Job{Tokens: []int{1, 2, 3, 4}, Edits: []chat.Edit{{
+		Op: model.Add, Site: model.Residual, Token: 3, Vector: slices.Repeat([]float32{math.MaxFloat32}, net.Width), Strength: 9,
+	}}}}
+	want := mustRun(t, runnerWithBudget(t, net, 64), plain)[0]
+	if got := mustRun(t, runnerWithBudget(t, net, 64), spoilt, plain)[1]; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v beside an overflow, want %v", got, want)
+	}
+}

@@ -1,0 +1,80 @@
+package native
+
+import (
+	"unsafe"
+
+	"beliefscope/internal/kernel"
+)
+
+// pageSlots is the number of tokens in a page, the unit that the cache recycles.
+const pageSlots = kernel.PanelWidth
+
+// store holds the keys and values of tokens, each token in a numbered slot. Both
+// lie in the panels that the kernels multiply by.
+type store struct {
+	*config
+	slots int
+	// heads is indexed by block·KeyHeads + key head.
+	heads  []headStore
+	memory arena
+}
+
+type headStore struct {
+	// keys is [page][HeadWidth][slot in the page].
+	keys []float32
+	// values is [panel of the head's width][slot][PanelWidth].
+	values []float32
+}
+
+func (s *store) valuePanels() int { return ceilDiv(s.HeadWidth, kernel.PanelWidth) }
+
+// headFloats is the size of one slot in one head.
+func (s *store) headFloats() int { return s.HeadWidth + s.valuePanels()*kernel.PanelWidth }
+
+func (s *store) slotBytes() int { return 4 * s.Blocks * s.KeyHeads * s.headFloats() }
+
+func (s *store) head(block, keyHead int) headStore { return s.heads[block*s.KeyHeads+keyHead] }
+
+// grow makes room for a number of slots, keeping what is stored.
+func (s *store) grow(slots int) error {
+	grown := store{config: s.config, slots: slots}
+	memory, err := grown.memory.allocate(slots * s.slotBytes())
+	if err != nil {
+		return err
+	}
+	floats := unsafe.Slice((*float32)(unsafe.Pointer(&memory[0])), len(memory)/4)
+	for i := range s.Blocks * s.KeyHeads {
+		own := floats[i*slots*s.headFloats():][:slots*s.headFloats()]
+		grown.heads = append(grown.heads, headStore{own[:slots*s.HeadWidth], own[slots*s.HeadWidth:]})
+	}
+	for i, old := range s.heads {
+		copy(grown.heads[i].keys, old.keys)
+		for panel := range s.valuePanels() {
+			size := s.slots * kernel.PanelWidth
+			copy(grown.heads[i].values[panel*slots*kernel.PanelWidth:], old.values[panel*size:][:size])
+		}
+	}
+	err = s.memory.release()
+	*s = grown
+	return err
+}
+
+func (s *store) put(h headStore, slot int, key, value []float32) {
+	column := h.keys[slot/pageSlots*pageSlots*s.HeadWidth+slot%pageSlots:]
+	for i, x := range key {
+		column[i*pageSlots] = x
+	}
+	for panel := range s.valuePanels() {
+		copy(h.values[(panel*s.slots+slot)*kernel.PanelWidth:][:kernel.PanelWidth], value[panel*kernel.PanelWidth:])
+	}
+}
+
+// score sets dst to the products of queries with the keys from slot on.
+func (s *store) score(h headStore, dst, queries matrix, slot int) {
+	kernel.MultiplyPanels(dst, queries, h.keys, s.HeadWidth*pageSlots, slot, kernel.Store)
+}
+
+// mix continues the sums in dst with the weighted values from slot on.
+func (s *store) mix(h headStore, dst, weights matrix, slot int) {
+	kernel.MultiplyPanels(dst, weights, h.values[slot*kernel.PanelWidth:], s.slots*kernel.PanelWidth, 0, kernel.Continue)
+}
