@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
+
+	"beliefscope/internal/suggest"
 )
 
 // Get returns a copy of the named column, or the frame's own error.
@@ -17,7 +19,7 @@ func Get(df dataframe.DataFrame, name string) (series.Series, error) {
 		return series.Series{}, df.Err
 	}
 	if !slices.Contains(df.Names(), name) {
-		return series.Series{}, fmt.Errorf("there is no column %q: the frame has %q", name, df.Names())
+		return series.Series{}, fmt.Errorf("the frame has no column %q; %s", name, suggest.Among(name, df.Names()))
 	}
 	return df.Col(name), nil
 }

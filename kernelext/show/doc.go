@@ -1,0 +1,14 @@
+// Package show displays results in a notebook cell.
+//
+//	rec := show.Must(data.Open("matrix-type"))
+//	show.Value(show.Must(probe.Sweep(rec, "opponent_type")))
+//
+// [Value] shows whatever a result offers. [Chart], [Frame], [Text] and
+// [Markdown] show one thing each, [Episode] steps through an episode, and
+// [Recordings] lists what can be opened. Anything that fails ends the cell
+// with one line, as [Must] does.
+//
+// Nothing shown needs a script or a network, so it works in a saved, untrusted
+// notebook. Text is shown as text, except by [Markdown]. Outside a notebook
+// the same calls print plain text.
+package show

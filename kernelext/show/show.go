@@ -1,0 +1,158 @@
+package show
+
+import (
+	"encoding/gob"
+	"fmt"
+	"html"
+	"os"
+	"strings"
+
+	"github.com/janpfeifer/gonb/gonbui"
+	"github.com/janpfeifer/gonb/gonbui/protocol"
+
+	"beliefscope/analysis/chart"
+)
+
+// Must returns value. If err is not nil it ends the cell with the error's
+// message, and no stack trace.
+func Must[T any](value T, err error) T {
+	Check(err)
+	return value
+}
+
+// Check is [Must] for a call that returns only an error.
+func Check(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		os.Exit(1)
+	}
+}
+
+// A bundle is one output in several media types, of which a viewer picks the richest.
+type bundle = map[protocol.MIMEType]any
+
+const vegaLiteType = "application/vnd.vegalite.v5+json"
+
+var send = func(b bundle) {
+	if !gonbui.IsNotebook {
+		fmt.Println(b[protocol.MIMETextPlain])
+		return
+	}
+	gob.Register(map[string]any{})
+	gob.Register([]any{})
+	gonbui.SendData(&protocol.DisplayData{Data: b})
+	gonbui.Sync() // or the program may end before GoNB has read it
+	Check(gonbui.Error())
+}
+
+// A page is the same content as HTML and as plain text.
+type page struct{ html, plain string }
+
+func (p page) show() {
+	// The class keeps MathJax from reading dollar signs as mathematics.
+	send(bundle{
+		protocol.MIMETextHTML:  `<div class="mathjax_ignore tex2jax_ignore">` + p.html + "</div>",
+		protocol.MIMETextPlain: strings.TrimRight(p.plain, "\n"),
+	})
+}
+
+func (p *page) add(q page) {
+	p.html += q.html
+	p.plain += q.plain
+}
+
+func escape(text string) string { return html.EscapeString(strings.ToValidUTF8(text, "\uFFFD")) }
+
+// paragraph keeps the line breaks of text. Styles are inline, since JupyterLab
+// strips style sheets from untrusted notebooks.
+func paragraph(text, style string) page {
+	return page{`<div style="white-space:pre-wrap;margin:4px 0;` + style + `">` + escape(text) + "</div>", text + "\n"}
+}
+
+const (
+	mutedStyle  = "color:#808890"
+	calloutEdge = "padding:4px 10px;border-left:3px solid "
+)
+
+// verbatim shows text exactly. A browser drops one newline after <pre>.
+func verbatim(text string) page {
+	return page{`<pre style="white-space:pre-wrap;margin:4px 0;` + calloutEdge + "#8c959f\">\n" + escape(text) + "</pre>", text + "\n"}
+}
+
+// folded hides content behind a line that can be clicked.
+func folded(summary string, open bool, content page) page {
+	tag := "<details>"
+	if open {
+		tag = `<details open="open">`
+	}
+	return page{
+		tag + `<summary style="cursor:pointer">` + escape(summary) + `</summary><div style="margin:4px 0 10px 16px">` + content.html + "</div></details>",
+		summary + "\n" + content.plain,
+	}
+}
+
+func warn(warnings ...string) {
+	var p page
+	for _, w := range warnings {
+		p.add(paragraph("Warning: "+w, calloutEdge+"#e69f00"))
+	}
+	if len(warnings) > 0 {
+		p.show()
+	}
+}
+
+// Text shows plain text, formatted as by fmt.Sprintf. Unlike printing, it
+// keeps its place among charts and tables.
+func Text(format string, args ...any) {
+	plain(fmt.Sprintf(format, args...))
+}
+
+func plain(text string) { send(bundle{protocol.MIMETextPlain: strings.TrimRight(text, "\n")}) }
+
+// Markdown shows text as Markdown. Use it for your own prose, and [Text] for
+// anything that a model wrote.
+func Markdown(text string) {
+	send(bundle{protocol.MIMETextMarkdown: text, protocol.MIMETextPlain: text})
+}
+
+// Chart shows a chart that can be hovered, zoomed and filtered. A picture of
+// it is saved too, for viewers that cannot run Vega-Lite.
+func Chart(c chart.Chart) {
+	b := bundle{protocol.MIMETextPlain: describe(c)}
+	b[vegaLiteType] = Must(c.VegaLite())
+	if gonbui.IsNotebook {
+		mediaType, picture, err := c.Preview()
+		Check(err)
+		b[protocol.MIMEType(mediaType)] = picture
+		if mediaType == string(protocol.MIMEImageSVG) {
+			b[protocol.MIMEImageSVG] = string(picture)
+		}
+	}
+	send(b)
+}
+
+// describe stands in for a chart where only text can be shown.
+func describe(c chart.Chart) string {
+	points := 0
+	for _, l := range c.Layers {
+		points += len(l.Points)
+	}
+	title := c.Title
+	if title == "" && c.X.Title != "" && c.Y.Title != "" {
+		title = c.Y.Title + " by " + c.X.Title
+	}
+	lines := []string{strings.TrimSpace(fmt.Sprintf("[chart of %s] %s", count(points, "point"), title))}
+	for _, line := range []string{c.Subtitle, c.Caption} {
+		if line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
