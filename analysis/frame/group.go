@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -13,6 +14,7 @@ import (
 
 	"beliefscope/analysis/stats"
 	"beliefscope/internal/column"
+	"beliefscope/internal/kernel"
 )
 
 // A Part is the rows of a frame that share their keys.
@@ -177,20 +179,19 @@ func (s Summary) means(df dataframe.DataFrame, values []float64, groups [][]int)
 		return count, nil, errors.New("it holds an infinite value: filter such rows out")
 	}
 	isShare := df.Col(s.column).Type() == series.Bool
-	var mean, low, high []float64
-	for _, rows := range groups {
+	n := len(groups)
+	mean, low, high, failures := make([]float64, n), make([]float64, n), make([]float64, n), make([]error, n)
+	kernel.Parallel(n, func(g int) {
 		e := stats.Estimate{Value: math.NaN(), Low: math.NaN(), High: math.NaN()}
-		if rows = present(values, rows); len(rows) > 0 {
-			if e, err = estimate(pick(values, rows), pick(episodes.of, rows), isShare); err != nil {
-				return count, nil, err
-			}
+		if rows := present(values, groups[g]); len(rows) > 0 {
+			e, failures[g] = estimate(pick(values, rows), pick(episodes.of, rows), isShare)
 		}
-		mean, low, high = append(mean, e.Value), append(low, e.Low), append(high, e.High)
-	}
+		mean[g], low[g], high[g] = e.Value, e.Low, e.High
+	})
 	count = perGroup("episodes", groups, func(rows []int) int {
 		return len(slices.Compact(slices.Sorted(slices.Values(pick(episodes.of, rows)))))
 	})
-	return count, []series.Series{Column(s.name, mean), Column(s.name+"_low", low), Column(s.name+"_high", high)}, nil
+	return count, []series.Series{Column(s.name, mean), Column(s.name+"_low", low), Column(s.name+"_high", high)}, cmp.Or(failures...)
 }
 
 func estimate(values []float64, episodes []int, isShare bool) (stats.Estimate, error) {

@@ -75,7 +75,7 @@ func match(left, right dataframe.DataFrame, keys []string) ([][]int, error) {
 		if err := checkKeyTypes(leftKeys[i], rightKeys[i]); err != nil {
 			return nil, err
 		}
-		ranks[i] = rank(leftKeys[i], rightKeys[i])
+		ranks[i] = number([]series.Series{leftKeys[i], rightKeys[i]}, false)
 	}
 	n := left.Nrow() // rows of right are numbered from here
 	matches := make([][]int, n)

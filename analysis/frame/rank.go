@@ -2,6 +2,7 @@ package frame
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/go-gota/gota/series"
@@ -15,15 +16,19 @@ type ranking struct {
 	missing int   // the rank of a missing value, after all others
 }
 
-// rank ranks the values of columns laid end to end. Either all hold text or none does.
-func rank(columns ...series.Series) ranking {
+// rank ranks the values of a column.
+func rank(s series.Series) ranking { return number([]series.Series{s}, true) }
+
+// number numbers the distinct values of columns laid end to end, of which
+// either all hold text or none does. Unless sorted, it numbers them as they come.
+func number(columns []series.Series, sorted bool) ranking {
 	switch {
 	case columns[0].Type() == series.String:
-		return rankAs(columns, series.Element.String)
+		return numberAs(columns, sorted, series.Element.String)
 	case slices.ContainsFunc(columns, func(s series.Series) bool { return s.Type() == series.Float }):
-		return rankAs(columns, series.Element.Float)
+		return numberAs(columns, sorted, series.Element.Float)
 	}
-	return rankAs(columns, whole)
+	return numberAs(columns, sorted, whole)
 }
 
 // whole reads an integer or a boolean that is not missing.
@@ -32,13 +37,12 @@ func whole(e series.Element) int {
 	return v
 }
 
-func rankAs[T cmp.Ordered](columns []series.Series, read func(series.Element) T) ranking {
-	type distinct struct {
-		value T
-		id    int
+func numberAs[T cmp.Ordered](columns []series.Series, sorted bool, read func(series.Element) T) ranking {
+	expected := 0
+	if !sorted { // the keys of a join are mostly distinct
+		expected = columns[0].Len()
 	}
-	var values []distinct
-	ids := map[T]int{}
+	ids := make(map[T]int, expected)
 	var of []int
 	for _, s := range columns {
 		of = slices.Grow(of, s.Len())
@@ -47,25 +51,28 @@ func rankAs[T cmp.Ordered](columns []series.Series, read func(series.Element) T)
 			if e := s.Elem(i); !e.IsNA() {
 				v, known := read(e), false
 				if id, known = ids[v]; !known {
-					id = len(values)
-					ids[v], values = id, append(values, distinct{v, id})
+					id = len(ids)
+					ids[v] = id
 				}
 			}
 			of = append(of, id)
 		}
 	}
-	slices.SortFunc(values, func(a, b distinct) int { return cmp.Compare(a.value, b.value) })
-	places := make([]int, len(values))
-	for place, v := range values {
-		places[v.id] = place
+	var places []int
+	if sorted {
+		places = make([]int, len(ids))
+		for place, v := range slices.Sorted(maps.Keys(ids)) {
+			places[ids[v]] = place
+		}
 	}
 	for i, id := range of {
-		of[i] = len(values)
-		if id != none {
+		if id == none {
+			of[i] = len(ids)
+		} else if sorted {
 			of[i] = places[id]
 		}
 	}
-	return ranking{of, len(values)}
+	return ranking{of, len(ids)}
 }
 
 // reverse turns the order round, and still leaves missing values last.
@@ -105,6 +112,9 @@ func order(n int, keys []ranking) []int {
 func partition(n int, keys []ranking) [][]int {
 	rows := order(n, keys)
 	var groups [][]int
+	if len(keys) > 0 {
+		groups = make([][]int, 0, keys[0].missing+1)
+	}
 	start := 0
 	for i := 1; i <= n; i++ {
 		if i == n || slices.ContainsFunc(keys, func(k ranking) bool { return k.of[rows[i]] != k.of[rows[start]] }) {
