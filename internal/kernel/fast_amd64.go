@@ -29,8 +29,6 @@ func (t *tile) run(f format) {
 			tileF64AVX512(t)
 		case formatBF16:
 			tileBF16AVX512(t)
-		case formatBF16Keep:
-			tileBF16KeepAVX512(t)
 		}
 	case avx2:
 		t.runQuarters(f)
@@ -59,9 +57,6 @@ func (t *tile) runQuarters(f format) {
 			case formatBF16:
 				q.b = unsafe.Add(t.b, half*panelBytes/4)
 				tileBF16AVX2(&q)
-			case formatBF16Keep:
-				q.b, q.keep = unsafe.Add(t.b, half*panelBytes/4), unsafe.Add(t.keep, half*panelBytes/2)
-				tileBF16KeepAVX2(&q)
 			}
 			q.ahead += uintptr(q.aheadStep * t.depth)
 		}
@@ -141,12 +136,6 @@ func tileBF16AVX512(t *tile)
 
 //go:noescape
 func tileBF16AVX2(t *tile)
-
-//go:noescape
-func tileBF16KeepAVX512(t *tile)
-
-//go:noescape
-func tileBF16KeepAVX2(t *tile)
 
 //go:noescape
 func dotF32(x, y unsafe.Pointer, bytes int) float32

@@ -141,7 +141,7 @@ func (s slab[T]) multiply(firstRow, endRow, firstPanel, endPanel int) {
 		f = formatF64
 	}
 	var gathered [slabDepth][TileRows]T
-	t := tile{depth: s.depth, bStep: panelBytes, cRow: s.c.Stride * size, mode: s.mode}
+	t := tile{depth: s.depth, cRow: s.c.Stride * size, mode: s.mode}
 	for row := firstRow; row < endRow; row += TileRows {
 		if s.upper {
 			firstPanel = max(firstPanel, row/s.width)

@@ -34,19 +34,16 @@ const (
 	formatF32 format = iota
 	formatF64
 	formatBF16
-	// formatBF16Keep also writes the widened panel to tile.keep.
-	formatBF16Keep
 )
 
 // tile is the argument of a micro-kernel, which multiplies a (rows × depth) by
 // b (depth × one panel) into c. Each element is one chain of multiply-adds in
 // rising depth. All strides are in bytes, and depth is at least 1.
 type tile struct {
-	a, b, c, keep unsafe.Pointer
-	aRow, aStep   int
-	bStep, cRow   int
-	rows, depth   int
-	mode          Mode
+	a, b, c           unsafe.Pointer
+	aRow, aStep, cRow int
+	rows, depth       int
+	mode              Mode
 	// The kernel prefetches one address a step, from ahead on.
 	ahead     uintptr
 	aheadStep int
@@ -59,15 +56,11 @@ func (t *tile) runPortable(f format) {
 	case formatF64:
 		portableTile[float64](t)
 	default:
+		buffer := borrow[float32](t.depth * PanelWidth)
+		defer buffer.release()
+		widenPanel(buffer.data, unsafe.Slice((*uint32)(t.b), t.depth*PanelWidth/2))
 		wide := *t
-		if f == formatBF16 {
-			buffer := borrow[float32](t.depth * PanelWidth)
-			defer buffer.release()
-			wide.keep = unsafe.Pointer(&buffer.data[0])
-		}
-		widenPanel(unsafe.Slice((*float32)(wide.keep), t.depth*PanelWidth),
-			unsafe.Slice((*uint32)(t.b), t.depth*PanelWidth/2))
-		wide.b, wide.bStep = wide.keep, panelBytes
+		wide.b = unsafe.Pointer(&buffer.data[0])
 		portableTile[float32](&wide)
 	}
 }
@@ -87,7 +80,7 @@ func widenPanel(dst []float32, pairs []uint32) {
 // portableTile works on eight columns at a time, so that the sums stay in
 // registers.
 func portableTile[T Float](t *tile) {
-	aStep, bStep := t.aStep, t.bStep
+	aStep := t.aStep
 	for column := 0; column < panelBytes; column += 8 * sizeOf[T]() {
 		for row := range t.rows {
 			a, b := unsafe.Add(t.a, row*t.aRow), unsafe.Add(t.b, column)
@@ -97,7 +90,7 @@ func portableTile[T Float](t *tile) {
 				s0, s1, s2, s3, s4, s5, s6, s7 = c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7]
 			}
 			for k := range t.depth {
-				x, y := *(*T)(unsafe.Add(a, k*aStep)), (*[8]T)(unsafe.Add(b, k*bStep))
+				x, y := *(*T)(unsafe.Add(a, k*aStep)), (*[8]T)(unsafe.Add(b, k*panelBytes))
 				s0, s1, s2, s3 = s0+x*y[0], s1+x*y[1], s2+x*y[2], s3+x*y[3]
 				s4, s5, s6, s7 = s4+x*y[4], s5+x*y[5], s6+x*y[6], s7+x*y[7]
 			}

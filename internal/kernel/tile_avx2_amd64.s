@@ -10,35 +10,29 @@
 #define TMP Y14
 #define HIGH_HALVES Y15
 
-#define ROWS1(DO) DO((SI), Y0, Y1)
-#define ROWS2(DO) ROWS1(DO); DO((SI)(R8*1), Y2, Y3)
-#define ROWS3(DO) ROWS2(DO); DO((SI)(R8*2), Y4, Y5)
-#define ROWS4(DO) ROWS3(DO); DO((SI)(R9*1), Y6, Y7)
-#define ROWS5(DO) ROWS4(DO); DO((SI)(R8*4), Y8, Y9)
-#define ROWS6(DO) ROWS5(DO); DO((SI)(R10*1), Y10, Y11)
+#define ROWS1(DO, k) DO(k, (SI), Y0, Y1)
+#define ROWS2(DO, k) ROWS1(DO, k); DO(k, (SI)(R8*1), Y2, Y3)
+#define ROWS3(DO, k) ROWS2(DO, k); DO(k, (SI)(R8*2), Y4, Y5)
+#define ROWS4(DO, k) ROWS3(DO, k); DO(k, (SI)(R9*1), Y6, Y7)
+#define ROWS5(DO, k) ROWS4(DO, k); DO(k, (SI)(R8*4), Y8, Y9)
+#define ROWS6(DO, k) ROWS5(DO, k); DO(k, (SI)(R10*1), Y10, Y11)
 
 #define KERNEL \
 	SETUP; \
-	TILE(6, ROWS6, resume6, loop6, finish6, add6, not6) \
-	TILE(5, ROWS5, resume5, loop5, finish5, add5, not5) \
-	TILE(4, ROWS4, resume4, loop4, finish4, add4, not4) \
-	TILE(3, ROWS3, resume3, loop3, finish3, add3, not3) \
-	TILE(2, ROWS2, resume2, loop2, finish2, add2, not2) \
-	TILE(1, ROWS1, resume1, loop1, finish1, add1, not1) \
+	TILE(6, ROWS6, resume6, start6, fours6, rest6, ones6, finish6, add6, not6) \
+	TILE(5, ROWS5, resume5, start5, fours5, rest5, ones5, finish5, add5, not5) \
+	TILE(4, ROWS4, resume4, start4, fours4, rest4, ones4, finish4, add4, not4) \
+	TILE(3, ROWS3, resume3, start3, fours3, rest3, ones3, finish3, add3, not3) \
+	TILE(2, ROWS2, resume2, start2, fours2, rest2, ones2, finish2, add2, not2) \
+	TILE(1, ROWS1, resume1, start1, fours1, rest1, ones1, finish1, add1, not1) \
 	RET
 
+#define ELEMENT 4
 #define BROADCAST VBROADCASTSS
 #define FMA VFMADD231PS
 #define ADD VADDPS
-#define LOAD_B LOAD_WIDE
-
-// func tileF32AVX2(t *tile)
-TEXT ·tileF32AVX2(SB), NOSPLIT, $0-8
-	MOVQ t+0(FP), AX
-	KERNEL
-
-#undef LOAD_B
-#define LOAD_B LOAD_BF16
+#define B_STEP (const_panelBytes/2)
+#define LOAD_B(k) LOAD_BF16(k)
 
 // func tileBF16AVX2(t *tile)
 TEXT ·tileBF16AVX2(SB), NOSPLIT, $0-8
@@ -46,23 +40,24 @@ TEXT ·tileBF16AVX2(SB), NOSPLIT, $0-8
 	SET_HIGH_HALVES
 	KERNEL
 
+#undef B_STEP
 #undef LOAD_B
-#define LOAD_B LOAD_BF16_KEEP
+#define B_STEP const_panelBytes
+#define LOAD_B(k) LOAD_WIDE(k)
 
-// func tileBF16KeepAVX2(t *tile)
-TEXT ·tileBF16KeepAVX2(SB), NOSPLIT, $0-8
+// func tileF32AVX2(t *tile)
+TEXT ·tileF32AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	SET_HIGH_HALVES
 	KERNEL
 
-#undef LOAD_B
+#undef ELEMENT
 #undef BROADCAST
 #undef FMA
 #undef ADD
+#define ELEMENT 8
 #define BROADCAST VBROADCASTSD
 #define FMA VFMADD231PD
 #define ADD VADDPD
-#define LOAD_B LOAD_WIDE
 
 // func tileF64AVX2(t *tile)
 TEXT ·tileF64AVX2(SB), NOSPLIT, $0-8

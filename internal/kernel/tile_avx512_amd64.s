@@ -10,47 +10,41 @@
 #define TMP Z26
 #define HIGH_HALVES Z27
 
-#define ROWS1(DO) DO((SI), Z0, Z1)
-#define ROWS2(DO) ROWS1(DO); DO((SI)(R8*1), Z2, Z3)
-#define ROWS3(DO) ROWS2(DO); DO((SI)(R8*2), Z4, Z5)
-#define ROWS4(DO) ROWS3(DO); DO((SI)(R9*1), Z6, Z7)
-#define ROWS5(DO) ROWS4(DO); DO((SI)(R8*4), Z8, Z9)
-#define ROWS6(DO) ROWS5(DO); DO((SI)(R10*1), Z10, Z11)
-#define ROWS7(DO) ROWS6(DO); DO((DI), Z12, Z13)
-#define ROWS8(DO) ROWS7(DO); DO((DI)(R8*1), Z14, Z15)
-#define ROWS9(DO) ROWS8(DO); DO((DI)(R8*2), Z16, Z17)
-#define ROWS10(DO) ROWS9(DO); DO((DI)(R9*1), Z18, Z19)
-#define ROWS11(DO) ROWS10(DO); DO((DI)(R8*4), Z20, Z21)
-#define ROWS12(DO) ROWS11(DO); DO((DI)(R10*1), Z22, Z23)
+#define ROWS1(DO, k) DO(k, (SI), Z0, Z1)
+#define ROWS2(DO, k) ROWS1(DO, k); DO(k, (SI)(R8*1), Z2, Z3)
+#define ROWS3(DO, k) ROWS2(DO, k); DO(k, (SI)(R8*2), Z4, Z5)
+#define ROWS4(DO, k) ROWS3(DO, k); DO(k, (SI)(R9*1), Z6, Z7)
+#define ROWS5(DO, k) ROWS4(DO, k); DO(k, (SI)(R8*4), Z8, Z9)
+#define ROWS6(DO, k) ROWS5(DO, k); DO(k, (SI)(R10*1), Z10, Z11)
+#define ROWS7(DO, k) ROWS6(DO, k); DO(k, (DI), Z12, Z13)
+#define ROWS8(DO, k) ROWS7(DO, k); DO(k, (DI)(R8*1), Z14, Z15)
+#define ROWS9(DO, k) ROWS8(DO, k); DO(k, (DI)(R8*2), Z16, Z17)
+#define ROWS10(DO, k) ROWS9(DO, k); DO(k, (DI)(R9*1), Z18, Z19)
+#define ROWS11(DO, k) ROWS10(DO, k); DO(k, (DI)(R8*4), Z20, Z21)
+#define ROWS12(DO, k) ROWS11(DO, k); DO(k, (DI)(R10*1), Z22, Z23)
 
 #define KERNEL \
 	SETUP; \
-	TILE(12, ROWS12, resume12, loop12, finish12, add12, not12) \
-	TILE(11, ROWS11, resume11, loop11, finish11, add11, not11) \
-	TILE(10, ROWS10, resume10, loop10, finish10, add10, not10) \
-	TILE(9, ROWS9, resume9, loop9, finish9, add9, not9) \
-	TILE(8, ROWS8, resume8, loop8, finish8, add8, not8) \
-	TILE(7, ROWS7, resume7, loop7, finish7, add7, not7) \
-	TILE(6, ROWS6, resume6, loop6, finish6, add6, not6) \
-	TILE(5, ROWS5, resume5, loop5, finish5, add5, not5) \
-	TILE(4, ROWS4, resume4, loop4, finish4, add4, not4) \
-	TILE(3, ROWS3, resume3, loop3, finish3, add3, not3) \
-	TILE(2, ROWS2, resume2, loop2, finish2, add2, not2) \
-	TILE(1, ROWS1, resume1, loop1, finish1, add1, not1) \
+	TILE(12, ROWS12, resume12, start12, fours12, rest12, ones12, finish12, add12, not12) \
+	TILE(11, ROWS11, resume11, start11, fours11, rest11, ones11, finish11, add11, not11) \
+	TILE(10, ROWS10, resume10, start10, fours10, rest10, ones10, finish10, add10, not10) \
+	TILE(9, ROWS9, resume9, start9, fours9, rest9, ones9, finish9, add9, not9) \
+	TILE(8, ROWS8, resume8, start8, fours8, rest8, ones8, finish8, add8, not8) \
+	TILE(7, ROWS7, resume7, start7, fours7, rest7, ones7, finish7, add7, not7) \
+	TILE(6, ROWS6, resume6, start6, fours6, rest6, ones6, finish6, add6, not6) \
+	TILE(5, ROWS5, resume5, start5, fours5, rest5, ones5, finish5, add5, not5) \
+	TILE(4, ROWS4, resume4, start4, fours4, rest4, ones4, finish4, add4, not4) \
+	TILE(3, ROWS3, resume3, start3, fours3, rest3, ones3, finish3, add3, not3) \
+	TILE(2, ROWS2, resume2, start2, fours2, rest2, ones2, finish2, add2, not2) \
+	TILE(1, ROWS1, resume1, start1, fours1, rest1, ones1, finish1, add1, not1) \
 	RET
 
+#define ELEMENT 4
 #define BROADCAST VBROADCASTSS
 #define FMA VFMADD231PS
 #define ADD VADDPS
-#define LOAD_B LOAD_WIDE
-
-// func tileF32AVX512(t *tile)
-TEXT ·tileF32AVX512(SB), NOSPLIT, $0-8
-	MOVQ t+0(FP), AX
-	KERNEL
-
-#undef LOAD_B
-#define LOAD_B LOAD_BF16
+#define B_STEP (const_panelBytes/2)
+#define LOAD_B(k) LOAD_BF16(k)
 
 // func tileBF16AVX512(t *tile)
 TEXT ·tileBF16AVX512(SB), NOSPLIT, $0-8
@@ -58,23 +52,24 @@ TEXT ·tileBF16AVX512(SB), NOSPLIT, $0-8
 	SET_HIGH_HALVES
 	KERNEL
 
+#undef B_STEP
 #undef LOAD_B
-#define LOAD_B LOAD_BF16_KEEP
+#define B_STEP const_panelBytes
+#define LOAD_B(k) LOAD_WIDE(k)
 
-// func tileBF16KeepAVX512(t *tile)
-TEXT ·tileBF16KeepAVX512(SB), NOSPLIT, $0-8
+// func tileF32AVX512(t *tile)
+TEXT ·tileF32AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	SET_HIGH_HALVES
 	KERNEL
 
-#undef LOAD_B
+#undef ELEMENT
 #undef BROADCAST
 #undef FMA
 #undef ADD
+#define ELEMENT 8
 #define BROADCAST VBROADCASTSD
 #define FMA VFMADD231PD
 #define ADD VADDPD
-#define LOAD_B LOAD_WIDE
 
 // func tileF64AVX512(t *tile)
 TEXT ·tileF64AVX512(SB), NOSPLIT, $0-8

@@ -8,11 +8,7 @@ import (
 
 // weightDepth is how much of a panel is multiplied at a time. It is part of the
 // order of summation, so it may depend on nothing but the matrix.
-var weightDepth = 576
-
-// keepFrom is the number of row tiles from which it pays to widen a bfloat16
-// panel once, and not in every tile.
-var keepFrom = 100
+const weightDepth = 768
 
 // Weights is the Out×In matrix of a linear layer, laid out once for many
 // products: in panels of [PanelWidth] outputs, each running along the inputs.
@@ -112,14 +108,11 @@ func (w *Weights) Row(dst []float32, row int) {
 func (w *Weights) Apply(dst, x Matrix[float32], panel int, mode Mode) {
 	x.mustBe(dst.Rows, w.In)
 	dst.mustBe(x.Rows, min(dst.Cols, w.Out-panel*PanelWidth))
-	wide := borrow[float32](weightDepth * PanelWidth)
-	defer wide.release()
 	for col := 0; col < dst.Cols; col += PanelWidth {
 		words, cols := w.panel(panel+col/PanelWidth), min(PanelWidth, dst.Cols-col)
 		for start := 0; start < w.In; start += weightDepth {
 			t := tile{
-				b: unsafe.Pointer(&words[start*w.stepWords()]), bStep: 4 * w.stepWords(),
-				keep: unsafe.Pointer(&wide.data[0]), depth: min(weightDepth, w.In-start),
+				b: unsafe.Pointer(&words[start*w.stepWords()]), depth: min(weightDepth, w.In-start),
 				aRow: 4 * x.Stride, aStep: 4, cRow: 4 * dst.Stride, mode: Add,
 			}
 			if start == 0 {
@@ -135,19 +128,15 @@ func (w *Weights) Apply(dst, x Matrix[float32], panel int, mode Mode) {
 func (w *Weights) sweepRows(t *tile, dst, x []float32, rows, cols int) {
 	tiles := ceilDiv(rows, TileRows)
 	f := formatF32
-	if w.bf16 && tiles >= keepFrom {
-		f = formatBF16Keep
-	} else if w.bf16 {
+	if w.bf16 {
 		f = formatBF16
 	}
-	t.ahead, t.aheadStep = uintptr(t.b)+uintptr(t.depth*t.bStep), ceilDiv(t.bStep, max(tiles, 1))
+	stepBytes := 4 * w.stepWords()
+	t.ahead, t.aheadStep = uintptr(t.b)+uintptr(t.depth*stepBytes), ceilDiv(stepBytes, max(tiles, 1))
 	for row := 0; tiles > 0; tiles-- {
 		t.rows = ceilDiv(rows-row, tiles)
 		t.a, t.c = unsafe.Pointer(&x[row*t.aRow/4]), unsafe.Pointer(&dst[row*t.cRow/4])
 		runColumns[float32](t, f, 0, cols)
-		if f == formatBF16Keep {
-			f, t.b, t.bStep = formatF32, t.keep, panelBytes
-		}
 		t.ahead += uintptr(t.aheadStep * t.depth)
 		row += t.rows
 	}
@@ -160,7 +149,7 @@ func MultiplyPanels(dst, a Matrix[float32], b []float32, stride, first int, mode
 	a.mustBe(min(dst.Rows, TileRows), a.Cols)
 	dst.mustBe(a.Rows, dst.Cols)
 	t := tile{
-		a: unsafe.Pointer(&a.Row(0)[0]), aRow: 4 * a.Stride, aStep: 4, bStep: panelBytes,
+		a: unsafe.Pointer(&a.Row(0)[0]), aRow: 4 * a.Stride, aStep: 4,
 		cRow: 4 * dst.Stride, rows: a.Rows, depth: a.Cols, mode: mode,
 	}
 	for col := 0; col < dst.Cols; {

@@ -81,15 +81,11 @@ func BenchmarkWeights(b *testing.B) {
 		x := Matrix[float32]{Rows: rows, Cols: w.In, Stride: w.In + Lanes, Data: Aligned[float32](rows * (w.In + Lanes))}
 		copy(x.Data, normals[float32](rand.New(rand.NewPCG(3, 4)), len(x.Data)))
 		y := Matrix[float32]{Rows: rows, Cols: w.Out, Stride: w.Out + Lanes, Data: Aligned[float32](rows * (w.Out + Lanes))}
-		for _, weightDepth = range []int{96, 192, 288, 576} {
-			for _, keepFrom = range []int{2, 100} {
-				b.Run(fmt.Sprint(rows, "rows", weightDepth, keepFrom), func(b *testing.B) {
-					for b.Loop() {
-						w.Apply(y, x, 0, Store)
-					}
-					b.ReportMetric(float64(2*rows*w.In*w.Out*b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
-				})
+		b.Run(fmt.Sprint(rows, "rows"), func(b *testing.B) {
+			for b.Loop() {
+				w.Apply(y, x, 0, Store)
 			}
-		}
+			b.ReportMetric(float64(2*rows*w.In*w.Out*b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
+		})
 	}
 }

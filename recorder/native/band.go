@@ -12,8 +12,8 @@ import (
 // shortest still has enough arithmetic to hide the fetching of the weights.
 var (
 	maxBand  = 8 * kernel.TileRows
-	minBand  = 2 * kernel.TileRows
-	soloFrom = 96
+	minBand = 3 * kernel.TileRows
+	soloFrom = 24
 )
 
 // band is some consecutive rows of a pass. Between one attention and the next,
