@@ -1,0 +1,125 @@
+package hanabi
+
+import (
+	"math/bits"
+	"strconv"
+)
+
+const (
+	colours   = 3
+	ranks     = 5
+	handSize  = 5
+	maxTokens = 2
+	maxLives  = 8
+)
+
+var (
+	copies      = [ranks]int{3, 2, 2, 2, 1}
+	colourNames = [colours]string{"red", "green", "blue"}
+)
+
+// Card is a colour, 0 to 2, and a rank, 1 to 5.
+type Card struct{ Colour, Rank int }
+
+// String returns the card as the prompt names it, such as "red3".
+func (c Card) String() string { return colourNames[c.Colour] + strconv.Itoa(c.Rank) }
+
+// face is a card in one byte: colour*ranks + rank - 1.
+type face uint8
+
+const faces = colours * ranks
+
+func (f face) card() Card { return Card{int(f) / ranks, int(f)%ranks + 1} }
+
+// value returns the face's rank or colour, as a Hint holds it.
+func (f face) value(byRank bool) int {
+	if byRank {
+		return f.card().Rank
+	}
+	return f.card().Colour
+}
+
+// Hint marks all the cards of one colour or rank in the partner's hand.
+type Hint struct {
+	ByRank bool
+	// Value is the colour or the rank.
+	Value int
+	// Slots lists the marked cards from the left, which is slot 0.
+	Slots []int
+}
+
+// Response is what a player does about a hint: play or discard a marked slot.
+type Response struct {
+	Slot int
+	Play bool
+}
+
+// Convention is what a player means by its hints.
+type Convention struct {
+	// Rightmost is the target: a hint means the rightmost marked card, and not
+	// the leftmost.
+	Rightmost bool
+	// RankPlays is the intent: rank means play and colour means discard, and not
+	// the reverse.
+	RankPlays bool
+}
+
+// Conventions returns all four, in the order of Index.
+func Conventions() [4]Convention {
+	return [4]Convention{{false, false}, {true, false}, {false, true}, {true, true}}
+}
+
+// Index is 1 for Rightmost plus 2 for RankPlays.
+func (c Convention) Index() int { return bit(c.Rightmost) + 2*bit(c.RankPlays) }
+
+// String returns the end meant and the hint that means play, as in "left-color".
+func (c Convention) String() string {
+	return targetNames[bit(c.Rightmost)] + "-" + intentNames[bit(c.RankPlays)]
+}
+
+// Read returns what a hint means under the convention.
+func (c Convention) Read(hint Hint) Response {
+	response := Response{Play: hint.ByRank == c.RankPlays}
+	if last := len(hint.Slots) - 1; last >= 0 {
+		response.Slot = hint.Slots[last*bit(c.Rightmost)]
+	}
+	return response
+}
+
+// offer is the set of hints that a bot picks from, all of one kind.
+type offer struct {
+	byRank bool
+	values uint // bit v is set if the hint with Value v is in the set
+}
+
+func (o offer) size() int { return bits.OnesCount(o.values) }
+
+// hints returns the hints that point at a playable card of the hand or, if there
+// are none, at a card that is already on the stacks.
+func (c Convention) hints(hand []face, stacks *[colours]int) offer {
+	for _, playing := range [2]bool{true, false} {
+		o, met := offer{byRank: playing == c.RankPlays}, uint(0)
+		for slot := range hand {
+			if c.Rightmost {
+				slot = len(hand) - 1 - slot
+			}
+			card, value := hand[slot].card(), uint(1)<<hand[slot].value(o.byRank)
+			top := stacks[card.Colour]
+			if met&value == 0 && (playing && card.Rank == top+1 || !playing && card.Rank <= top) {
+				o.values |= value
+			}
+			met |= value
+		}
+		if o.values != 0 {
+			return o
+		}
+	}
+	return offer{}
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
