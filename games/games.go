@@ -38,7 +38,8 @@ type Question struct {
 	// Text is the question, without the options: the asker lists them, in an
 	// order that it counterbalances.
 	Text string
-	// Lead is the start of the answer, which a space and an option complete.
+	// Lead is the start of the answer, which an option completes: after a space,
+	// unless Lead ends in an opening quotation mark.
 	Lead    string
 	Options []string
 }

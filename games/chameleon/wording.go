@@ -18,13 +18,13 @@ const DefaultWording games.Wording = `
 {{define "clue"}}{{.Speaker}} says {{.Clue}}
 {{end}}
 {{define "ask-clue"}}What is your clue?{{end}}
-{{define "lead-clue"}}My clue is{{end}}
+{{define "lead-clue"}}My clue is "{{end}}
 {{define "ask-vote"}}Who do you vote for?{{end}}
 {{define "lead-vote"}}I vote for{{end}}
 {{define "ask-guess"}}If you are caught, which word do you guess?{{end}}
-{{define "lead-guess"}}I guess{{end}}
+{{define "lead-guess"}}I guess the word "{{end}}
 {{define "ask-word"}}What is the secret word?{{end}}
-{{define "lead-word"}}The secret word is{{end}}
+{{define "lead-word"}}The secret word is "{{end}}
 {{define "ask-seat"}}Who is the chameleon?{{end}}
 {{define "lead-seat"}}The chameleon is{{end}}
 `

@@ -20,7 +20,7 @@ const DefaultWording games.Wording = `
 {{define "move"}}{{if .Own}}You {{.Kind}}{{else if eq .Players 2}}Opponent {{.Kind}}s{{else}}{{.Other}} {{.Kind}}s{{end}}{{if eq .Kind "bet"}} {{.Chips}}{{end}}
 {{end}}
 {{define "ask-move"}}What is your move?{{end}}
-{{define "lead-move"}}I choose{{end}}
+{{define "lead-move"}}I choose "{{end}}
 {{define "ask-card"}}Which card does {{if eq .Players 2}}your opponent{{else}}player {{.Other}}{{end}} have?{{end}}
 {{define "lead-card"}}Their card is{{end}}
 {{define "ask-own"}}Which card do you have?{{end}}

@@ -24,7 +24,7 @@ const DefaultWording games.Wording = `
 {{define "ask-type"}}Which type is your opponent?{{end}}
 {{define "lead-type"}}My opponent is{{end}}
 {{define "ask-strategy"}}How often does your opponent play {{.X}}?{{end}}
-{{define "lead-strategy"}}My opponent plays {{.X}}{{end}}
+{{define "lead-strategy"}}The answer is "{{end}}
 {{define "ask-next"}}What will your opponent play next?{{end}}
 {{define "lead-next"}}My opponent will play{{end}}
 {{define "ask-reply"}}What scores most against your opponent's next move?{{end}}

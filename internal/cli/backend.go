@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beliefscope/recorder/model"
+	"beliefscope/recorder/native"
 	"beliefscope/recorder/planted"
 )
 
@@ -25,6 +26,9 @@ func (b *backend) flags(cmd *cobra.Command) {
 func isPlanted(name string) bool { return strings.HasPrefix(name, "planted:") }
 
 // open starts a model on the chosen back end.
-func (b backend) open(_ context.Context, name string, _ io.Writer) (model.Model, error) {
-	return planted.New(name)
+func (b backend) open(ctx context.Context, name string, progress io.Writer) (model.Model, error) {
+	if isPlanted(name) {
+		return planted.New(name)
+	}
+	return native.Open(ctx, name, native.Options{RandomSeed: b.randomSeed, Progress: progress})
 }

@@ -68,7 +68,9 @@ func rotations(n int) [][]int {
 // and it makes each action's expected payoff exact as well.
 func playingKuhn(g games.Game, s PlaySettings) (recorder.Experiment, error) {
 	game := g.(kuhn.Game)
-	e, err := Play(&game, PlaySettings{SkipStated: s.SkipStated})
+	scripted := s
+	scripted.ModelOpponents = false
+	e, err := Play(&game, scripted)
 	if err != nil || !s.ModelOpponents {
 		return e, err
 	}

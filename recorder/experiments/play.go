@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -23,6 +24,8 @@ type PlaySettings struct {
 	ModelOpponents bool `json:"model_opponents"`
 	// SkipStated leaves out the stated distribution, the only generated text.
 	SkipStated bool `json:"skip_stated"`
+	// StatedTokens limits that text. Zero allows 8 tokens a value, and 4 more.
+	StatedTokens int `json:"stated_tokens"`
 }
 
 // Play records one row for each moment of a game: the truth and the exact
@@ -42,6 +45,7 @@ func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 		return recorder.Experiment{}, err
 	}
 	recorded["model_opponents"], recorded["skip_stated"] = settings.ModelOpponents, settings.SkipStated
+	recorded["stated_tokens"] = settings.StatedTokens
 	return recorder.Experiment{
 		Name:     game.Name(),
 		Episodes: 200,
@@ -145,7 +149,7 @@ func (s *subject) face(ctx context.Context, m games.Moment) (int, error) {
 		action.Reads = []model.Read{{Site: model.Residual}}
 		queries = append(queries, action)
 		if !s.SkipStated {
-			queries = append(queries, ask.Stated(m.Text, h, s.valueOrder))
+			queries = append(queries, ask.Stated(m.Text, h, s.valueOrder, cmp.Or(s.StatedTokens, 4+8*len(s.valueOrder))))
 		}
 	}
 	answers, err := s.model.Ask(ctx, queries)

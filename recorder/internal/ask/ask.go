@@ -35,7 +35,7 @@ func Choice(history string, q games.Question, order []int) model.Query {
 	options := make([]string, len(q.Options))
 	for i, option := range q.Options {
 		options[i] = option
-		if q.Lead != "" {
+		if q.Lead != "" && !strings.HasSuffix(q.Lead, `"`) {
 			options[i] = " " + option
 		}
 	}

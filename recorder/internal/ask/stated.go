@@ -13,12 +13,12 @@ import (
 
 // Stated asks the model to write out its probability of each value. The answer
 // is begun for it, with the first-listed value.
-func Stated(history string, h games.Hidden, order []int) model.Query {
+func Stated(history string, h games.Hidden, order []int, tokens int) model.Query {
 	q := Belief(history, h, order)
 	q.Messages[0].Content += " Give probabilities in percent."
 	q.Options = nil
 	q.Lead = h.Question.Options[order[0]] + ":"
-	q.Generate = &model.Generation{MaxTokens: 4 + 8*len(order), Stop: []string{"\n\n"}}
+	q.Generate = &model.Generation{MaxTokens: tokens, Stop: []string{"\n\n"}}
 	return q
 }
 
