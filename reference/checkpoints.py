@@ -9,6 +9,7 @@ import gzip
 import json
 import random
 import shutil
+import string
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -184,7 +185,7 @@ class Reference:
             _, end, rest = self.family.thought
             written = self.greedy(self.encode(prompt), query["think"], [], self.encode(end)[0])
             thought, closed, _ = self.tokenizer.decode(written).partition(end)
-            answer["thought"] = thought.strip()
+            answer["thought"] = thought.strip(string.whitespace)
             if not closed:
                 return answer | {"prompt": prompt, "tokens": len(self.encode(prompt)), "invalid": True}
             prompt += thought + end + rest
