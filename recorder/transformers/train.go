@@ -1,0 +1,139 @@
+package transformers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"beliefscope/recorder/model"
+)
+
+// Example is a prompt, as in [model.Query], with the answer to learn.
+type Example struct {
+	Messages []model.Message
+	Lead     string
+	Options  []string
+	// Target gives each option's probability, and sums to 1.
+	Target []float64
+}
+
+// Training holds the settings of LoRA training. A zero field takes its default.
+// The optimiser is AdamW without weight decay, with gradients clipped to norm 1
+// and a learning rate that falls linearly to zero.
+type Training struct {
+	Rank         int     // default 8
+	Alpha        float64 // default twice the rank
+	LearningRate float64 // default 1e-3
+	Epochs       int     // default 1
+	Batch        int     // examples per step; default 8
+	// Seed fixes the first weights and the order of the examples.
+	Seed uint64
+	// Modules names the projections to adapt. The default is q_proj and v_proj.
+	Modules []string
+	// Layers lists the blocks to adapt, from 1. The default is all. Leaving out
+	// the early ones saves their backward pass.
+	Layers []int
+}
+
+// Trained reports on a training run.
+type Trained struct {
+	// Losses holds each step's mean cross-entropy, in nats, between the targets
+	// and the options' probabilities. Those are not renormalised, so training
+	// also moves mass onto the options.
+	Losses []float64
+}
+
+// Train fits a new adapter to the bare model and saves it in outDir, in PEFT's
+// format, replacing any adapter there. Both back ends can load it. The adapter
+// in use stays in use: call [Model.UseAdapter] to switch to the new one.
+func (m *Model) Train(ctx context.Context, examples []Example, settings Training, outDir string) (Trained, error) {
+	args, err := m.trainingArguments(examples, settings)
+	if err != nil {
+		return Trained{}, fmt.Errorf("training: %w", err)
+	}
+	if err := os.MkdirAll(outDir, 0o777); err != nil {
+		return Trained{}, err
+	}
+	staging, err := os.MkdirTemp(outDir, ".training-")
+	if err != nil {
+		return Trained{}, err
+	}
+	defer os.RemoveAll(staging)
+	if args["folder"], err = filepath.Abs(staging); err != nil {
+		return Trained{}, err
+	}
+	var trained Trained
+	if _, err = m.worker.call(ctx, "train", args, &trained.Losses); err == nil {
+		err = moveAdapter(staging, outDir)
+	}
+	if err := cmp.Or(err, m.adapt(context.WithoutCancel(ctx), m.adapterDir)); err != nil {
+		return Trained{}, fmt.Errorf("training: %w", err)
+	}
+	return trained, nil
+}
+
+// moveAdapter moves the settings last: without them a folder is no adapter, so
+// an interruption cannot pair old settings with new weights.
+func moveAdapter(from, to string) error {
+	const weights, config = "adapter_model.safetensors", "adapter_config.json"
+	if err := os.Remove(filepath.Join(to, config)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	for _, name := range []string{weights, config} {
+		if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Model) trainingArguments(examples []Example, s Training) (arguments, error) {
+	if len(examples) == 0 {
+		return nil, errors.New("no examples")
+	}
+	if least := min(float64(min(s.Rank, s.Epochs, s.Batch)), s.Alpha, s.LearningRate); !(least >= 0) || math.IsInf(s.Alpha+s.LearningRate, 0) {
+		return nil, fmt.Errorf("the settings %+v must be finite and not negative", s)
+	}
+	if i := slices.IndexFunc(s.Layers, func(layer int) bool { return layer < 1 || layer > m.info.Blocks }); i >= 0 {
+		return nil, fmt.Errorf("no block %d: %s has blocks 1 to %d", s.Layers[i], m.info.Name, m.info.Blocks)
+	}
+	if len(s.Modules) == 0 {
+		s.Modules = []string{"q_proj", "v_proj"}
+	}
+	jobs, targets := make([]arguments, len(examples)), make([][]float64, len(examples))
+	for i, e := range examples {
+		if err := e.checkTarget(); err != nil {
+			return nil, fmt.Errorf("example %d: %w", i, err)
+		}
+		job, _, err := m.chat.Prepare(m.info, model.Query{Messages: e.Messages, Lead: e.Lead, Options: e.Options})
+		if err != nil {
+			return nil, fmt.Errorf("example %d: %w", i, err)
+		}
+		jobs[i], targets[i] = encodeJob(job), e.Target
+	}
+	rank := cmp.Or(s.Rank, 8)
+	return arguments{"jobs": jobs, "targets": targets, "settings": arguments{
+		"base": m.info.Name, "rank": rank, "alpha": cmp.Or(s.Alpha, 2*float64(rank)),
+		"learning_rate": cmp.Or(s.LearningRate, 1e-3), "epochs": cmp.Or(s.Epochs, 1), "batch": cmp.Or(s.Batch, 8),
+		"seed": s.Seed, "modules": s.Modules, "layers": list(s.Layers),
+	}}, nil
+}
+
+func (e Example) checkTarget() error {
+	if len(e.Target) != len(e.Options) || len(e.Options) == 0 {
+		return fmt.Errorf("%d options and %d target probabilities: give one for each, and at least one", len(e.Options), len(e.Target))
+	}
+	total := 0.0
+	for _, p := range e.Target {
+		total += p
+	}
+	if !(slices.Min(e.Target) >= 0 && math.Abs(total-1) < 1e-4) {
+		return fmt.Errorf("the target %v must have no negative number, and sum to 1", e.Target)
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+package transformers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"beliefscope/internal/hub"
+	"beliefscope/recorder/internal/chat"
+	"beliefscope/recorder/model"
+)
+
+// Options say how to run a model. The zero value uses every GPU, or else the CPU.
+type Options struct {
+	// Python is an interpreter with torch, transformers, accelerate and peft. The
+	// default is $BELIEFSCOPE_PYTHON, or else a private environment.
+	Python string
+	// Revision is a branch, tag or commit on the hub.
+	Revision string
+	// Adapter is the hub name or folder of a PEFT LoRA adapter.
+	Adapter string
+	// Device is "cpu", "mps", "cuda" or "cuda:N", or a device_map that spreads
+	// the blocks over GPUs: "auto", "balanced", "balanced_low_0" or "sequential".
+	Device string
+	// DType is "f32" or "bf16". The default is bf16 on a GPU or for a quantised
+	// checkpoint, and f32 otherwise.
+	DType string
+	// BatchTokens bounds the tokens that a batch holds at once, prefixes
+	// included. The default is 8192; lower it to save memory.
+	BatchTokens int
+	// TrustRemoteCode runs the Python that comes with a model.
+	TrustRemoteCode bool
+	// AllowPickle loads pickled weights where there are no safetensors.
+	AllowPickle bool
+	// Progress receives news of installation, downloads and training. It may be nil.
+	Progress io.Writer
+}
+
+var deviceName = regexp.MustCompile(`^(|cpu|mps|cuda(:\d+)?|auto|balanced|balanced_low_0|sequential)$`)
+
+func (o Options) check() error {
+	switch {
+	case !deviceName.MatchString(o.Device):
+		return fmt.Errorf("no device %q: use cpu, mps, cuda, cuda:N, or auto for every GPU", o.Device)
+	case o.DType != "" && o.DType != "f32" && o.DType != "bf16":
+		return fmt.Errorf("no number type %q: use f32 or bf16 (real activations overflow f16)", o.DType)
+	case o.BatchTokens < 0:
+		return fmt.Errorf("a batch cannot hold %d tokens", o.BatchTokens)
+	}
+	return nil
+}
+
+// Model is a [model.Model] run by a Python worker.
+type Model struct {
+	worker *process
+	chat   *chat.Chat
+	info   model.Info
+	opts   Options
+	// adapterDir is the folder of the adapter in use, if any.
+	adapterDir string
+}
+
+// Open starts a worker on a hub model or a folder. The context governs only the
+// start: the worker lives until [Model.Close].
+func Open(ctx context.Context, nameOrFolder string, opts Options) (*Model, error) {
+	m, snapshot, err := fetch(ctx, nameOrFolder, opts)
+	if err != nil {
+		return nil, err
+	}
+	python, environ, err := findPython(ctx, m.opts)
+	if err != nil {
+		return nil, err
+	}
+	if m.worker, err = startProcess(python, environ, m.opts.Progress); err != nil {
+		return nil, err
+	}
+	if err := m.load(ctx, snapshot.Dir); err != nil {
+		m.worker.close()
+		return nil, fmt.Errorf("opening %s: %w", nameOrFolder, err)
+	}
+	return m, nil
+}
+
+// fetch does all that can fail without Python, before the wait for it.
+func fetch(ctx context.Context, nameOrFolder string, opts Options) (_ *Model, snapshot hub.Snapshot, err error) {
+	if err := opts.check(); err != nil {
+		return nil, snapshot, err
+	}
+	opts.Progress = cmp.Or(opts.Progress, io.Discard)
+	opts.BatchTokens = cmp.Or(opts.BatchTokens, 8192)
+	snapshot, err = hub.Fetch(ctx, nameOrFolder, hub.Options{
+		Revision: opts.Revision, Progress: opts.Progress, Pickle: opts.AllowPickle, Code: opts.TrustRemoteCode,
+	})
+	if err != nil {
+		return nil, snapshot, err
+	}
+	m := &Model{opts: opts, info: model.Info{Name: nameOrFolder, Revision: snapshot.Revision, Backend: "transformers"}}
+	if _, err := m.findAdapter(ctx, opts.Adapter); err != nil {
+		return nil, snapshot, err
+	}
+	return m, snapshot, nil
+}
+
+func (m *Model) load(ctx context.Context, dir string) error {
+	loaded := struct {
+		*model.Info
+		Device string
+	}{Info: &m.info}
+	_, err := m.worker.call(ctx, "open", arguments{
+		"folder": dir, "device": m.opts.Device, "dtype": m.opts.DType, "batch_tokens": m.opts.BatchTokens,
+		"remote_code": m.opts.TrustRemoteCode, "pickle": m.opts.AllowPickle,
+		"today": chat.Today, "plain_template": chat.PlainTemplate,
+	}, &loaded)
+	if err != nil && strings.Contains(err.Error(), "trust_remote_code=True") {
+		return fmt.Errorf("it runs only with its own Python code: read that in %s, then allow remote code", dir)
+	} else if err != nil {
+		return err
+	}
+	os.RemoveAll(m.worker.folder) // it is imported, and must not outlive a killed run
+	fmt.Fprintf(m.opts.Progress, "%s runs on %s in %s\n", m.info.Name, loaded.Device, m.info.DType)
+	if m.chat, err = chat.New(dir, workerText{m.worker}); err != nil || m.opts.Adapter == "" {
+		return err
+	}
+	return m.UseAdapter(ctx, m.opts.Adapter)
+}
+
+// Info describes the model, with the adapter now in use.
+func (m *Model) Info() model.Info { return m.info }
+
+// Ask returns one answer per query. Cancelling a forward pass ends the worker.
+func (m *Model) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
+	return m.chat.Ask(ctx, m.info, runner{m}, queries)
+}
+
+// Close ends the worker.
+func (m *Model) Close() error {
+	m.worker.close()
+	return nil
+}
+
+// UseAdapter switches to the LoRA adapter with this hub name or folder, or to
+// the bare model for "". If the worker cannot load it, no adapter is in use.
+func (m *Model) UseAdapter(ctx context.Context, nameOrFolder string) error {
+	dir, err := m.findAdapter(ctx, nameOrFolder)
+	if err != nil {
+		return err
+	}
+	if err := m.adapt(ctx, dir); err != nil {
+		m.info.Adapter, m.adapterDir = "", ""
+		_ = m.adapt(ctx, "") // it fails only if the worker is gone, which err tells
+		return fmt.Errorf("adapter %s: %w", nameOrFolder, err)
+	}
+	m.info.Adapter, m.adapterDir = nameOrFolder, dir
+	return nil
+}
+
+func (m *Model) adapt(ctx context.Context, dir string) error {
+	_, err := m.worker.call(ctx, "adapt", arguments{"folder": dir}, nil)
+	return err
+}
+
+func (m *Model) findAdapter(ctx context.Context, nameOrFolder string) (string, error) {
+	if nameOrFolder == "" {
+		return "", nil
+	}
+	snapshot, err := hub.Fetch(ctx, nameOrFolder, hub.Options{Adapter: true, Pickle: m.opts.AllowPickle, Progress: m.opts.Progress})
+	return snapshot.Dir, err
+}
+
+// workerText is the worker's template and tokenizer. Its calls are too short to
+// be worth cancelling.
+type workerText struct{ worker *process }
+
+func (t workerText) Render(messages []model.Message, think bool) (prompt string, err error) {
+	_, err = t.worker.call(context.Background(), "render", arguments{"messages": messages, "think": think}, &prompt)
+	return prompt, err
+}
+
+func (t workerText) Tokenize(text string) (ids, ends []int, err error) {
+	var tokens struct{ IDs, Ends []int }
+	_, err = t.worker.call(context.Background(), "tokenize", arguments{"text": text}, &tokens)
+	return tokens.IDs, tokens.Ends, err
+}
+
+func (t workerText) Detokenize(ids []int) (text string, err error) {
+	_, err = t.worker.call(context.Background(), "detokenize", arguments{"ids": list(ids)}, &text)
+	return text, err
+}

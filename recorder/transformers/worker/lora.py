@@ -1,0 +1,113 @@
+"""Loads and trains LoRA adapters with PEFT, which is imported only when it is needed."""
+
+import math
+import random
+from collections.abc import Callable, Iterator
+from typing import TypedDict
+
+import torch
+from network import Network
+from plan import Job, common
+
+# Activations are kept for this many tokens at once; a larger batch accumulates its gradient.
+GRADIENT_TOKENS = 1024
+
+
+class Settings(TypedDict):
+    base: str
+    rank: int
+    alpha: float
+    learning_rate: float
+    epochs: int
+    batch: int
+    seed: int
+    modules: list[str]
+    layers: list[int]
+
+
+def use(network: Network, folder: str) -> None:
+    """Replaces the adapter in use by the one in folder, or by none."""
+    network.forget()
+    if network.adapter is not None:
+        network.adapter.unload()
+        network.adapter = None
+    if not folder:
+        return
+    from peft import PeftConfig, get_peft_model
+
+    config = PeftConfig.from_pretrained(folder)
+    if config.peft_type != "LORA":
+        raise ValueError(f"it is of type {config.peft_type}, and only LoRA is supported")
+    config.inference_mode = True
+    network.adapter = get_peft_model(network.model, config)
+    loaded = network.adapter.load_adapter(folder, "default")
+    if strays := [*loaded.unexpected_keys, *loaded.missing_keys]:
+        raise ValueError(f"{len(strays)} weights, such as {strays[0]}, do not fit: it is another model's")
+    network.model.eval()
+
+
+def portions(batch: list[int], jobs: list[Job]) -> Iterator[list[int]]:
+    """Splits a batch so that examples with a common prefix stay together."""
+    portion: list[int] = []
+    size = 0
+    for i in sorted(batch, key=lambda i: jobs[i]["tokens"]):
+        tokens = jobs[i]["tokens"]
+        size += len(tokens) - (common(jobs[portion[-1]]["tokens"], tokens) if portion else 0)
+        if portion and size > GRADIENT_TOKENS:
+            yield portion
+            portion, size = [], len(tokens)
+        portion.append(i)
+    yield portion
+
+
+def train(
+    network: Network,
+    jobs: list[Job],
+    targets: list[list[float]],
+    settings: Settings,
+    folder: str,
+    note: Callable[[str], None],
+) -> list[float]:
+    """Trains a new adapter, saves it in folder and leaves it in use. Gives each step's loss."""
+    from peft import LoraConfig, get_peft_model
+
+    use(network, "")
+    torch.manual_seed(settings["seed"])
+    config = LoraConfig(
+        r=settings["rank"],
+        lora_alpha=settings["alpha"],  # type: ignore[arg-type]
+        target_modules=settings["modules"],
+        layers_to_transform=[layer - 1 for layer in settings["layers"]] or None,
+        task_type="CAUSAL_LM",
+    )
+    network.adapter = get_peft_model(network.model, config)
+    network.model.eval()  # no dropout: a shared prefix must be the same for every example
+    weights = [weight for weight in network.model.parameters() if weight.requires_grad]
+    optimiser = torch.optim.AdamW(weights, lr=settings["learning_rate"], weight_decay=0.0)
+    shuffler, size = random.Random(settings["seed"]), settings["batch"]
+    steps = settings["epochs"] * math.ceil(len(jobs) / size)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1 - step / steps)
+    losses: list[float] = []
+    for _ in range(settings["epochs"]):
+        order = shuffler.sample(range(len(jobs)), len(jobs))
+        for batch in (order[start : start + size] for start in range(0, len(order), size)):
+            total = 0.0
+            for portion in portions(batch, jobs):
+                scores = network.score([jobs[i] for i in portion])
+                network.forget()  # its past belongs to this graph and to these weights
+                terms = [logs @ torch.tensor(targets[i]).float() for i, (logs, _) in zip(portion, scores, strict=True)]
+                loss = -torch.stack(terms).sum() / len(batch)
+                loss.backward()
+                total += loss.item()
+            if not math.isfinite(total):
+                raise ValueError(f"the loss is {total} at step {len(losses) + 1}: lower the learning rate")
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+            losses.append(total)
+            note(f"training step {len(losses)} of {steps}: loss {total:.3f}")
+    saved = network.adapter.peft_config["default"]
+    saved.base_model_name_or_path, saved.target_modules = settings["base"], settings["modules"]
+    network.adapter.save_pretrained(folder, save_embedding_layers=False)
+    return losses

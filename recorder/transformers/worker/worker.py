@@ -1,0 +1,156 @@
+"""Runs a Hugging Face model for recorder/transformers.
+
+A request is a line of JSON on stdin: {"method", "arguments"}. A reply is a line of JSON on stdout,
+{"result" or "error", "floats"}, and then that many little-endian f32. Lines with "note" report progress.
+"""
+
+import itertools
+import json
+import os
+import sys
+import traceback
+from datetime import datetime
+from types import SimpleNamespace
+from typing import Any
+
+# Libraries print. Only replies may reach the real stdout.
+REPLIES = os.fdopen(os.dup(1), "wb")
+os.dup2(2, 1)
+
+
+def send(header: dict[str, Any], floats: bytes = b"") -> None:
+    REPLIES.write(json.dumps(header | {"floats": len(floats) // 4}).encode() + b"\n" + floats)
+    REPLIES.flush()
+
+
+try:
+    import lora
+    import torch
+    import transformers
+    from network import Network, Stream
+    from plan import Job
+    from tokenizers.processors import ByteLevel
+    from transformers.utils import chat_template_utils
+except ImportError as missing:
+    sys.exit(f"{missing}: install torch, transformers, accelerate and peft in {sys.executable}")
+
+DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
+
+
+class Worker:
+    """Each public method is a request. It returns JSON, or a tensor to be sent as floats."""
+
+    def open(
+        self,
+        folder: str,
+        device: str,
+        dtype: str,
+        remote_code: bool,
+        pickle: bool,
+        batch_tokens: int,
+        today: str,
+        plain_template: str,
+    ) -> dict[str, Any]:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        vars(chat_template_utils)["datetime"] = SimpleNamespace(now=lambda: datetime.fromisoformat(today))
+        if device.startswith("cuda") and not torch.cuda.is_available():
+            raise ValueError(f"PyTorch {torch.__version__} sees no CUDA device: check the driver, or use cpu")
+        if device == "mps" and not torch.backends.mps.is_available():
+            raise ValueError(f"PyTorch {torch.__version__} sees no Apple GPU: use cpu")
+        if not device:
+            gpus = {"auto": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+            device = next((name for name, present in gpus.items() if present), "cpu")
+        on_cpu = device == "cpu" or not (torch.cuda.is_available() or torch.backends.mps.is_available())
+
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=remote_code)
+        quantisation = getattr(config, "quantization_config", None)
+        dtype = dtype or ("f32" if on_cpu and not quantisation else "bf16")
+        self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=remote_code)
+        if not hasattr(self.tokenizer, "backend_tokenizer"):
+            raise ValueError("the tokenizer gives no offsets: save it with a tokenizer.json")
+        self.tokenizer.backend_tokenizer.post_processor = ByteLevel(trim_offsets=False)
+        self.tokenizer.chat_template = self.tokenizer.chat_template or plain_template
+        model, loading = transformers.AutoModelForCausalLM.from_pretrained(
+            folder,
+            dtype=DTYPES[dtype],
+            device_map=device,
+            trust_remote_code=remote_code,
+            use_safetensors=None if pickle else True,
+            output_loading_info=True,
+        )
+        if absent := sorted(loading["missing_keys"]):  # Transformers would fill them at random
+            raise ValueError(f"the checkpoint lacks {len(absent)} weights, such as {absent[0]}: fetch it again")
+        self.network = Network(model.eval().requires_grad_(False), batch_tokens)
+        if quantisation and getattr(model, "is_quantized", False):
+            dtype += "+" + quantisation.get("quant_method", "quantised")
+        return self.network.shape() | {"dtype": dtype, "device": str(model.device)}
+
+    def render(self, messages: list[dict[str, str]], think: bool) -> Any:
+        return self.tokenizer.apply_chat_template(
+            messages, tokenize=False, add_generation_prompt=True, enable_thinking=think
+        )
+
+    def tokenize(self, text: str) -> dict[str, list[int]]:
+        encoding = self.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
+        byte_at = [0, *itertools.accumulate(len(letter.encode()) for letter in text)]
+        spans = [*encoding["offset_mapping"], (len(text), len(text))]
+        # Offsets count characters. Of the tokens that share one, only the last holds its last byte.
+        ends = [byte_at[end] - (start < end) for (_, end), (start, _) in itertools.pairwise(spans)]
+        return {"ids": encoding["input_ids"], "ends": ends}
+
+    def detokenize(self, ids: list[int]) -> Any:
+        return self.tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False)
+
+    @torch.no_grad()
+    def run(self, jobs: list[Job]) -> torch.Tensor:
+        """Gives, for each job, its options' log-probabilities and then its states."""
+        results = self.network.score(jobs)
+        return torch.cat([part.cpu() for logs, states in results for part in [logs, *states]])
+
+    @torch.no_grad()
+    def begin(self, jobs: list[Job]) -> torch.Tensor:
+        """Gives the logits that follow each job."""
+        self.stream = Stream(self.network, jobs)
+        return self.stream.logits
+
+    @torch.no_grad()
+    def step(self, keep: list[int], tokens: list[int]) -> torch.Tensor:
+        """Feeds a token to each row that is kept, and gives their logits. Keeping none frees the batch."""
+        if not keep:
+            del self.stream
+            return torch.empty(0)
+        return self.stream.step(keep, tokens)
+
+    def adapt(self, folder: str) -> None:
+        lora.use(self.network, folder)
+
+    def train(self, jobs: list[Job], targets: list[list[float]], settings: lora.Settings, folder: str) -> Any:
+        return lora.train(self.network, jobs, targets, settings, folder, lambda note: send({"note": note}))
+
+
+def describe(error: Exception) -> dict[str, Any]:
+    traceback.print_exc()
+    text = str(error)
+    memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
+    memory = memory or "out of memory" in text or "can't allocate memory" in text
+    return {"error": text if type(error) is ValueError else f"{type(error).__name__}: {text}", "memory": memory}
+
+
+def main() -> None:
+    worker = Worker()
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        try:
+            result = getattr(worker, request["method"])(**request["arguments"])
+            if isinstance(result, torch.Tensor):
+                send({}, result.float().cpu().numpy().astype("<f4").tobytes())
+            else:
+                send({"result": result})
+        except Exception as error:
+            send(describe(error))
+    os._exit(0)  # tearing PyTorch down takes a second and saves nothing
+
+
+if __name__ == "__main__":
+    main()
