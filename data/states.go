@@ -121,6 +121,13 @@ func (s *store) locateStates(read string, row int) (file *stateFile, place int, 
 	return file, place, nil
 }
 
+// CurrentRead describes the view's family of states. It is zero if there are none.
+func (r *Recording) CurrentRead() Read {
+	read := r.read
+	read.Layers = r.Layers()
+	return read
+}
+
 // Layers returns the layers of the view's read, or nil if there are no states.
 func (r *Recording) Layers() []int { return slices.Clone(r.read.Layers) }
 
