@@ -82,6 +82,10 @@ func (d *drawing) at(fields ...string) object {
 // series are chosen in the legend.
 func (d *drawing) add(mark, encoding object, opacity float64, filter string) {
 	mark["clip"], mark["aria"] = true, false
+	if tooltip, ok := mark["tooltip"]; ok { // beside a selection, only an encoded tooltip makes a mark answer the pointer
+		encoding["tooltip"] = object{"value": tooltip}
+		delete(mark, "tooltip")
+	}
 	encoding["opacity"] = object{"value": opacity}
 	if slices.ContainsFunc(d.keys, func(k key) bool { return k.name != "" }) {
 		encoding["opacity"] = object{"condition": object{"param": "chosen", "value": opacity}, "value": opacity / 10}
