@@ -1,0 +1,102 @@
+package probe
+
+import (
+	"fmt"
+	"slices"
+
+	"beliefscope/analysis/stats"
+)
+
+// fewEpisodes is the count below which resampled intervals are unreliable.
+const fewEpisodes = 30
+
+// leakWarnings owns up to the leaky options.
+func (c config) leakWarnings() (warnings []string) {
+	for _, leak := range []struct {
+		used bool
+		what string
+	}{
+		{c.leakyFolds, "rows of one episode are on both sides of the split"},
+		{c.leakyFeatures, "the features were picked before the split"},
+		{c.leakyLayer, "the layer was picked on the held-out rows"},
+		{c.leakyPenalty, "the penalty was picked on the held-out rows"},
+	} {
+		if leak.used {
+			warnings = append(warnings, "Leaky on purpose: "+leak.what+", so this score is too high. Do not report it.")
+		}
+	}
+	return warnings
+}
+
+// warnings says what the controls and the target show to be wrong.
+func (c *comparison) warnings() (warnings []string) {
+	trivial := Chance
+	if c.target.hard() {
+		trivial = Majority
+	}
+	for _, control := range c.controls {
+		switch beaten := control.Gain.Low > 0; {
+		case control.Name == trivial && !beaten:
+			warnings = append(warnings, fmt.Sprintf("The probe is not clearly better than %s (gain %v): there is no evidence here that it reads %s.",
+				map[string]string{Chance: "always guessing the mean", Majority: "always guessing the commonest class"}[trivial], control.Gain, c.target.name))
+		case control.Name == Surface && !beaten:
+			warnings = append(warnings, fmt.Sprintf("The probe is no better than surface features (gain %v): it may only be reading back the prompt.", control.Gain))
+		case control.Name == Ceiling && beaten:
+			warnings = append(warnings, fmt.Sprintf("The probe beats the Bayes ceiling (by %v), which nothing can do from the evidence alone: look for a leak.", control.Gain))
+		}
+	}
+	if n := len(groupRows(c.episodes)); n < fewEpisodes {
+		warnings = append(warnings, fmt.Sprintf("There are too few episodes (%d) to trust the intervals: aim for at least %d.", n, fewEpisodes))
+	}
+	if c.target.hard() {
+		shares := columnMeans(c.target.values)
+		top, classes := stats.ArgMax(shares), float64(len(c.target.present()))
+		if shares[top] > (1+1/classes)/2 || shares[top] > 5/classes {
+			warnings = append(warnings, fmt.Sprintf("The classes are lopsided: %.0f%% of rows are %q. Compare with the majority, or read the balanced accuracy.",
+				100*shares[top], c.target.classes[top]))
+		}
+	}
+	return warnings
+}
+
+// fitWarnings looks at the folds, the solver and the chosen input.
+func (s *study) fitWarnings(c selection) (warnings []string, err error) {
+	if s.target.hard() {
+		var lone []string
+		labels := s.target.labels()
+		for _, rows := range groupRows(labels) {
+			if s.crossing([][]int{rows}) == 0 {
+				lone = append(lone, s.target.classes[labels[rows[0]]])
+			}
+		}
+		if lone != nil {
+			warnings = append(warnings, fmt.Sprintf("%d of the classes, such as %q, lie in one fold only, and so are never learnt before they are tested.", len(lone), lone[0]))
+		}
+	}
+	if slices.ContainsFunc(c.fits, fit.unconverged) {
+		warnings = append(warnings, fmt.Sprintf("A fit did not converge within %d iterations, so its score may be off: allow more iterations, or use a larger l2.", s.iterations))
+	}
+
+	best := s.inputs[c.best()]
+	x, err := best.load(s.rows)
+	if err != nil {
+		return nil, err
+	}
+	copies := groupRows(rowHashes(x))
+	if len(copies) == 1 {
+		warnings = append(warnings, "The features are the same in every row, so the probe can only guess.")
+	} else if n := s.crossing(copies); n > 0 && s.features == nil {
+		warnings = append(warnings, fmt.Sprintf("Identical states cross folds: %d of %d rows have an exact copy in another fold, which the probe may recall rather than read.", n, x.Rows))
+	}
+	for _, layer := range best.layers {
+		warning, err := s.rec.NormWarning(layer)
+		if err != nil || warning != "" {
+			return append(warnings, "At "+warning+"."), err
+		}
+	}
+	return warnings, nil
+}
+
+func (f fit) unconverged() bool {
+	return slices.ContainsFunc(f.Choices, func(c choice) bool { return !c.Model.Converged })
+}
