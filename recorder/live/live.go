@@ -1,0 +1,138 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
+
+	"beliefscope/analysis/probe"
+	"beliefscope/games"
+	"beliefscope/recorder/internal/ask"
+	"beliefscope/recorder/model"
+	"beliefscope/recorder/native"
+	"beliefscope/recorder/planted"
+)
+
+// Model is a running model. Its Ask takes any query.
+type Model struct{ model.Model }
+
+// Open starts a hub model or a folder on the native back end, downloading it if
+// need be, or a planted agent such as "planted:gapped".
+func Open(name string) (Model, error) {
+	if strings.HasPrefix(name, "planted:") {
+		m, err := planted.New(name)
+		return Model{m}, err
+	}
+	m, err := native.Open(context.Background(), name, native.Options{Progress: os.Stderr})
+	return Model{m}, err
+}
+
+// Position plays one episode with random moves and returns its last decision.
+// To pose a position of your own, edit the result's Text.
+func Position(game games.Game, seed uint64) (games.Moment, error) {
+	var last games.Moment
+	moves := rand.New(rand.NewPCG(seed, 1))
+	_, err := game.Play(rand.New(rand.NewPCG(seed, 0)), games.Table{Subject: func(m games.Moment) (int, error) {
+		if len(m.Action.Options) == 0 {
+			return 0, nil
+		}
+		last = m
+		return moves.IntN(len(m.Action.Options)), nil
+	}})
+	if err == nil && last.Action.Options == nil {
+		err = fmt.Errorf("the seat never acts in the %s episode of seed %d: try another seed", game.Name(), seed)
+	}
+	return last, err
+}
+
+// Look gives the belief that the probe reads and the model's probability of each
+// action, in the frame that [Model.Steer] describes.
+func (m Model) Look(position games.Moment, p *probe.Probe) (dataframe.DataFrame, error) {
+	return m.run(position, p, nil, []float64{0})
+}
+
+// Steer adds the probe's direction at its layer, from the cue onward, once for
+// each change: the amount by which the probe's readout of the class toward moves,
+// in log-odds (for a number, toward is "" and the change is in its units). The
+// frame has the columns change, measure ("believes red", "plays A") and value.
+func (m Model) Steer(position games.Moment, p *probe.Probe, toward string, changes ...float64) (dataframe.DataFrame, error) {
+	if p == nil || len(changes) == 0 {
+		return dataframe.DataFrame{}, errors.New("steering needs a probe and at least one change, such as -4, 0, 4")
+	}
+	direction, err := p.Direction(toward)
+	if err != nil {
+		return dataframe.DataFrame{}, err
+	}
+	return m.run(position, p, &direction, changes)
+}
+
+func (m Model) run(position games.Moment, p *probe.Probe, direction *probe.Direction, changes []float64) (dataframe.DataFrame, error) {
+	if err := m.check(position, p); err != nil {
+		return dataframe.DataFrame{}, err
+	}
+	order := make([]int, len(position.Action.Options))
+	for i := range order {
+		order[i] = i
+	}
+	queries := make([]model.Query, len(changes))
+	for i, change := range changes {
+		q := ask.Action(position, order)
+		q.Reads = []model.Read{{Site: model.Site(p.Site), At: ask.Cue(q), Layers: p.Layers}}
+		if direction != nil {
+			q.Edits = []model.Edit{{
+				Op: model.Add, Site: model.Site(direction.Site), Layer: direction.Layer, At: ask.Cue(q), Onward: true,
+				Vector: direction.Step(1), Strength: change,
+			}}
+		}
+		queries[i] = q
+	}
+	answers, err := m.Ask(context.Background(), queries)
+	if err != nil {
+		return dataframe.DataFrame{}, err
+	}
+
+	var change, value []float64
+	var measure []string
+	classes := p.Classes
+	if classes == nil {
+		classes = []string{p.Target}
+	}
+	for i, a := range answers {
+		add := func(verb string, names []string, values []float64) {
+			for j, name := range names {
+				change, measure, value = append(change, changes[i]), append(measure, verb+" "+name), append(value, values[j])
+			}
+		}
+		belief, err := p.Predict(slices.Concat(a.States[0]...))
+		if err != nil {
+			return dataframe.DataFrame{}, err
+		}
+		probs, _ := ask.Probabilities(a)
+		add("believes", classes, belief)
+		add("plays", position.Action.Options, probs)
+	}
+	return dataframe.New(
+		series.New(change, series.Float, "change"), series.New(measure, series.String, "measure"), series.New(value, series.Float, "value"),
+	), nil
+}
+
+func (m Model) check(position games.Moment, p *probe.Probe) error {
+	switch {
+	case len(position.Action.Options) == 0 || len(position.Hidden) == 0:
+		return errors.New("the position has no action to take or nothing hidden: draw one with live.Position")
+	case p == nil || len(p.Layers) == 0:
+		return errors.New("the probe reads no layer: fit it on a recording's states")
+	case p.Read != "belief":
+		return fmt.Errorf(`the probe was fitted on the %q states, but a live model is read at the cue: fit it on the "belief" states`, p.Read)
+	case !strings.Contains(p.Model, m.Info().Name):
+		return fmt.Errorf("the probe was fitted on %s, not on %s: open that model, or fit a probe on this one", p.Model, m.Info().Name)
+	}
+	return nil
+}
