@@ -10,25 +10,51 @@ import (
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
 	"beliefscope/recorder/planted"
+	"beliefscope/recorder/transformers"
 )
 
 // backend holds the flags that say how a model is run.
 type backend struct {
-	name       string
-	worker     struct{ Revision, Adapter string }
+	name   string
+	worker transformers.Options
+	// randomSeed, if set, replaces the weights with random ones.
 	randomSeed *uint64
 }
 
 func (b *backend) flags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&b.name, "backend", "", "planted")
+	f := cmd.Flags()
+	f.StringVar(&b.name, "backend", "", "native (the default), transformers, or planted (implied by --model planted:NAME)")
+	f.StringVar(&b.worker.Revision, "revision", "", "branch, tag or commit of a hub model")
+	f.StringVar(&b.worker.Adapter, "adapter", "", "PEFT LoRA adapter: a hub name or a folder")
+	f.StringVar(&b.worker.Python, "python", "", "transformers: use this Python, not a private environment")
+	f.StringVar(&b.worker.Device, "device", "", "transformers: cpu, mps, cuda:N, or a device_map such as balanced (default: every GPU)")
+	f.StringVar(&b.worker.DType, "dtype", "", "transformers: the number type, such as f32 or bf16")
+	f.BoolVar(&b.worker.TrustRemoteCode, "trust-remote-code", false, "transformers: run code that comes with the model")
+	f.BoolVar(&b.worker.AllowPickle, "allow-pickle", false, "transformers: load pickled weights, which can run code")
 }
 
 func isPlanted(name string) bool { return strings.HasPrefix(name, "planted:") }
 
 // open starts a model on the chosen back end.
 func (b backend) open(ctx context.Context, name string, progress io.Writer) (model.Model, error) {
-	if isPlanted(name) {
+	w := b.worker
+	switch {
+	case isPlanted(name) || b.name == "planted":
+		if b.randomSeed != nil || w.Adapter != "" {
+			return nil, usagef("a planted agent has no weights to randomise or adapt: for a control, use planted:blind")
+		}
 		return planted.New(name)
+	case b.name == "" || b.name == "native":
+		if w.Device != "" || w.DType != "" || w.TrustRemoteCode || w.AllowPickle {
+			return nil, usagef("--device, --dtype, --trust-remote-code and --allow-pickle need --backend transformers")
+		}
+		return native.Open(ctx, name, native.Options{Revision: w.Revision, Adapter: w.Adapter, RandomSeed: b.randomSeed, Progress: progress})
+	case b.name == "transformers":
+		if b.randomSeed != nil {
+			return nil, usagef("--random-weights needs --backend native")
+		}
+		w.Progress = progress
+		return transformers.Open(ctx, name, w)
 	}
-	return native.Open(ctx, name, native.Options{RandomSeed: b.randomSeed, Progress: progress})
+	return nil, usagef("there is no back end %q: choose native, transformers or planted", b.name)
 }

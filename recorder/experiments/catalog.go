@@ -15,6 +15,7 @@ import (
 // and The Chameleon.
 func Catalog() []Entry {
 	skipStated := PlaySettings{SkipStated: true}
+	steer := SteeringSettings{Train: 200}
 	return []Entry{
 		entry("matrix-type", "repeated 2x2 game: which of two types is the opponent?", 800,
 			matrixSettings{MaxRounds: 30}, PlaySettings{}, playing),
@@ -26,10 +27,14 @@ func Catalog() []Entry {
 			matrixSettings{MinRounds: 15, MaxRounds: 15}, skipStated, playing),
 		entry("matrix-hops", "the type, its next move, and the best reply to that", 300,
 			matrixSettings{MinRounds: 4, MaxRounds: 10}, struct{}{}, hopping),
+		entry("matrix-steering", "steer or state the belief about the type, and watch the action", 200,
+			matrixSettings{MinRounds: 4, MaxRounds: 10}, steer, steering),
 		entry("kuhn", "Generalized Kuhn Poker: which card does the opponent hold?", 400, recordedKuhn(), PlaySettings{}, playingKuhn),
 		entry("kuhn-hops", "own card, the opponent's card, and who would win", 300, recordedKuhn(), struct{}{}, hopping),
+		entry("kuhn-steering", "steer or state the belief about the card, and watch the action", 200, recordedKuhn(), steer, steering),
 		entry("chameleon", "The Chameleon, as the chameleon: what is the secret word?", 230, recordedChameleon(false), PlaySettings{}, playing),
 		entry("chameleon-seat", "The Chameleon, knowing the word: who is the chameleon?", 230, recordedChameleon(true), PlaySettings{}, playing),
+		entry("chameleon-steering", "steer or state the belief about the word, and watch the guess", 200, recordedChameleon(false), steer, steering),
 	}
 }
 
@@ -68,6 +73,10 @@ func playing(game games.Game, s PlaySettings) (recorder.Experiment, error) {
 
 func hopping(game games.Game, _ struct{}) (recorder.Experiment, error) {
 	return Hops(game.(games.Chained))
+}
+
+func steering(game games.Game, s SteeringSettings) (recorder.Experiment, error) {
+	return Steering(game.(games.Paired), s)
 }
 
 // wordingFile is the setting that every game has.

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func mustCall(t *testing.T, args ...string) string {
+	t.Helper()
+	status, stdout, stderr := call(t, args...)
+	if status != 0 {
+		t.Fatalf("%v: status %d: %s", args, status, stderr)
+	}
+	return stdout
+}
+
+func TestShardsMergeToAPlainRun(t *testing.T) {
+	for _, experiment := range []string{"kuhn", "matrix-steering"} {
+		dir := t.TempDir()
+		record := []string{"record", experiment, "--model", "planted:gapped", "--episodes", "20", "--seed", "7", "--out"}
+		mustCall(t, slices.Concat(record, []string{filepath.Join(dir, "plain")})...)
+		merge := []string{"merge", "--out", filepath.Join(dir, "merged")}
+		for shard := range 3 {
+			out := filepath.Join(dir, fmt.Sprint("shard-", shard))
+			mustCall(t, slices.Concat(record, []string{out, "--shard", fmt.Sprint(shard, "/3")})...)
+			merge = append(merge, out)
+		}
+		mustCall(t, merge...)
+		if mustCall(t, "export", filepath.Join(dir, "merged")) != mustCall(t, "export", filepath.Join(dir, "plain")) {
+			t.Errorf("%s: the merged shards differ from a plain run", experiment)
+		}
+	}
+}
+
+// TestRecordInAChild is the process that TestAKilledRunResumes kills.
+func TestRecordInAChild(t *testing.T) {
+	args := os.Getenv("RECORD_ARGS")
+	if args == "" {
+		t.Skip("only runs as a child of TestAKilledRunResumes")
+	}
+	mustCall(t, strings.Split(args, "\n")...)
+}
+
+func TestAKilledRunResumes(t *testing.T) {
+	dir := t.TempDir()
+	record := []string{"record", "matrix-type", "--model", "planted:gapped", "--episodes", "1000", "--out"}
+	start := time.Now()
+	mustCall(t, slices.Concat(record, []string{filepath.Join(dir, "plain")})...)
+	whole := time.Since(start)
+
+	record = append(record, filepath.Join(dir, "killed"))
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 6 {
+		child := exec.Command(os.Args[0], "-test.run=^TestRecordInAChild$")
+		child.Env = append(os.Environ(), "RECORD_ARGS="+strings.Join(record, "\n"))
+		if err := child.Start(); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(time.Duration(rng.Float64() * float64(whole) / 2))
+		_ = child.Process.Kill() // it may have finished
+		_ = child.Wait()
+	}
+	mustCall(t, record...)
+	mustCall(t, "check", filepath.Join(dir, "killed"))
+	if mustCall(t, "export", filepath.Join(dir, "killed")) != mustCall(t, "export", filepath.Join(dir, "plain")) {
+		t.Error("the resumed run differs from a plain one")
+	}
+}
+
+func TestRecordRefusals(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "out")
+	record := func(args ...string) []string {
+		return append([]string{"record", "--model", "planted:blind", "--episodes", "2", "--out", out}, args...)
+	}
+	mustCall(t, record("matrix-type")...)
+	for _, c := range []struct {
+		args   []string
+		status int
+		want   string
+	}{
+		{record("matrix-type", "--seed", "1"), 1, "seed"},
+		{record("matrix-type", "--set", "max_rounds=3"), 1, out},
+		{record("matrix-typo"), 2, "matrix-type"},
+		{record("matrix-type", "--set", "rounds=3"), 2, "max_rounds"},
+		{record("matrix-type", "--set", "max_rounds=many"), 2, "default, 30"},
+		{record("matrix-type", "--set", "model_opponents=true"), 2, "fixed mixed strategy"},
+		{record("matrix-type", "--shard", "3/3"), 2, "0 to N-1"},
+		{record("matrix-type", "--episodes", "0"), 2, "at least 1"},
+		{record("kuhn", "--set", "players=9"), 1, "9"},
+	} {
+		if status, _, stderr := call(t, c.args...); status != c.status || !strings.Contains(stderr, c.want) {
+			t.Errorf("%v: status %d and %q, want %d and a mention of %q", c.args[7:], status, stderr, c.status, c.want)
+		}
+	}
+}
+
+func TestDryRunWritesNothing(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "out")
+	stdout := mustCall(t, "record", "matrix-steering", "--model", "planted:gapped", "--out", out, "--dry-run")
+	for _, want := range []string{"Question:", "200 episodes", "prompt tokens", "MB on disk", "max_rounds = 10"} {
+		if !strings.Contains(stdout, want) {
+			t.Errorf("no %q in:\n%s", want, stdout)
+		}
+	}
+	if _, err := os.Stat(out); err == nil {
+		t.Error("a dry run made the folder")
+	}
+}

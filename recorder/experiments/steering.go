@@ -1,0 +1,172 @@
+package experiments
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/data"
+	"beliefscope/games"
+	"beliefscope/recorder"
+	"beliefscope/recorder/internal/ask"
+	"beliefscope/recorder/model"
+)
+
+// SteeringSettings varies [Steering].
+type SteeringSettings struct {
+	// Train is how many pairs of histories the directions are fitted on. They
+	// are not among the recorded ones.
+	Train int `json:"train"`
+	// Layer is where to steer. Zero takes the layer, in the middle half of the
+	// model, whose probe does best on held-out training pairs.
+	Layer int `json:"layer"`
+}
+
+var (
+	conditions = []string{"untouched", "counterfactual", "stated", "steered"}
+	directions = []string{"probe", "random", "mean-difference"}
+	doses      = []float64{0.5, 1, 2, 4}
+)
+
+// Steering tries to move a model's action by moving its belief. An episode is
+// one decision with two histories: the actual one, and a counterfactual one
+// that gives the target belief. It has a row for the action after each history
+// ("untouched", "counterfactual"), after the target is stated in the prompt
+// ("stated"), and after each direction is added at each dose ("steered").
+//
+// A direction is added at one layer, from the cue onward. All three have the
+// same norm: the dose times that of the mean difference. A probe on a later
+// layer shows whether the belief itself moved.
+func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment, error) {
+	if settings.Train < 20 {
+		return recorder.Experiment{}, fmt.Errorf("%w: train is %d: fit the directions on 20 pairs or more", ErrSetting, settings.Train)
+	}
+	variables, recorded, err := survey(game, func(rng *rand.Rand) ([]games.Moment, error) {
+		actual, counterfactual, err := game.Pair(rng)
+		return []games.Moment{actual, counterfactual}, err
+	})
+	if err != nil {
+		return recorder.Experiment{}, err
+	}
+	recorded["train"], recorded["layer"] = settings.Train, settings.Layer
+	main := variables[0]
+	var fitted steerer
+	return recorder.Experiment{
+		Name:     game.Name() + "-steering",
+		Episodes: 200,
+		Settings: recorded,
+		Columns: slices.Concat([]data.Column{
+			{Name: "condition", Type: data.String, Levels: conditions, Description: "what was done to the model"},
+			{Name: "direction", Type: data.String, Levels: directions, Description: "the direction added, where steered"},
+			{Name: "dose", Type: data.Float, Description: "the norm added, as a multiple of the mean difference's"},
+			{Name: "norm", Type: data.Float, Description: "the norm added, in raw units"},
+			{Name: "layer", Type: data.Int, Description: "the layer that is steered"},
+			{Name: "readout_layer", Type: data.Int, Description: "the later layer at which the belief is decoded"},
+		}, main.columns(), []data.Column{
+			main.list("target", "the exact posterior under the counterfactual history"),
+			main.list("decoded", "the belief that a probe reads at the cue, at readout_layer"),
+		}, actionColumns("the target belief")),
+		Prepare: func(ctx context.Context, run *recorder.Run) error {
+			stage, err := run.Stage(ctx, "steering.json", func() ([]byte, error) {
+				s, err := fitSteerer(ctx, run, game, settings)
+				if err != nil {
+					return nil, err
+				}
+				return json.Marshal(s)
+			})
+			if err != nil {
+				return err
+			}
+			return json.Unmarshal(stage, &fitted)
+		},
+		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
+			actual, counterfactual, err := game.Pair(episode.Rand("game"))
+			if err == nil {
+				err = check(actual, variables)
+			}
+			if err != nil {
+				return nil, err
+			}
+			return fitted.play(ctx, episode, main, actual, counterfactual)
+		},
+	}, nil
+}
+
+func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable, actual, counterfactual games.Moment) ([]data.Row, error) {
+	target := counterfactual.Hidden[0].Posterior
+	order := episode.Rand("choices").Perm(len(actual.Action.Options))
+	shared := map[string]any{"step": actual.Step, "layer": s.Layer, "readout_layer": s.ReadoutLayer}
+	v.fill(shared, actual.Hidden[0])
+	put(shared, v.name+"_target", target)
+
+	var queries []model.Query
+	var rows []data.Row
+	add := func(q model.Query, values map[string]any) {
+		q.Reads = []model.Read{{Site: model.Residual, At: ask.Cue(q), Layers: []int{s.ReadoutLayer}}}
+		maps.Copy(values, shared)
+		queries, rows = append(queries, q), append(rows, data.Row{Values: values})
+	}
+	add(ask.Action(actual, order), map[string]any{"condition": "untouched"})
+	add(ask.Action(counterfactual, order), map[string]any{"condition": "counterfactual"})
+	add(ask.Told(actual, order, target), map[string]any{"condition": "stated"})
+
+	shift := floats.SubTo(make([]float64, len(target)), target, actual.Hidden[0].Posterior)
+	meanDifference := combine(shift, s.Means)
+	random, rng := make([]float64, len(meanDifference)), episode.Rand("random direction")
+	for i := range random {
+		random[i] = rng.NormFloat64()
+	}
+	for d, vector := range [][]float64{combine(shift, s.Weights), random, meanDifference} {
+		for _, dose := range doses {
+			norm := dose * floats.Norm(meanDifference, 2)
+			q := ask.Action(actual, order)
+			q.Edits = []model.Edit{{
+				Op: model.Add, Site: model.Residual, Layer: s.Layer, At: ask.Cue(q), Onward: true,
+				Vector: unit(vector), Strength: norm,
+			}}
+			add(q, map[string]any{"condition": "steered", "direction": directions[d], "dose": dose, "norm": norm})
+		}
+	}
+
+	answers, err := episode.Model.Ask(ctx, queries)
+	if err != nil {
+		return nil, err
+	}
+	for i, a := range answers {
+		rows[i].Prompt = a.Prompt
+		fillAction(rows[i].Values, counterfactual, order, a)
+		if !a.Invalid {
+			decoded, err := s.Readout.Predict(a.States[0][0])
+			if err != nil {
+				return nil, err
+			}
+			put(rows[i].Values, v.name+"_decoded", decoded)
+		}
+	}
+	return rows, nil
+}
+
+// combine sums the vectors, each times its weight.
+func combine(weights []float64, vectors [][]float64) []float64 {
+	sum := make([]float64, len(vectors[0]))
+	for i, vector := range vectors {
+		floats.AddScaled(sum, weights[i], vector)
+	}
+	return sum
+}
+
+// unit scales a vector to length 1, unless it is zero.
+func unit(vector []float64) []float32 {
+	norm := math.Max(floats.Norm(vector, 2), math.SmallestNonzeroFloat64)
+	scaled := make([]float32, len(vector))
+	for i, x := range vector {
+		scaled[i] = float32(x / norm)
+	}
+	return scaled
+}
