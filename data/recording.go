@@ -50,9 +50,16 @@ func (r *Recording) Summary() string {
 	episodes := slices.Compact(slices.Sorted(slices.Values(r.Episodes())))
 	states := "no hidden states"
 	if r.read.Name != "" {
-		states = fmt.Sprintf("%d layers of width %d", len(r.read.Layers), r.read.Width)
+		states = fmt.Sprintf("%s of width %d", counted(len(r.read.Layers), "layer"), r.read.Width)
 	}
-	return fmt.Sprintf("%s: %s, %d episodes, %d rows, %s", r.Name, r.Label(), len(episodes), r.Len(), states)
+	return fmt.Sprintf("%s: %s, %s, %s, %s", r.Name, r.Label(), counted(len(episodes), "episode"), counted(r.Len(), "row"), states)
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // Warnings says when the recording is only a part of what was planned.

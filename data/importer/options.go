@@ -1,0 +1,122 @@
+package importer
+
+import (
+	"io"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Options says what to import. Only Table and Out are required. Column names
+// are matched exactly or, failing that, ignoring case.
+type Options struct {
+	// Table is the path of the table, with a row per decision.
+	Table string
+	// Content, if set, is read in place of the file that Table names.
+	Content io.Reader
+	// Activations is FILE or FILE:MEMBER. MEMBER may hold a *, as in layer_*,
+	// to take a member per layer.
+	Activations string
+	// Out is the folder to make. Importing the same data into it again changes
+	// nothing, so a cell can be run twice.
+	Out string
+	// Replace lets the import overwrite a different imported recording in Out.
+	Replace bool
+
+	// Episode is the column, or comma-separated columns, whose values identify
+	// an episode. The default is a column named episode or episode_id.
+	Episode string
+	// Round is a column that counts steps. Without an episode column, an episode
+	// starts wherever it restarts. The default is one named round, step or turn.
+	Round string
+	// ID is the column by which rows are joined to activations, and IDs the array
+	// that gives each activation's id: a member of the activations file, or
+	// FILE[:MEMBER]. The defaults are a column id and a member ids. Without ids,
+	// rows and activations are paired in order.
+	ID, IDs string
+	// Layers numbers the layers, in the order that the file has them.
+	Layers []int
+	// BF16 says that a NumPy array of 2-byte voids holds bf16.
+	BF16 bool
+
+	// Hidden is the column with the true value of the hidden variable, and
+	// Levels are its values in the order that list columns use.
+	Hidden string
+	Levels []string
+	// Posterior and Belief are the exact and the model's verbal belief about
+	// Hidden. Each is one column of lists, or an entry LEVEL=COLUMN per level; if
+	// one level is left out, it gets the remaining probability.
+	Posterior, Belief []string
+	// Action, BestAction and Prompt are the columns with what the model did, what
+	// it should have done, and the text that it saw.
+	Action, BestAction, Prompt string
+
+	// Model and Experiment label the recording.
+	Model, Experiment string
+
+	// Separator, Decimal and Encoding override what is detected in the table: a
+	// character or "tab"; "." or ","; and a name such as "windows-1251".
+	Separator, Decimal, Encoding string
+	// Text lists columns of a CSV or TSV to keep exactly as written.
+	Text []string
+}
+
+// command spells the import as a command line, with files by their base names.
+func (o Options) command() string {
+	words := []string{"beliefscope", "import"}
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				words = append(words, "--"+flag, shellWord(value))
+			}
+		}
+	}
+	add("table", baseName(o.Table))
+	add("activations", baseName(o.Activations))
+	add("episode", o.Episode)
+	add("round", o.Round)
+	add("id", o.ID)
+	add("ids", baseName(o.IDs))
+	var layers []string
+	for _, layer := range o.Layers {
+		layers = append(layers, strconv.Itoa(layer))
+	}
+	add("layers", strings.Join(layers, ","))
+	if o.BF16 {
+		words = append(words, "--bf16")
+	}
+	add("hidden", o.Hidden)
+	add("levels", strings.Join(o.Levels, ","))
+	add("posterior", strings.Join(o.Posterior, ","))
+	add("belief", strings.Join(o.Belief, ","))
+	add("action", o.Action)
+	add("best-action", o.BestAction)
+	add("prompt", o.Prompt)
+	add("model", o.Model)
+	add("experiment", o.Experiment)
+	add("separator", o.Separator)
+	add("decimal", o.Decimal)
+	add("encoding", o.Encoding)
+	add("text", strings.Join(o.Text, ","))
+	add("out", baseName(o.Out))
+	return strings.Join(words, " ")
+}
+
+// baseName drops the folders of a FILE or FILE:MEMBER.
+func baseName(spec string) string {
+	path, member := splitMember(spec)
+	if path == "" {
+		return ""
+	}
+	return strings.TrimSuffix(filepath.Base(path)+":"+member, ":")
+}
+
+var plainWord = regexp.MustCompile(`^[\w.,:=/+@-]+$`)
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"beliefscope/data/importer"
+	"beliefscope/internal/table/parquet"
+)
+
+func init() { commands = append(commands, importCommand) }
+
+func importCommand() *cobra.Command {
+	var o importer.Options
+	cmd := &cobra.Command{
+		Use:   "import --table FILE [--activations FILE[:MEMBER]] [--episode COLUMN] --out DIR",
+		Short: "Make a recording of your own table and activations",
+		Example: "  beliefscope import --table rows.csv --activations states.npz --episode game --out recordings/mine\n" +
+			"  beliefscope import --table rows.csv --hidden type --posterior red=p_red --belief red=said_red --out recordings/mine",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if o.Table == "" || o.Out == "" {
+				return usagef("--table and --out are required")
+			}
+			if parquet.Is(o.Table) {
+				lines, err := parquet.ToJSONL(o.Table)
+				if err != nil {
+					return err
+				}
+				o.Content = bytes.NewReader(lines)
+			}
+			report, err := importer.Import(cmd.Context(), o)
+			if err != nil {
+				return err
+			}
+			warnAll(cmd, report.Warnings())
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), "imported", report.Summary())
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.Table, "table", "", "`file` with a row per decision: CSV, TSV, JSON or JSON Lines, gzipped or not, or Parquet")
+	flags.StringVar(&o.Activations, "activations", "", ".npy, .npz or safetensors `file[:member]`; a member such as 'layer_*' takes one per layer")
+	flags.StringVar(&o.Out, "out", "", "`folder` for the recording")
+	flags.BoolVar(&o.Replace, "replace", false, "overwrite a different imported recording in that folder")
+	flags.StringVar(&o.Episode, "episode", "", "`column` (or columns, with commas) that identifies an episode (default episode)")
+	flags.StringVar(&o.Round, "round", "", "`column` that counts steps, and restarts with each episode (default round, step or turn)")
+	flags.StringVar(&o.ID, "id", "", "`column` by which rows are joined to activations (default id)")
+	flags.StringVar(&o.IDs, "ids", "", "the activations' ids: a `member` of their file, or another file[:member] (default ids)")
+	flags.IntSliceVar(&o.Layers, "layers", nil, "the number of each layer in the file")
+	flags.BoolVar(&o.BF16, "bf16", false, "read NumPy's 2-byte void type as bf16")
+	flags.StringVar(&o.Hidden, "hidden", "", "`column` with the hidden variable's true value")
+	flags.StringSliceVar(&o.Levels, "levels", nil, "the hidden variable's values, in the order that lists use")
+	flags.StringSliceVar(&o.Posterior, "posterior", nil, "the exact posterior: a column of lists, or LEVEL=COLUMN,...")
+	flags.StringSliceVar(&o.Belief, "belief", nil, "the model's verbal belief: a column of lists, or LEVEL=COLUMN,...")
+	flags.StringVar(&o.Action, "action", "", "`column` with what the model did")
+	flags.StringVar(&o.BestAction, "best-action", "", "`column` with the best response")
+	flags.StringVar(&o.Prompt, "prompt", "", "`column` with the text that the model saw (default prompt)")
+	flags.StringVar(&o.Model, "model", "", "the model's `name`, for figures")
+	flags.StringVar(&o.Experiment, "experiment", "", "the experiment's `name` (default imported)")
+	flags.StringVar(&o.Separator, "separator", "", "the table's separator: a `character` or tab (default detected)")
+	flags.StringVar(&o.Decimal, "decimal", "", "the table's decimal `mark`, . or , (default detected)")
+	flags.StringVar(&o.Encoding, "encoding", "", "the table's encoding, a `name` such as windows-1251 (default detected)")
+	flags.StringSliceVar(&o.Text, "text", nil, "columns of a CSV or TSV to keep exactly as written")
+	return cmd
+}

@@ -1,0 +1,256 @@
+package table
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"beliefscope/data"
+)
+
+// object is a JSON object that remembers the order of its keys, and its line.
+type object struct {
+	keys   []string
+	values map[string]any
+	line   int
+}
+
+// MarshalJSON spells an object inside a list, which is kept as text.
+func (o *object) MarshalJSON() ([]byte, error) { return json.Marshal(o.values) }
+
+type jsonReader struct {
+	*json.Decoder
+	text          string
+	counted, line int // text[counted] is on this line
+	values        int
+}
+
+const maxDepth = 32
+
+func (r *jsonReader) lineNow() int {
+	offset := min(int(r.InputOffset()), len(r.text))
+	r.line += strings.Count(r.text[r.counted:offset], "\n")
+	r.counted = offset
+	return r.line
+}
+
+// value reads nil, a bool, json.Number, string, []any or *object.
+func (r *jsonReader) value(depth int) (any, error) {
+	token, err := r.Token()
+	delimiter, nested := token.(json.Delim)
+	if r.values++; r.values > MaxCells {
+		return nil, ErrTooLarge
+	}
+	if err != nil || !nested {
+		return token, err
+	}
+	if depth == maxDepth {
+		return nil, fmt.Errorf("values are nested past the limit of %d levels", maxDepth)
+	}
+	o, list := &object{values: map[string]any{}, line: r.lineNow()}, []any{}
+	for r.More() {
+		if delimiter == '{' {
+			if token, err = r.Token(); err != nil {
+				return nil, err
+			}
+		}
+		item, err := r.value(depth + 1)
+		if err != nil {
+			return nil, err
+		}
+		if key, keyed := token.(string); !keyed {
+			list = append(list, item)
+		} else if _, repeated := o.values[key]; repeated {
+			return nil, fmt.Errorf("key %.60q is repeated", key)
+		} else {
+			o.keys, o.values[key] = append(o.keys, key), item
+		}
+	}
+	if _, err := r.Token(); err != nil || delimiter == '[' {
+		return list, err
+	}
+	return o, nil
+}
+
+// withoutNaN turns the NaN and Infinity that Python writes into null.
+func (t *Table) withoutNaN(text string) string {
+	var out strings.Builder
+	copied, inString, warned := 0, false, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case !inString && (c == 'N' || c == 'I' || c == '-'):
+			for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
+				if !strings.HasPrefix(text[i:], word) {
+					continue
+				}
+				if word != "NaN" && !warned {
+					t.warnf("line %d: %s was read as missing, as is any other infinity", 1+strings.Count(text[:i], "\n"), word)
+					warned = true
+				}
+				out.WriteString(text[copied:i] + "null")
+				copied = i + len(word)
+				i = copied - 1
+				break
+			}
+		}
+	}
+	if copied == 0 {
+		return text
+	}
+	return out.String() + text[copied:]
+}
+
+func (t *Table) readJSON(text string, isLines bool) error {
+	text = t.withoutNaN(text)
+	r := &jsonReader{Decoder: json.NewDecoder(strings.NewReader(text)), text: text, line: 1}
+	r.UseNumber()
+	var rows []any
+	for strings.TrimSpace(text[r.InputOffset():]) != "" {
+		row, err := r.value(0)
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return fmt.Errorf("line %d: the JSON stops in the middle; the file is truncated", r.lineNow())
+		} else if err != nil {
+			return fmt.Errorf("line %d: not valid JSON for a table: %w", r.lineNow(), err)
+		}
+		rows = append(rows, row)
+	}
+	if list, isList := rows[0].([]any); len(rows) == 1 && isList {
+		rows = list
+	} else if o, isObject := rows[0].(*object); len(rows) == 1 && isObject && !isLines {
+		var err error
+		if rows, err = t.unwrap(o); err != nil {
+			return err
+		}
+	}
+	return t.addObjects(rows)
+}
+
+// addObjects makes a row of each object. Nested keys are joined with dots.
+func (t *Table) addObjects(rows []any) error {
+	index := map[string]int{}
+	var add func(row int, prefix string, o *object) error
+	add = func(row int, prefix string, o *object) error {
+		for _, key := range o.keys {
+			name, value := prefix+key, o.values[key]
+			if inner, nested := value.(*object); nested {
+				if err := add(row, name+".", inner); err != nil {
+					return err
+				}
+				continue
+			}
+			if name == "" {
+				name = "column_1" // the index, as pandas names it in CSV
+			}
+			if _, known := index[name]; !known {
+				if err := checkSize(len(rows), len(index)+1); err != nil {
+					return err
+				}
+				index[name] = len(t.Columns)
+				t.Columns = append(t.Columns, Column{Name: name, Values: make([]any, len(rows))})
+			}
+			values := t.Columns[index[name]].Values
+			if values[row] != nil {
+				return fmt.Errorf("line %d: two keys both give the column %.60q; rename one", o.line, name)
+			}
+			values[row] = value
+		}
+		return nil
+	}
+	for row, value := range rows {
+		o, ok := value.(*object)
+		if !ok {
+			return fmt.Errorf(`row %d is %.40s, not an object; write each row as {"column": value, ...}`, row+1, jsonText(value))
+		}
+		t.Lines = append(t.Lines, o.line)
+		if err := add(row, "", o); err != nil {
+			return err
+		}
+	}
+	for i := range t.Columns {
+		t.typeJSON(&t.Columns[i])
+	}
+	return nil
+}
+
+func jsonText(value any) string {
+	if s, ok := value.(string); ok {
+		return s
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it came from JSON
+	return strings.TrimSpace(text.String())
+}
+
+// fromJSON converts value to typ, or gives nil. Int stands for any number.
+func fromJSON(value any, typ data.Type) any {
+	switch v := value.(type) {
+	case json.Number:
+		if typ == data.Int {
+			return parseNumber(string(v), point)
+		}
+	case bool:
+		if typ == data.Bool {
+			return v
+		}
+	case string:
+		if typ == data.String {
+			return v
+		}
+	case []any:
+		return listFromJSON(v, typ)
+	}
+	return nil
+}
+
+func listFromJSON(list []any, typ data.Type) any {
+	numbers, texts := []float64{}, []string{}
+	for _, item := range list {
+		if text, ok := item.(string); ok {
+			texts = append(texts, text)
+		} else if item == nil {
+			numbers = append(numbers, math.NaN())
+		} else if n := fromJSON(item, data.Int); n != nil {
+			numbers = append(numbers, toFloat(n))
+		}
+	}
+	switch {
+	case typ == data.Floats && len(numbers) == len(list):
+		return numbers
+	case typ == data.Strings && len(texts) == len(list):
+		return texts
+	}
+	return nil
+}
+
+// typeJSON gives a column the type that all its values have, or makes it text.
+func (t *Table) typeJSON(c *Column) {
+	fitted := 0 // the most rows that any type fits
+	for _, c.Type = range []data.Type{data.String, data.Int, data.Bool, data.Floats, data.Strings} {
+		misfit := slices.IndexFunc(c.Values, func(v any) bool { return v != nil && fromJSON(v, c.Type) == nil })
+		if misfit < 0 {
+			for row, v := range c.Values {
+				c.Values[row] = fromJSON(v, c.Type)
+			}
+			c.widen()
+			return
+		}
+		fitted = max(fitted, misfit)
+	}
+	t.warnf("column %q was read as text, because no other type fits both the rest and %.40q on line %d", c.Name, jsonText(c.Values[fitted]), t.Lines[fitted])
+	c.Type = data.String
+	for row, v := range c.Values {
+		if v != nil {
+			c.Values[row] = jsonText(v)
+		}
+	}
+}

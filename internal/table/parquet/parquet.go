@@ -1,0 +1,211 @@
+// Package parquet turns a Parquet file into JSON Lines for package table. It is
+// apart from that package because linking it doubles the time of a notebook cell.
+package parquet
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/big"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"beliefscope/internal/safetensors"
+	"beliefscope/internal/table"
+)
+
+// Is reports whether path is a regular file that starts as Parquet does.
+func Is(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	magic := make([]byte, 5)
+	_, err = io.ReadFull(file, magic)
+	return err == nil && string(magic[:4]) == "PAR1" && magic[4] < ' '
+}
+
+// ToJSONL returns the file's rows, one JSON object to a line.
+func ToJSONL(path string) (lines []byte, err error) {
+	defer func() { // the library panics on some damaged files
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("damaged Parquet file: %v", cause)
+		}
+		if err != nil {
+			lines, err = nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}()
+	in, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	if err != nil {
+		return nil, err
+	}
+	file, err := parquet.OpenFile(in, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, fmt.Errorf("truncated or damaged Parquet file (%w); copy it again", err)
+	}
+	columns, err := leaves(file.Schema())
+	if err != nil {
+		return nil, err
+	}
+	if file.NumRows() > int64(table.MaxCells/max(len(columns), 1)) {
+		return nil, table.ErrTooLarge
+	}
+	reader := parquet.NewReader(file)
+	defer reader.Close()
+	rows := make([]parquet.Row, 64)
+	for count := int64(0); ; {
+		n, err := reader.ReadRows(rows)
+		for _, row := range rows[:n] {
+			if lines = appendRow(lines, columns, row); len(lines) > table.MaxBytes {
+				return nil, table.ErrTooLarge
+			}
+		}
+		count += int64(n)
+		if errors.Is(err, io.EOF) && count == file.NumRows() {
+			return lines, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("damaged Parquet file, at row %d of %d: %w", count+1, file.NumRows(), err)
+		}
+	}
+}
+
+type leaf struct {
+	parquet.LeafColumn
+	key []byte
+	// A list is present, though perhaps empty, from this definition level on.
+	listLevel int
+}
+
+func leaves(schema *parquet.Schema) ([]leaf, error) {
+	var columns []leaf
+	for _, path := range schema.Columns() {
+		column, _ := schema.Lookup(path...)
+		if column.MaxRepetitionLevel > 1 {
+			return nil, fmt.Errorf("column %q holds lists of lists; drop it, or save it as activations", path[0])
+		}
+		c := leaf{LeafColumn: column, listLevel: column.MaxDefinitionLevel - 1}
+		if column.Node.Optional() {
+			c.listLevel--
+		}
+		if i := slices.Index(path, "list"); i > 0 && column.MaxRepetitionLevel == 1 && i+2 <= len(path) {
+			path = slices.Concat(path[:i], path[i+2:]) // NAME.list.element is the list NAME
+		}
+		c.key = append(appendText(nil, strings.Join(path, ".")), ':')
+		columns = append(columns, c)
+	}
+	return columns, nil
+}
+
+func appendRow(line []byte, columns []leaf, row parquet.Row) []byte {
+	line = append(line, '{')
+	for i, values := range row.Range {
+		c := columns[i]
+		if i > 0 {
+			line = append(line, ',')
+		}
+		line = append(line, c.key...)
+		switch level := values[0].DefinitionLevel(); {
+		case c.MaxRepetitionLevel == 0 || level < c.listLevel:
+			line = c.appendValue(line, values[0])
+		case level == c.listLevel:
+			line = append(line, "[]"...)
+		default:
+			opening := byte('[')
+			for _, v := range values {
+				line, opening = c.appendValue(append(line, opening), v), ','
+			}
+			line = append(line, ']')
+		}
+	}
+	return append(line, "}\n"...)
+}
+
+func (c leaf) appendValue(line []byte, v parquet.Value) []byte {
+	if v.IsNull() {
+		return append(line, "null"...)
+	}
+	if logical := c.Node.Type().LogicalType(); logical != nil {
+		switch l := logical.Value.(type) {
+		case *format.DateType:
+			return appendText(line, time.Unix(int64(v.Int32())*86400, 0).UTC().Format(time.DateOnly))
+		case *format.TimestampType:
+			perSecond := int64(time.Second / l.Unit.Value.Duration())
+			moment := time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
+			return appendText(line, moment.UTC().Format("2006-01-02 15:04:05.999999999"))
+		case *format.DecimalType:
+			return fmt.Appendf(line, "%ve%d", wholeNumber(v), -l.Scale)
+		case *format.Float16Type:
+			var f [1]float32
+			safetensors.F16.Decode(f[:], v.ByteArray())
+			return appendFloat(line, float64(f[0]), 32)
+		case *format.IntType:
+			if !l.IsSigned && v.Kind() == parquet.Int32 {
+				return strconv.AppendUint(line, uint64(v.Uint32()), 10)
+			} else if !l.IsSigned {
+				return strconv.AppendUint(line, v.Uint64(), 10)
+			}
+		}
+	}
+	switch v.Kind() {
+	case parquet.Boolean:
+		return strconv.AppendBool(line, v.Boolean())
+	case parquet.Int32, parquet.Int64:
+		return wholeNumber(v).Append(line, 10)
+	case parquet.Float:
+		return appendFloat(line, float64(v.Float()), 32)
+	case parquet.Double:
+		return appendFloat(line, v.Double(), 64)
+	}
+	if raw := v.Bytes(); v.Kind() == parquet.Int96 || !utf8.Valid(raw) {
+		return appendText(line, hex.EncodeToString(raw))
+	}
+	return appendText(line, string(v.ByteArray()))
+}
+
+// wholeNumber reads an integer, or big-endian two's complement bytes.
+func wholeNumber(v parquet.Value) *big.Int {
+	switch v.Kind() {
+	case parquet.Int32:
+		return big.NewInt(int64(v.Int32()))
+	case parquet.Int64:
+		return big.NewInt(v.Int64())
+	}
+	raw := v.ByteArray()
+	n := new(big.Int).SetBytes(raw)
+	if len(raw) > 0 && raw[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+	}
+	return n
+}
+
+// appendFloat writes an exponent, so that a whole number stays a float.
+func appendFloat(line []byte, f float64, bits int) []byte {
+	if math.IsInf(f, 0) {
+		return append(line, strings.TrimPrefix(fmt.Sprint(f), "+")+"inity"...)
+	}
+	return strconv.AppendFloat(line, f, 'e', -1, bits)
+}
+
+func appendText(line []byte, text string) []byte {
+	quoted, _ := json.Marshal(text) // a string always marshals
+	return append(line, quoted...)
+}
