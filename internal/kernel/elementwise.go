@@ -12,6 +12,30 @@ func mustBePadded(x []float32) {
 	}
 }
 
+// The constants of exp, which the assembly shares.
+const (
+	// expLimit bounds the argument. Its negative gives exactly 0.
+	expLimit = 88
+	// expRounder rounds to a whole number, and adds the bias of a float32 exponent.
+	expRounder = 0x1.8p23 + 127
+	// ln 2 in two parts, and the polynomial of expf in the Cephes library.
+	ln2High, ln2Low  = 0.693359375, -2.12194440e-4
+	exp7, exp6, exp5 = 1.9875691500e-4, 1.3981999507e-3, 8.3334519073e-3
+	exp4, exp3, exp2 = 4.1665795894e-2, 1.6666665459e-1, 5.0000001201e-1
+)
+
+// exp returns 2ⁿ·exp(x − n·ln 2), for x up to expLimit.
+func exp(x float32) float32 {
+	if x < -expLimit {
+		return 0
+	}
+	rounded := float32(x*math.Log2E + expRounder)
+	n := rounded - expRounder
+	x = x - n*ln2High - n*ln2Low
+	series := ((((((exp7*x+exp6)*x+exp5)*x+exp4)*x+exp3)*x+exp2)*x+1)*x + 1
+	return series * math.Float32frombits(math.Float32bits(rounded)<<23)
+}
+
 // Max returns the largest element of x. A NaN may be passed over.
 func Max(x []float32) float32 {
 	mustBePadded(x)
@@ -36,7 +60,7 @@ func ExpSum(x []float32, largest, scale float32) float32 {
 	}
 	var sum float64
 	for i, v := range x {
-		x[i] = float32(math.Exp(float64((v - largest) * scale)))
+		x[i] = exp((v - largest) * scale)
 		sum += float64(x[i])
 	}
 	return float32(sum)
@@ -50,7 +74,7 @@ func SwiGLU(dst, gate, up []float32) {
 		return
 	}
 	for i, g := range gate {
-		dst[i] = g / (1 + float32(math.Exp(float64(-g)))) * up[i]
+		dst[i] = g / (1 + exp(min(-g, expLimit))) * up[i]
 	}
 }
 

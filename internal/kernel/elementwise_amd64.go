@@ -10,12 +10,8 @@ import (
 // expTable holds a vector of each constant of the EXP macro, in its order.
 var expTable = func() []float32 {
 	constants := []float32{
-		-88, 88, // the argument's range; the low end gives exactly 0
-		math.Log2E,
-		0x1.8p23 + 127,              // rounds to a whole number, and adds the exponent's bias
-		0.693359375, -2.12194440e-4, // ln 2, in two parts
-		// The polynomial of expf in the Cephes library, highest power first.
-		1.9875691500e-4, 1.3981999507e-3, 8.3334519073e-3, 4.1665795894e-2, 1.6666665459e-1, 5.0000001201e-1, 1,
+		-expLimit, expLimit, math.Log2E, expRounder, ln2High, ln2Low,
+		exp7, exp6, exp5, exp4, exp3, exp2, 1,
 	}
 	table := Aligned[float32](len(constants) * Lanes)
 	for i, c := range constants {

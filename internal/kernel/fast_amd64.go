@@ -2,66 +2,7 @@
 
 package kernel
 
-import (
-	"unsafe"
-
-	"golang.org/x/sys/cpu"
-)
-
-func bestSupported() instructionSet {
-	switch {
-	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
-		return portable
-	case cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ:
-		return avx512
-	default:
-		return avx2
-	}
-}
-
-func (t *tile) run(f format) {
-	switch active {
-	case avx512:
-		switch f {
-		case formatF32:
-			tileF32AVX512(t)
-		case formatF64:
-			tileF64AVX512(t)
-		case formatBF16:
-			tileBF16AVX512(t)
-		}
-	case avx2:
-		t.runQuarters(f)
-	default:
-		t.runPortable(f)
-	}
-}
-
-// runQuarters covers the tile with AVX2 kernels, whose sixteen registers hold
-// six rows of half a panel.
-func (t *tile) runQuarters(f format) {
-	const quarterRows = TileRows / 2
-	q := *t
-	q.aheadStep = ceilDiv(t.aheadStep, 2*ceilDiv(t.rows, quarterRows))
-	for half := range 2 {
-		for row := 0; row < t.rows; row += quarterRows {
-			q.rows = min(quarterRows, t.rows-row)
-			q.a = unsafe.Add(t.a, row*t.aRow)
-			q.b = unsafe.Add(t.b, half*panelBytes/2)
-			q.c = unsafe.Add(t.c, row*t.cRow+half*panelBytes/2)
-			switch f {
-			case formatF32:
-				tileF32AVX2(&q)
-			case formatF64:
-				tileF64AVX2(&q)
-			case formatBF16:
-				q.b = unsafe.Add(t.b, half*panelBytes/4)
-				tileBF16AVX2(&q)
-			}
-			q.ahead += uintptr(q.aheadStep * t.depth)
-		}
-	}
-}
+import "unsafe"
 
 // whole rounds n down to a multiple of step, or to 0 without assembly.
 func whole(n, step int) int {
@@ -118,24 +59,6 @@ func fastFromInt8(dst []float32, src []byte, scale, offset []float32) int {
 	}
 	return n
 }
-
-//go:noescape
-func tileF32AVX512(t *tile)
-
-//go:noescape
-func tileF32AVX2(t *tile)
-
-//go:noescape
-func tileF64AVX512(t *tile)
-
-//go:noescape
-func tileF64AVX2(t *tile)
-
-//go:noescape
-func tileBF16AVX512(t *tile)
-
-//go:noescape
-func tileBF16AVX2(t *tile)
 
 //go:noescape
 func dotF32(x, y unsafe.Pointer, bytes int) float32

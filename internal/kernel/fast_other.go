@@ -2,9 +2,7 @@
 
 package kernel
 
-func bestSupported() instructionSet { return portable }
-
-func (t *tile) run(f format) { t.runPortable(f) }
+// Without assembly, these leave all the work to their callers.
 
 func fastDot[T Float](_, _ []T) (sum T, done int)            { return 0, 0 }
 func fastAxpy[T Float](_ T, _, _ []T) int                    { return 0 }

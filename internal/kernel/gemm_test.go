@@ -16,7 +16,7 @@ import (
 // eachSet runs a test on every set of kernels that this processor supports.
 func eachSet(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
 	defer func(was instructionSet) { active = was }(active)
-	for active = range bestSupported() + 1 {
+	for _, active = range supported() {
 		t.Run(active.String(), func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) })
 	}
 }
@@ -111,7 +111,7 @@ func TestBitsDependOnNeitherCoresNorVectorWidth(t *testing.T) {
 	var first []float32
 	eachSet(t, func(t *testing.T, rng *rand.Rand) {
 		a, b := random[float32](rng, 200, 300), random[float32](rng, 300, 70)
-		if active <= avx2 {
+		if active != avx512 {
 			first = nil
 		}
 		for _, cores := range []int{1, 2, 5} {

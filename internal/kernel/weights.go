@@ -10,6 +10,9 @@ import (
 // order of summation, so it may depend on nothing but the matrix.
 const weightDepth = 768
 
+// prefetchLead is the least number of bytes by which prefetching runs ahead.
+const prefetchLead = 4096
+
 // Weights is the Out×In matrix of a linear layer, laid out once for many
 // products: in panels of [PanelWidth] outputs, each running along the inputs.
 // bfloat16 weights stay that size and are widened, exactly, as they are used.
@@ -47,10 +50,10 @@ func (w *Weights) panel(i int) []uint32 {
 }
 
 // bf16Place returns the word that holds a panel's column, and its bit offset.
-// A word pairs the same lane of two neighbouring vector registers.
+// A word pairs a column with the one half a kernel's width further on.
 func bf16Place(column int) (word, shift int) {
 	lanes := PanelWidth / 2
-	if active == avx2 {
+	if active == avx2 || active == neon {
 		lanes = PanelWidth / 4
 	}
 	return column/(2*lanes)*lanes + column%lanes, column / lanes % 2 * 16
@@ -132,7 +135,8 @@ func (w *Weights) sweepRows(t *tile, dst, x []float32, rows, cols int) {
 		f = formatBF16
 	}
 	stepBytes := 4 * w.stepWords()
-	t.ahead, t.aheadStep = uintptr(t.b)+uintptr(t.depth*stepBytes), ceilDiv(stepBytes, max(tiles, 1))
+	t.aheadStep = ceilDiv(stepBytes, max(tiles, 1))
+	t.ahead = uintptr(t.b) + uintptr(t.depth*(stepBytes-t.aheadStep)+prefetchLead)
 	for row := 0; tiles > 0; tiles-- {
 		t.rows = ceilDiv(rows-row, tiles)
 		t.a, t.c = unsafe.Pointer(&x[row*t.aRow/4]), unsafe.Pointer(&dst[row*t.cRow/4])
