@@ -8,12 +8,11 @@ import (
 	"beliefscope/recorder/model"
 )
 
-// The height of a band. The tallest still fits a core's own cache, and the
-// shortest still has enough arithmetic to hide the fetching of the weights.
-var (
-	maxBand  = 8 * kernel.TileRows
-	minBand = 3 * kernel.TileRows
-	soloFrom = 24
+const (
+	// The tallest band still fits a core's own cache.
+	maxBand = 8 * kernel.TileRows
+	// The shortest still has enough arithmetic to hide the fetching of weights.
+	minBand = 2 * kernel.TileRows
 )
 
 // band is some consecutive rows of a pass. Between one attention and the next,
@@ -48,7 +47,7 @@ func (p *pass) eachBand(work func(*band)) {
 		work(&band{pass: p, bandSpace: space, first: first, count: end - first, threads: threads})
 	}
 	rows, threads := len(p.rows), runtime.GOMAXPROCS(0)
-	if rows <= soloFrom*threads {
+	if rows < 2*minBand*threads {
 		for first, left := 0, ceilDiv(rows, maxBand); left > 0; left-- {
 			end := min(rows, first+roundUp(ceilDiv(rows-first, left), kernel.TileRows))
 			run(first, end, threads)

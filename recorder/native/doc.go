@@ -16,8 +16,8 @@
 //
 // All arithmetic is float32. An answer is the same to the last bit whatever
 // else is in its batch, whatever was asked before, and on any number of cores.
-// Processors with AVX2 and with AVX-512 agree with each other; on others the
-// code is plain Go, much slower, and differs by rounding.
+// Processors with AVX2 and with AVX-512 agree with each other; arm64 differs
+// from them by rounding. Without any of these the code is plain Go, and slow.
 //
 // # Asking efficiently
 //

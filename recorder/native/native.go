@@ -45,7 +45,7 @@ func Open(ctx context.Context, nameOrFolder string, options Options) (model.Mode
 	if options.RandomSeed != nil {
 		m.info.Name += fmt.Sprintf(" (random weights, seed %d)", *options.RandomSeed)
 	} else {
-		fetch.NoWeights = false
+		fetch.NoWeights, fetch.Revision = false, snapshot.Revision
 		if snapshot, err = hub.Fetch(ctx, nameOrFolder, fetch); err != nil {
 			return nil, err
 		}
