@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"beliefscope/internal/jupyter"
@@ -64,7 +65,11 @@ func (c cursor) hasBlankCommand() bool {
 
 var selector = regexp.MustCompile(`(?:^|[^\w.])(\w+)\.(\w*)$`)
 
-// complete answers for a line of magic, and leaves Go to GoNB.
+// goplsDelay is how long GoNB takes to connect to gopls. Until then it holds up completions, and the cells behind them.
+const goplsDelay = 13 * time.Second
+
+// complete answers for a line of magic, and for our own packages when GoNB
+// would keep the user waiting. It leaves the rest to GoNB.
 func (r *relay) complete(request jupyter.Message) {
 	c := readCursor(request)
 	line := c.before()
@@ -73,7 +78,12 @@ func (r *relay) complete(request jupyter.Message) {
 		return
 	}
 	if match := selector.FindStringSubmatch(line); match != nil {
-		r.completing[request.Header.ID] = c.offer(match[2], exportedNames(r.config.Module, match[1]))
+		ours := c.offer(match[2], exportedNames(r.config.Module, match[1]))
+		if len(ours.Matches) > 0 && (r.running != nil || time.Since(r.started) < goplsDelay) {
+			r.answer(r.clients.Shell, request, "complete_reply", ours)
+			return
+		}
+		r.completing[request.Header.ID] = ours
 	}
 	r.send(r.gonb.Shell, request.With(jupyter.Object{"code": c.Code, "cursor_pos": c.Position}))
 }

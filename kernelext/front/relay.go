@@ -13,6 +13,7 @@ type relay struct {
 	clients *jupyter.Sockets
 	gonb    *jupyter.Kernel
 	config  Config
+	started time.Time
 
 	// GoNB gets one cell at a time, so that those behind an error can be withdrawn.
 	running *job
@@ -22,7 +23,7 @@ type relay struct {
 }
 
 func (r *relay) run() error {
-	r.completing = map[string]completion{}
+	r.started, r.completing = time.Now(), map[string]completion{}
 	if err := r.queuePreamble(); err != nil {
 		return err
 	}

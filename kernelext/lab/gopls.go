@@ -18,7 +18,7 @@ const goplsVersion = "v0.23.0"
 // goplsLauncher is what GoNB finds as gopls. The server yields the processor to
 // cells, and leaves by itself if GoNB dies without stopping it.
 const goplsLauncher = `#!/bin/sh
-exec nice -n 5 "$(dirname "$0")/gopls-server" -listen.timeout=30s "$@"
+exec nice -n 5 "$(dirname "$0")/gopls-server" -listen.timeout=1m "$@"
 `
 
 func goplsDir() (string, error) {

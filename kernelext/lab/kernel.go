@@ -150,7 +150,7 @@ func (k *Kernel) environ(path ...string) []string {
 
 // warm downloads and compiles what cells import, so that the first is as quick as the rest.
 func (k *Kernel) warm(ctx context.Context, progress io.Writer) error {
-	args := []string{"build", "github.com/janpfeifer/gonb/gonbui/..."}
+	args := []string{"build", "github.com/janpfeifer/gonb/gonbui"}
 	for _, dir := range []string{"analysis", "data", "games", "kernelext/show", "recorder/native"} {
 		if exists(filepath.Join(k.workspace.Module, dir)) {
 			args = append(args, "./"+dir+"/...")
