@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -175,12 +176,21 @@ func testCompletion(c client) {
 
 func testInput(c client) {
 	request := c.ExecuteRequest("%with_inputs\n!read name; echo \"hello $name\"", false).With(jupyter.Object{"allow_stdin": true})
-	answered := make(chan error, 1)
-	go func() {
-		prompt := <-c.Stdin.In
-		answered <- c.Stdin.Send(prompt.Answer("input_reply", jupyter.Object{"value": "Ada"}))
-	}()
-	if r := c.call(request, nil); !strings.Contains(r.broadcast, "hello Ada") || <-answered != nil {
+	ctx, cancel := context.WithCancel(c.Context())
+	var typist sync.WaitGroup
+	typist.Go(func() {
+		select {
+		case prompt := <-c.Stdin.In:
+			// GoNB misses an answer that comes sooner than a person could type it.
+			for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+				_ = c.Stdin.Send(prompt.Answer("input_reply", jupyter.Object{"value": "Ada"}))
+			}
+		case <-ctx.Done():
+		}
+	})
+	defer typist.Wait()
+	defer cancel()
+	if r := c.call(request, nil); !strings.Contains(r.broadcast, "hello Ada") {
 		c.Errorf("no greeting in %s", r.broadcast)
 	}
 }
