@@ -37,11 +37,11 @@ func (w Workspace) Notebooks() string { return filepath.Join(w.Module, "notebook
 // DataVariable lists the folders in which recordings are found by name.
 const DataVariable = "BELIEFSCOPE_DATA"
 
-// DataPath returns a value for [DataVariable]: the user's folders, then the shipped recordings.
-// They are absolute, as each notebook runs in its own folder.
+// DataPath returns a value for [DataVariable]: the user's folders, ./recordings,
+// and last the shipped recordings. They are absolute, as each notebook runs in its own folder.
 func (w Workspace) DataPath() string {
 	var dirs []string
-	for _, dir := range append(filepath.SplitList(os.Getenv(DataVariable)), filepath.Join(w.Module, "data", "recordings")) {
+	for _, dir := range append(filepath.SplitList(os.Getenv(DataVariable)), "recordings", filepath.Join(w.Module, "data", "recordings")) {
 		if abs, err := filepath.Abs(dir); err == nil && dir != "" && !slices.Contains(dirs, abs) {
 			dirs = append(dirs, abs)
 		}

@@ -112,8 +112,8 @@ func TestUpgradeKeepsEdits(t *testing.T) {
 
 func TestDataPathPutsTheUserFirst(t *testing.T) {
 	t.Chdir("/")
-	t.Setenv(DataVariable, "mine::/ws/data/recordings")
-	if got := (Workspace{Module: "/ws"}).DataPath(); got != "/mine:/ws/data/recordings" {
+	t.Setenv(DataVariable, "mine::/mine")
+	if got := (Workspace{Module: "/ws"}).DataPath(); got != "/mine:/recordings:/ws/data/recordings" {
 		t.Errorf("got %q", got)
 	}
 }

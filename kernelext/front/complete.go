@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"beliefscope/analysis/figures"
+	"beliefscope/data"
 	"beliefscope/internal/jupyter"
 )
 
@@ -85,7 +87,17 @@ func (r *relay) complete(request jupyter.Message) {
 		}
 		r.completing[request.Header.ID] = ours
 	}
-	r.send(r.gonb.Shell, request.With(jupyter.Object{"code": c.Code, "cursor_pos": c.Position}))
+	r.send(r.gonb.Shell, request.With(jupyter.Object{"code": c.parsable(), "cursor_pos": c.Position}))
+}
+
+// parsable adds a name after a dot that ends the line at the cursor. GoNB gives
+// gopls the notebook's imports only if the cell parses.
+func (c cursor) parsable() string {
+	head, tail := string([]rune(c.Code)[:c.Position]), string([]rune(c.Code)[c.Position:])
+	if strings.HasSuffix(head, ".") && (tail == "" || strings.ContainsAny(tail[:1], "\n),}")) {
+		return head + " X" + tail
+	}
+	return c.Code
 }
 
 // completed fills an empty reply with the names in one of our packages, so that
@@ -104,7 +116,7 @@ func (r *relay) completed(reply jupyter.Message) jupyter.Message {
 // magicCandidates returns the last word of a line of magic, and what it might become.
 func magicCandidates(line string) (word string, candidates []string) {
 	if space := strings.LastIndexByte(line, ' '); space >= 0 {
-		return line[space+1:], nil
+		return line[space+1:], argumentCandidates(strings.Fields(line[:space]))
 	}
 	for _, m := range magics {
 		candidates = append(candidates, "%"+m.name)
@@ -113,6 +125,26 @@ func magicCandidates(line string) (word string, candidates []string) {
 		candidates = append(candidates, "%"+name)
 	}
 	return line, candidates
+}
+
+// argumentCandidates returns what may follow the words of a magic.
+func argumentCandidates(words []string) (candidates []string) {
+	switch {
+	case len(words) == 1 && words[0] == "%figure":
+		return figures.IDs()
+	case len(words) == 1 && (words[0] == "%episode" || words[0] == "%probe"):
+		entries, _ := data.List()
+		for _, entry := range entries {
+			candidates = append(candidates, entry.Name)
+		}
+	case len(words) == 2 && words[0] == "%probe":
+		if rec, err := data.Open(words[1]); err == nil {
+			for _, column := range rec.Columns() {
+				candidates = append(candidates, column.Name)
+			}
+		}
+	}
+	return candidates
 }
 
 // exportedNames lists the top-level names of the preloaded package of ours that is called name.

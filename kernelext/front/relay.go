@@ -83,6 +83,11 @@ func (r *relay) fromShell(m jupyter.Message) {
 		r.complete(m)
 	case "inspect_request":
 		r.inspect(m)
+	// GoNB never answers these two, and JupyterLab waits.
+	case "history_request":
+		r.answer(r.clients.Shell, m, "history_reply", jupyter.Object{"status": "ok", "history": []any{}})
+	case "is_complete_request":
+		r.answer(r.clients.Shell, m, "is_complete_reply", jupyter.Object{"status": "unknown"})
 	default:
 		r.send(r.gonb.Shell, m)
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"beliefscope/analysis/figures"
 	"beliefscope/internal/jupyter"
 	"beliefscope/kernelext/lab"
 )
@@ -159,6 +160,7 @@ func testCompletion(c client) {
 		start int
 	}{
 		"// é\n%rec":    {"%recordings", 5},
+		"%figure ":      {figures.IDs()[0], 8},
 		"%%\nstats.Boo": {"Bootstrap", 9},
 	} {
 		r := c.call(c.request("complete_request", jupyter.Object{"code": code, "cursor_pos": len([]rune(code))}), nil)

@@ -61,7 +61,7 @@ func TestPlainGoNBGivesTheSameBytes(t *testing.T) {
 %%
 gonbui.UpdateHTML("progress", "half")
 gonbui.UpdateHTML("progress", "<b>all</b>")
-gonbui.Sync()`, `!echo "$GREETING"; echo "$BELIEFSCOPE_DATA"; echo "$GONB_TMP_DIR/main.go"; ls`)
+gonbui.Sync()`, `!echo "$GREETING"; echo "${BELIEFSCOPE_DATA##*:}"; echo "$GONB_TMP_DIR/main.go"; ls`)
 		if err := os.WriteFile(filepath.Join(filepath.Dir(nb.Path), "beside"), nil, 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -166,10 +166,13 @@ func (s server) command() (*exec.Cmd, error) {
 	defaults := object{
 		"@jupyterlab/apputils-extension:notification": object{"fetchNews": "false", "checkForUpdates": false},
 		"@jupyterlab/apputils-extension:themes":       object{"adaptive-theme": true},
+		"@jupyterlab/completer-extension:manager":     object{"providerTimeout": 5000},
 	}
 	if err := errors.Join(
 		saveJSON(filepath.Join(s.session, "jupyter_server_config.json"), config),
 		saveJSON(filepath.Join(s.session, "overrides.json"), defaults),
+		// The check for a stale build starts Node.js on every page load.
+		saveJSON(filepath.Join(s.session, "labconfig", "page_config.json"), object{"buildAvailable": false, "buildCheck": false}),
 		s.kernel.writeSpec(s.session, self),
 	); err != nil {
 		return nil, err

@@ -1,0 +1,12 @@
+package main
+
+import "embed"
+
+// embedded is what cells need when there is no checkout: sources, recordings and notebooks.
+//
+// The notebooks are named, because users of a checkout keep their own files
+// beside them, and one that is huge or oddly named would stop the build.
+//
+//go:embed go.mod go.sum LICENSE analysis data games internal kernelext recorder
+//go:embed notebooks
+var embedded embed.FS

@@ -1,0 +1,67 @@
+// The tests here use the notebooks as a reader does: through the real kernel,
+// and in JupyterLab in Chromium. They set up whatever they need.
+package notebooks_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"beliefscope/kernelext/lab"
+)
+
+// patience bounds every wait. It is generous because the machine may be busy and its caches empty.
+const patience = 5 * time.Minute
+
+func TestNotebooks(t *testing.T) {
+	kernel, err := lab.Prepare(t.Context(), io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	paths, err := lab.FindNotebooks(".")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("found no notebooks: %v", err)
+	}
+	for _, path := range paths {
+		if strings.HasPrefix(path, "course/") {
+			continue // Its own tests run each lesson, with and without the solutions.
+		}
+		t.Run(path, func(t *testing.T) {
+			run(t, kernel, path, lab.RunOptions{Timeout: patience})
+			if strings.HasPrefix(path, "papers/") {
+				run(t, kernel, path, lab.RunOptions{Timeout: patience, Plain: true})
+			}
+		})
+	}
+}
+
+// run checks that a notebook runs, and that its saved outputs are of the kinds that it makes today.
+func run(t *testing.T, kernel *lab.Kernel, path string, options lab.RunOptions) {
+	nb, err := lab.ReadNotebook(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	saved := countCharts(t, nb)
+	if err := kernel.Run(t.Context(), nb, options); err != nil {
+		t.Fatalf("plain GoNB: %v\n%v", options.Plain, err)
+	}
+	if fresh := countCharts(t, nb); fresh == 0 || fresh != saved {
+		t.Errorf("%s draws %d charts and holds %d: update it with 'go run . run --in-place notebooks/%[1]s'", path, fresh, saved)
+	}
+}
+
+// countCharts also checks that each has a static image, for viewers without Vega-Lite.
+func countCharts(t *testing.T, nb *lab.Notebook) (count int) {
+	for i, cell := range nb.Cells {
+		for _, output := range cell.Outputs {
+			if output.Data["application/vnd.vegalite.v5+json"] == "" {
+				continue
+			}
+			if count++; output.Data["image/svg+xml"] == "" && output.Data["image/png"] == "" {
+				t.Errorf("%s: a chart in cell %d has no static image", nb.Path, i+1)
+			}
+		}
+	}
+	return count
+}
