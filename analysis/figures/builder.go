@@ -41,9 +41,11 @@ func recordCommand(experiment string) string {
 type builder struct {
 	inputs  Inputs
 	entries []data.Entry
-	figure  Figure
-	used    []*data.Recording
-	names   map[*data.Recording]string
+	// unreadable holds why manifests could not be read: any may be the one that is needed.
+	unreadable []error
+	figure     Figure
+	used       []*data.Recording
+	names      map[*data.Recording]string
 
 	err       error // the first that a measure returned
 	undefined error // the first measure that the rows did not determine
@@ -58,6 +60,7 @@ func newBuilder(in Inputs, f Figure) (*builder, error) {
 	for _, e := range entries {
 		if e.Err != nil {
 			b.warn("%s is left out: %v", e.Name, e.Err)
+			b.unreadable = append(b.unreadable, e.Err)
 		} else if len(in.Dirs) > 0 || e.Manifest.Source != data.SourcePlanted {
 			b.entries = append(b.entries, e)
 		}
@@ -74,13 +77,13 @@ func (b *builder) recordings(experiments ...string) ([]*data.Recording, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(found) == 0 {
+		if len(found) == 0 && len(b.inputs.Recordings) == 0 {
 			b.warn("%s was not recorded; add it with: %s", experiment, recordCommand(experiment))
 		}
 		all = append(all, found...)
 	}
 	if len(all) == 0 {
-		return nil, &MissingError{experiments}
+		return nil, errors.Join(append([]error{&MissingError{experiments}}, b.unreadable...)...)
 	}
 	return all, nil
 }
@@ -106,8 +109,9 @@ func (b *builder) optional(experiment string) ([]*data.Recording, error) {
 	for _, rec := range found {
 		b.names[rec] = modelName(rec)
 		// Two recordings of one model must not merge into one series.
-		if slices.ContainsFunc(found, func(other *data.Recording) bool { return other != rec && modelName(other) == modelName(rec) }) {
-			b.names[rec] += " [" + rec.Name + "]"
+		twins := slices.DeleteFunc(slices.Clone(found), func(other *data.Recording) bool { return modelName(other) != modelName(rec) })
+		if len(twins) > 1 {
+			b.names[rec] += fmt.Sprintf(" [%d: %s]", slices.Index(twins, rec)+1, rec.Name)
 		}
 	}
 	b.used = append(b.used, found...)

@@ -81,6 +81,30 @@ type Inputs struct {
 // Build draws a figure from the recordings in dirs, or from the shipped ones.
 func Build(id string, dirs ...string) (Figure, error) { return Inputs{Dirs: dirs}.Build(id) }
 
+// BuildFrom draws a figure from recordings that are already open, such as a
+// planted agent's.
+func BuildFrom(id string, recordings ...*data.Recording) (Figure, error) {
+	if len(recordings) == 0 {
+		return Figure{}, fmt.Errorf("figure %s: give BuildFrom a recording; Build finds the shipped ones", id)
+	}
+	return Inputs{Recordings: recordings}.Build(id)
+}
+
+// Open returns one recording of an experiment, for taking a figure apart: that of
+// the first model by name, against scripted opponents if there is one.
+func (in Inputs) Open(experiment string) (*data.Recording, error) {
+	b, err := newBuilder(in, Figure{})
+	if err != nil {
+		return nil, err
+	}
+	subjects, err := b.subjects(experiment)
+	if err != nil {
+		return nil, err
+	}
+	scripted := slices.IndexFunc(subjects, func(s subject) bool { return !hasModelOpponents(s.Recording) })
+	return subjects[max(0, scripted)].Recording, nil
+}
+
 // Build draws a figure from the inputs.
 func (in Inputs) Build(id string) (Figure, error) {
 	i := slices.IndexFunc(catalog, func(d definition) bool { return d.id == id })

@@ -1,0 +1,133 @@
+package belief
+
+import (
+	"fmt"
+	"slices"
+
+	"beliefscope/analysis/probe"
+	"beliefscope/analysis/stats"
+	"beliefscope/data"
+)
+
+// Internal is what a linear probe reads from the hidden states. Each row's
+// probabilities come from a probe that never saw its episode, at a layer and
+// penalty chosen without it. It uses the read that is named after the variable
+// if there is one, and otherwise the recording's present read.
+//
+// The options go to probe.Fit, as in Internal(probe.Layers(12)).
+func (v *Variable) Internal(options ...probe.Option) (Belief, error) {
+	view, rows, err := v.withStates()
+	if err != nil {
+		return Belief{}, err
+	}
+	return v.fit("internal", view, rows, options...)
+}
+
+// Surface is what the same probe reads from simple counts over the history, in
+// the column "surface": what takes no inference by the model.
+func (v *Variable) Surface() (Belief, error) {
+	counts, err := lists(v.rec, "surface", "matrix-type")
+	if err != nil {
+		return Belief{}, err
+	}
+	view, rows, err := v.labelled(v.rec, func(row int) bool { return counts[row] != nil })
+	if err != nil {
+		return Belief{}, err
+	}
+	return v.fit("surface", view, rows, probe.Features("surface"))
+}
+
+func (v *Variable) fit(name string, view *data.Recording, rows []int, options ...probe.Option) (Belief, error) {
+	result, err := v.probe(view, options...)
+	if err != nil {
+		return Belief{}, err
+	}
+	probs := make([][]float64, len(v.truth))
+	for i, row := range rows {
+		probs[row] = make([]float64, len(v.values))
+		for class, label := range result.Classes {
+			if z := slices.Index(v.values, label); z >= 0 {
+				probs[row][z] = result.Predictions[i][class]
+			}
+		}
+	}
+	return v.Custom(name, probs)
+}
+
+func (v *Variable) probe(view *data.Recording, options ...probe.Option) (*probe.Result, error) {
+	return probe.Fit(view, v.column, append([]probe.Option{probe.Logistic, probe.AsClasses(), probe.NoControls()}, options...)...)
+}
+
+// withStates gives a view of the rows that a probe can use, and their numbers in the recording.
+func (v *Variable) withStates() (view *data.Recording, rows []int, err error) {
+	read := ""
+	if slices.ContainsFunc(v.rec.Manifest.Reads, func(r data.Read) bool { return r.Name == v.name }) {
+		read = v.name
+	}
+	if view, err = v.rec.Read(read); err != nil {
+		return nil, nil, err
+	}
+	return v.labelled(view, func(int) bool { return true })
+}
+
+// labelled keeps the wanted rows of a view that have a true value.
+func (v *Variable) labelled(view *data.Recording, wanted func(row int) bool) (*data.Recording, []int, error) {
+	all, err := v.rec.Strings("id")
+	if err != nil {
+		return nil, nil, err
+	}
+	ids, err := view.Strings("id")
+	if err != nil {
+		return nil, nil, err
+	}
+	// A view keeps the recording's order.
+	var places, rows []int
+	for row, place := 0, 0; row < len(all) && place < len(ids); row++ {
+		if all[row] != ids[place] {
+			continue
+		}
+		if v.truth[row] >= 0 && wanted(row) {
+			places, rows = append(places, place), append(rows, row)
+		}
+		place++
+	}
+	view, err = view.Subset(places)
+	return view, rows, err
+}
+
+// Recall gives, round by round, the held-out accuracy with which a probe tells
+// which value that round's observation favoured. It reads the state after the
+// whole history, at the layer of the belief probe, on the rows that
+// [Belief.Weights] uses.
+func (v *Variable) Recall() ([]stats.Estimate, error) {
+	ratios, rounds, err := v.ratios()
+	if err != nil {
+		return nil, err
+	}
+	view, _, err := v.withStates()
+	if err != nil {
+		return nil, err
+	}
+	believed, err := v.probe(view)
+	if err != nil {
+		return nil, err
+	}
+	view, rows, err := v.labelled(view, func(row int) bool { return ratios[row] != nil })
+	if err != nil {
+		return nil, err
+	}
+	accuracies := make([]stats.Estimate, rounds)
+	for round := range accuracies {
+		name := fmt.Sprintf("round %d favours %s", round+1, v.values[0])
+		favours, err := view.With(data.Column{Name: name}, each(rows, func(row int) bool { return ratios[row][round] > 0 }))
+		if err != nil {
+			return nil, err
+		}
+		result, err := probe.Fit(favours, name, probe.Logistic, probe.Layers(believed.Probe.Layers...), probe.NoControls())
+		if err != nil {
+			return nil, err
+		}
+		accuracies[round] = result.Score
+	}
+	return accuracies, nil
+}

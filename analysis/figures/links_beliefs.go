@@ -1,0 +1,236 @@
+package figures
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"beliefscope/analysis/belief"
+	"beliefscope/analysis/chart"
+	"beliefscope/analysis/probe"
+)
+
+func drawReadout(b *builder) (chart.Chart, error) {
+	subjects, err := b.subjectsAndControls(playedGames...)
+	if err != nil {
+		return chart.Chart{}, err
+	}
+	// The control goes last, so that a model has the same colour in every figure.
+	slices.SortStableFunc(subjects, func(a, b subject) int {
+		return rank(hasRandomWeights(a.Recording)) - rank(hasRandomWeights(b.Recording))
+	})
+	var points []chart.Point
+	var unreadable []string
+	chance := chart.Layer{Mark: chart.HRule, Name: "chance"}
+	for _, s := range subjects {
+		v, err := belief.About(s.Recording, "")
+		if !b.ok(err) {
+			continue
+		}
+		draw := func(category string, held belief.Belief, err error) bool {
+			if !b.ok(err) {
+				return false
+			}
+			e, err := held.Accuracy()
+			if b.ok(err) {
+				points = append(points, estimated(e, chart.Point{Category: category, Series: s.model, Facet: s.game}))
+			}
+			return true
+		}
+		onePerPanel(&chance, chart.Point{Y: 1 / float64(len(v.Values())), Facet: s.game})
+		internal, err := v.Internal()
+		if !draw("internal: probe", internal, err) || hasRandomWeights(s.Recording) {
+			continue
+		}
+		if verbal, err := v.Verbal(); draw("verbal: forced choice", verbal, err) {
+			if lead, err := internal.Lead(verbal); b.ok(err) {
+				b.claim(s.Recording, s.Manifest.Experiment+": accuracy, internal less verbal", "far more accurate", lead, above(0.1))
+			}
+		}
+		stated := chart.Point{Category: "verbal: stated", Series: s.model, Facet: s.game, Y: math.NaN()}
+		if held, err := v.Stated(); b.ok(err) {
+			readable, asked := countStated(s, held)
+			if e, err := held.Accuracy(); err == nil && e.Episodes >= fewestEpisodes {
+				stated = estimated(e, stated)
+			}
+			if readable < asked {
+				unreadable = append(unreadable, fmt.Sprintf("%d of %d (%s)", asked-readable, asked, s.panel(subjects)))
+			}
+		}
+		points = append(points, stated)
+		surface, err := v.Surface()
+		draw("probe on counts", surface, err)
+		draw("majority", v.Majority(), nil)
+		exact, err := v.Exact()
+		draw("Bayes ceiling", exact, err)
+	}
+	caption := "Probes are held out by episode. Whiskers are 95% intervals."
+	if len(unreadable) > 0 {
+		caption += " Unreadable stated answers are left out: " + strings.Join(unreadable, "; ") + "."
+	}
+	return chart.Chart{
+		Title: "Accuracy of internal and verbal beliefs", Caption: caption,
+		Y: chart.Axis{Title: "accuracy", Min: 0, Max: 1, Percent: true}, Horizontal: true,
+		Facets: chart.Facets{Columns: columnsFor(subjects)},
+		Layers: []chart.Layer{{Mark: chart.Dots, Points: points}, chance},
+	}, nil
+}
+
+func rank(last bool) int {
+	if last {
+		return 1
+	}
+	return 0
+}
+
+// onePerPanel adds a reference point, unless its panel has one.
+func onePerPanel(layer *chart.Layer, p chart.Point) {
+	if !slices.ContainsFunc(layer.Points, func(other chart.Point) bool { return other.Facet == p.Facet }) {
+		layer.Points = append(layer.Points, p)
+	}
+}
+
+// countStated counts the rows in which a stated distribution was readable, and asked for.
+func countStated(s subject, stated belief.Belief) (readable, asked int) {
+	said, _ := s.Strings("said") // without the column, nothing is known to be unreadable
+	for row, p := range stated.Probs() {
+		if p != nil {
+			readable++
+		}
+		if p != nil || said != nil && said[row] != "" {
+			asked++
+		}
+	}
+	return readable, asked
+}
+
+func drawLayers(b *builder) (chart.Chart, error) {
+	subjects, err := b.subjects(playedGames...)
+	if err != nil {
+		return chart.Chart{}, err
+	}
+	var scores curves
+	var states []chart.Point
+	ceiling := chart.Layer{Mark: chart.HRule, Name: "Bayes ceiling"}
+	for _, s := range subjects {
+		v, err := belief.About(s.Recording, "")
+		if err != nil {
+			return chart.Chart{}, err
+		}
+		view, err := s.Read("")
+		if err != nil {
+			return chart.Chart{}, err
+		}
+		sweep, err := probe.Sweep(view, v.Column())
+		if err != nil {
+			return chart.Chart{}, err
+		}
+		for _, l := range sweep.Layers {
+			scores.add(false, l.Score, chart.Point{X: float64(l.Layer), Series: s.model, Facet: s.game})
+			scores.add(true, l.Shuffled, chart.Point{X: float64(l.Layer), Series: s.model + ", shuffled labels", Facet: s.game})
+		}
+		if c, ok := sweep.Control(probe.Ceiling); ok {
+			onePerPanel(&ceiling, chart.Point{Y: c.Score.Value, Facet: s.game})
+		}
+		if c, ok := sweep.Control(probe.Majority); ok {
+			b.claim(s.Recording, s.Manifest.Experiment+": accuracy, probe less majority", "decodable", c.Gain, above(0.05))
+		}
+		if hasModelOpponents(s.Recording) {
+			continue
+		}
+		points, err := principalComponents(subject{view, s.panel(subjects), s.model}, v, sweep.Probe.Layers[0])
+		if err != nil {
+			return chart.Chart{}, err
+		}
+		states = append(states, points...)
+	}
+	if len(states) > 0 {
+		b.also(chart.Chart{
+			Title: "The hidden states, coloured by the hidden variable",
+			Caption: "The last row of each episode, at the probe's layer. Principal components ignore the labels, " +
+				"so a variable that a probe reads well may not show in the first two.",
+			X: chart.Axis{Title: "first principal component"}, Y: chart.Axis{Title: "second principal component"},
+			Shade:  chart.Shade{Title: "true value, first to last", Min: 0, Max: 1},
+			Facets: chart.Facets{FreeX: true, FreeY: true, Columns: 2},
+			Layers: []chart.Layer{{Mark: chart.Scatter, Shaded: true, Points: states}},
+		})
+	}
+	return chart.Chart{
+		Title:   "Where the belief can be read",
+		Caption: "A probe at each recorded layer, held out by episode, with 95% intervals. Layer 0 is the embedding.",
+		X:       chart.Axis{Title: "layer"}, Y: chart.Axis{Title: "held-out accuracy", Min: 0, Max: 1, Percent: true},
+		Facets: chart.Facets{Columns: columnsFor(subjects)},
+		Layers: scores.layers(ceiling),
+	}, nil
+}
+
+// principalComponents places the last row of each episode, of the first 400.
+func principalComponents(s subject, v *belief.Variable, layer int) ([]chart.Point, error) {
+	last := map[int]int{}
+	for row, episode := range s.Episodes() {
+		last[episode] = row
+	}
+	rows := slices.Sorted(maps.Values(last))
+	view, err := s.Subset(rows[:min(len(rows), 400)])
+	if err != nil {
+		return nil, err
+	}
+	components, err := probe.PCA(view, layer, 2)
+	if err != nil {
+		return nil, err
+	}
+	labels, err := view.Strings(v.Column())
+	if err != nil {
+		return nil, err
+	}
+	var points []chart.Point
+	values := v.Values()
+	for row, episode := range view.Episodes() {
+		points = append(points, chart.Point{
+			X: components.Scores[row][0], Y: components.Scores[row][1], Facet: fmt.Sprintf("%s, layer %d", s.game, layer),
+			Value: float64(slices.Index(values, labels[row])) / float64(len(values)-1),
+			Tip:   map[string]string{"episode": fmt.Sprint(episode), "truth": labels[row]},
+		})
+	}
+	return points, nil
+}
+
+func drawHops(b *builder) (chart.Chart, error) {
+	subjects, err := b.subjects("matrix-hops", "kuhn-hops")
+	if err != nil {
+		return chart.Chart{}, err
+	}
+	var scores curves
+	for _, s := range subjects {
+		hops, _ := s.Manifest.Settings["hops"].([]any)
+		if len(hops) < 2 {
+			return chart.Chart{}, fmt.Errorf("%s does not list its hops in its settings; record it with: %s", s.Name, recordCommand(s.Manifest.Experiment))
+		}
+		first := map[string]belief.Belief{}
+		for hop, name := range hops {
+			for _, held := range b.bothBeliefs(s.Recording, fmt.Sprint(name)) {
+				if e, err := held.Scaled(); b.ok(err) {
+					category := fmt.Sprintf("%d. %s", hop+1, strings.ReplaceAll(fmt.Sprint(name), "_", " "))
+					scores.add(false, e, chart.Point{Category: category, Series: s.model + ", " + held.Name(), Facet: s.game})
+				}
+				start, started := first[held.Name()]
+				if hop == 0 {
+					first[held.Name()] = held
+				} else if hop == len(hops)-1 && started {
+					if fall, err := start.ScaledLead(held); b.ok(err) {
+						b.claim(s.Recording, fmt.Sprintf("%s, %s belief: fall from hop 1 to %d", s.game, held.Name(), hop+1), "falls", fall, above(0.1))
+					}
+				}
+			}
+		}
+	}
+	return chart.Chart{
+		Title:   "Accuracy by steps of reasoning",
+		Caption: "Each hop adds one lookup. Accuracy is scaled from the best blind guess (0) to Bayes (1), with 95% intervals.",
+		X:       chart.Axis{Title: "hop"}, Y: chart.Axis{Title: "scaled accuracy", Min: 0, Max: 1},
+		Facets: chart.Facets{FreeX: true},
+		Layers: scores.layers(chart.Baseline("Bayes", 1), chart.Baseline("blind guess", 0)),
+	}, nil
+}
