@@ -1,14 +1,65 @@
 package notebooks_test
 
 import (
+	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
+
+	"beliefscope/analysis/figures"
+	"beliefscope/internal/need"
 )
 
 func testStartNotebook(t *testing.T, s *server) {
+	p := open(t, s.url.String())
+	// Saved charts are drawn before anything runs.
+	p.MustElement(".jp-OutputArea .vega-embed .marks")
+
+	p.menu("Edit", "Clear Outputs of All Cells")
+	p.MustWait(`() => !document.querySelector(".jp-OutputArea-output")`)
+	p.menu("Run", "Run All Cells")
+	cell := p.MustElements(".jp-Notebook .jp-CodeCell").Last()
+	p.MustWait(`() => ![...document.querySelectorAll(".jp-InputPrompt")].some(e => e.textContent.includes("*"))`)
+	p.awaitIdle()
+	if failed, output, _ := p.Has(`[data-mime-type="application/vnd.jupyter.stderr"]`); failed {
+		t.Fatalf("a cell failed: %s", output.MustProperty("textContent"))
+	}
+
+	cell.MustScrollIntoView()
+	hover(p, p.await(cell, ".vega-embed .marks", "^"), "episode")
+	moveSlider(p, cell)
+}
+
+// hover moves the pointer over a chart until a point's tooltip holds the text.
+func hover(p tab, chart *rod.Element, text string) {
+	box := chart.MustScrollIntoView().MustShape().Box()
+	random := rand.New(rand.NewPCG(1, 1))
+	if !within(patience, func() bool {
+		p.Mouse.MustMoveTo(box.X+box.Width*(0.15+0.7*random.Float64()), box.Y+box.Height*(0.2+0.6*random.Float64()))
+		return p.MustHasR("#vg-tooltip-element.visible", text)
+	}) {
+		p.t.Fatalf("no tooltip with %q", text)
+	}
+}
+
+// moveSlider takes a cell's last slider to its other end, and checks that the chart is redrawn.
+func moveSlider(p tab, cell *rod.Element) {
+	p.await(cell, ".vega-embed input[type=range]", "^")
+	slider := cell.MustElements(".vega-embed input[type=range]").Last().MustFocus()
+	picture := func(key input.Key) string {
+		slider.MustType(key)
+		return slider.MustEval(`() => {
+			const marks = this.closest(".vega-embed").querySelector(".marks")
+			return marks.toDataURL ? marks.toDataURL() : marks.innerHTML
+		}`).Str()
+	}
+	if !within(patience, func() bool { return picture(input.Home) != picture(input.End) }) {
+		p.t.Fatal("the slider changes nothing")
+	}
 }
 
 func testKernelExtension(t *testing.T, in installation, s *server) {
@@ -17,19 +68,34 @@ func testKernelExtension(t *testing.T, in installation, s *server) {
 
 	p.run("%nope", "unknown magic %nope")
 	p.run("%help", "%episode NAME", "%goflags")
-	//MAGICS
+	p.run("%recordings", "matrix-type")
+	p.await(p.run("%probe matrix-type opponent_type"), ".vega-embed .marks", "^")
+	p.await(p.run("%figure "+figures.IDs()[0]), ".vega-embed .marks", "^")
+	testViewer(p)
 
 	testWidget(p)
 	testInterruptAndRestart(p)
 
 	// Only gopls knows a value's methods, and only a kernel started after it was built has it.
-	if !strings.Contains(s.messages(), "Building gopls") || within(2*patience, func() bool { return strings.Contains(s.messages(), "gopls is ready") }) {
+	if strings.Contains(s.messages(), "Building gopls") {
+		outcome := regexp.MustCompile("gopls is ready|could not build gopls")
+		within(2*patience, func() bool { return outcome.MatchString(s.messages()) })
+		if !strings.Contains(s.messages(), "gopls is ready") {
+			need.Missing(t, "no gopls:\n%s", s.messages())
+		}
 		p.Page = p.CancelTimeout().Timeout(patience)
 		restart(p)
-		testCompletion(p)
-	} else {
-		t.Errorf("gopls was not built:\n%s", s.messages())
 	}
+	testCompletion(p)
+}
+
+func testViewer(p tab) {
+	cell := p.run("%episode matrix-type 3", "Episode 3 of matrix-type")
+	if step := p.await(cell, "details", "^"); !step.MustProperty("open").Bool() {
+		step.MustElement("summary").MustClick()
+	}
+	p.await(cell, "details[open]", "The exact prompt")
+	p.await(cell, ".vega-embed .marks", "^")
 }
 
 func testWidget(p tab) {

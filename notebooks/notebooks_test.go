@@ -4,10 +4,12 @@ package notebooks_test
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"beliefscope/internal/need"
 	"beliefscope/kernelext/lab"
 )
 
@@ -42,6 +44,9 @@ func run(t *testing.T, kernel *lab.Kernel, path string, options lab.RunOptions) 
 	if err != nil {
 		t.Fatal(err)
 	}
+	if slices.ContainsFunc(nb.Cells, needsModel) && !hasModel(t) {
+		nb.Cells = slices.DeleteFunc(nb.Cells, needsModel)
+	}
 	saved := countCharts(t, nb)
 	if err := kernel.Run(t.Context(), nb, options); err != nil {
 		t.Fatalf("plain GoNB: %v\n%v", options.Plain, err)
@@ -49,6 +54,14 @@ func run(t *testing.T, kernel *lab.Kernel, path string, options lab.RunOptions) 
 	if fresh := countCharts(t, nb); fresh == 0 || fresh != saved {
 		t.Errorf("%s draws %d charts and holds %d: update it with 'go run . run --in-place notebooks/%[1]s'", path, fresh, saved)
 	}
+}
+
+func needsModel(cell lab.Cell) bool { return cell.HasTag("needs-model") }
+
+// hasModel asks in a test of its own, so that a missing model skips only the cells that need it.
+func hasModel(t *testing.T) (found bool) {
+	t.Run("model", func(t *testing.T) { found = need.Model(t, "HuggingFaceTB/SmolLM2-135M-Instruct") != "" })
+	return found
 }
 
 // countCharts also checks that each has a static image, for viewers without Vega-Lite.

@@ -72,6 +72,11 @@ func Serve(ctx context.Context, options Options) error {
 		return err
 	}
 	defer os.RemoveAll(s.session)
+	if err := s.trustShipped(ctx); ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
+		fmt.Fprintln(options.Progress, "Warning: could not mark the shipped notebooks as trusted:", err)
+	}
 	return s.run(ctx)
 }
 
@@ -177,11 +182,16 @@ func (s server) command() (*exec.Cmd, error) {
 	); err != nil {
 		return nil, err
 	}
-	layout := sha256.Sum256([]byte(s.root))
 	// -I keeps a file such as random.py in the user's folder from replacing a module.
 	cmd := exec.Command(s.python.Python(), "-I", "-m", "jupyterlab")
-	cmd.Dir = s.root
-	cmd.Env = append(slices.DeleteFunc(s.python.Environ(), func(v string) bool { return strings.HasPrefix(v, "JUPYTER") }),
+	cmd.Dir, cmd.Env = s.root, s.environ()
+	return cmd, nil
+}
+
+// environ points Jupyter at its private folders.
+func (s server) environ() []string {
+	layout := sha256.Sum256([]byte(s.root))
+	return append(slices.DeleteFunc(s.python.Environ(), func(v string) bool { return strings.HasPrefix(v, "JUPYTER") }),
 		"JUPYTER_CONFIG_DIR="+s.session,
 		"JUPYTER_PATH="+s.session,
 		"JUPYTER_RUNTIME_DIR="+s.session,
@@ -190,7 +200,6 @@ func (s server) command() (*exec.Cmd, error) {
 		"JUPYTERLAB_WORKSPACES_DIR="+filepath.Join(s.state, "layouts", fmt.Sprintf("%x", layout[:6])),
 		workspace.DataVariable+"="+s.kernel.workspace.DataPath(),
 	)
-	return cmd, nil
 }
 
 // announce waits for the server to answer and reports its address. It returns false if ctx ends first.
