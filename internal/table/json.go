@@ -242,6 +242,7 @@ func (t *Table) typeJSON(c *Column) {
 				c.Values[row] = fromJSON(v, c.Type)
 			}
 			c.widen()
+			t.warnOfQuotedNumbers(*c)
 			return
 		}
 		fitted = max(fitted, misfit)
@@ -252,5 +253,20 @@ func (t *Table) typeJSON(c *Column) {
 		if v != nil {
 			c.Values[row] = jsonText(v)
 		}
+	}
+}
+
+// warnOfQuotedNumbers tells of a column of strings that would all read as numbers.
+func (t *Table) warnOfQuotedNumbers(c Column) {
+	found := false
+	for _, value := range c.Values {
+		text, isText := value.(string)
+		if value != nil && (!isText || parseNumber(text, point) == nil) {
+			return
+		}
+		found = found || isText
+	}
+	if found {
+		t.warnf("column %q holds numbers in quotes, so it was read as text; write them without quotes if they are quantities", c.Name)
 	}
 }

@@ -62,7 +62,7 @@ func ToJSONL(path string) (lines []byte, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("truncated or damaged Parquet file (%w); copy it again", err)
 	}
-	columns, err := leaves(file.Schema())
+	columns, err := leaves(file)
 	if err != nil {
 		return nil, err
 	}
@@ -90,19 +90,26 @@ func ToJSONL(path string) (lines []byte, err error) {
 
 type leaf struct {
 	parquet.LeafColumn
-	key []byte
+	key     []byte
+	logical format.LogicalTypeValue
 	// A list is present, though perhaps empty, from this definition level on.
 	listLevel int
 }
 
-func leaves(schema *parquet.Schema) ([]leaf, error) {
+func leaves(file *parquet.File) ([]leaf, error) {
 	var columns []leaf
+	schema := file.Schema()
+	// The library's schema drops some logical types, such as float16.
+	declared := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
 	for _, path := range schema.Columns() {
 		column, _ := schema.Lookup(path...)
 		if column.MaxRepetitionLevel > 1 {
 			return nil, fmt.Errorf("column %q holds lists of lists; drop it, or save it as activations", path[0])
 		}
 		c := leaf{LeafColumn: column, listLevel: column.MaxDefinitionLevel - 1}
+		if c.logical = declared[column.ColumnIndex].LogicalType.Value; c.logical == nil && column.Node.Type().LogicalType() != nil {
+			c.logical = column.Node.Type().LogicalType().Value // older files give a converted type instead
+		}
 		if column.Node.Optional() {
 			c.listLevel--
 		}
@@ -143,26 +150,24 @@ func (c leaf) appendValue(line []byte, v parquet.Value) []byte {
 	if v.IsNull() {
 		return append(line, "null"...)
 	}
-	if logical := c.Node.Type().LogicalType(); logical != nil {
-		switch l := logical.Value.(type) {
-		case *format.DateType:
-			return appendText(line, time.Unix(int64(v.Int32())*86400, 0).UTC().Format(time.DateOnly))
-		case *format.TimestampType:
-			perSecond := int64(time.Second / l.Unit.Value.Duration())
-			moment := time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
-			return appendText(line, moment.UTC().Format("2006-01-02 15:04:05.999999999"))
-		case *format.DecimalType:
-			return fmt.Appendf(line, "%ve%d", wholeNumber(v), -l.Scale)
-		case *format.Float16Type:
-			var f [1]float32
-			safetensors.F16.Decode(f[:], v.ByteArray())
-			return appendFloat(line, float64(f[0]), 32)
-		case *format.IntType:
-			if !l.IsSigned && v.Kind() == parquet.Int32 {
-				return strconv.AppendUint(line, uint64(v.Uint32()), 10)
-			} else if !l.IsSigned {
-				return strconv.AppendUint(line, v.Uint64(), 10)
-			}
+	switch l := c.logical.(type) {
+	case *format.DateType:
+		return appendText(line, time.Unix(int64(v.Int32())*86400, 0).UTC().Format(time.DateOnly))
+	case *format.TimestampType:
+		perSecond := int64(time.Second / l.Unit.Value.Duration())
+		moment := time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond))
+		return appendText(line, moment.UTC().Format("2006-01-02 15:04:05.999999999"))
+	case *format.DecimalType:
+		return fmt.Appendf(line, "%ve%d", wholeNumber(v), -l.Scale)
+	case *format.Float16Type:
+		var f [1]float32
+		safetensors.F16.Decode(f[:], v.ByteArray())
+		return appendFloat(line, float64(f[0]), 32)
+	case *format.IntType:
+		if !l.IsSigned && v.Kind() == parquet.Int32 {
+			return strconv.AppendUint(line, uint64(v.Uint32()), 10)
+		} else if !l.IsSigned {
+			return strconv.AppendUint(line, v.Uint64(), 10)
 		}
 	}
 	switch v.Kind() {
