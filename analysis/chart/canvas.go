@@ -142,22 +142,16 @@ func (p pen) write(b block, at spot, lines ...string) float64 {
 	return b.height(lines)
 }
 
-// glyphs draws one line. The PDF canvas garbles all but ASCII and the PNG
-// canvas blurs turned text, so they get the outlines of the letters.
+// glyphs draws one line. The PDF canvas garbles all but ASCII and cannot hold
+// a second weight, and the PNG canvas blurs turned text. There the letters are
+// drawn as outlines.
 func (p pen) glyphs(s style, at vg.Point, line string) {
 	face := s.face()
-	switch {
-	case p.format == "svg":
+	ascii := !strings.ContainsFunc(line, func(r rune) bool { return r > '~' })
+	if p.format == "svg" || p.format == "pdf" && ascii && !s.bold {
 		p.canvas.FillString(face, at, line)
-	case p.format == "pdf" && !strings.ContainsFunc(line, func(r rune) bool { return r > '~' }):
-		if s.bold { // it cannot find a bold weight, but takes the same font under another name
-			face.Font.Typeface, face.Font.Weight = "LiberationSansBold", stdfont.WeightNormal
-		}
-		p.canvas.FillString(face, at, line)
-	default:
-		if path := outlines(face.Face, s.size, at, line); len(path) > 0 {
-			p.canvas.Fill(path)
-		}
+	} else if path := outlines(face.Face, s.size, at, line); len(path) > 0 {
+		p.canvas.Fill(path)
 	}
 }
 

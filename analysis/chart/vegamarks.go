@@ -187,9 +187,9 @@ func (d *drawing) tooltip(rows []object, tips []string) object {
 	var lines []string
 	seen := map[string]bool{}
 	line := func(title, value string) {
-		// The space also keeps "title" and "image" from their meaning to vega-tooltip.
-		for title = clean(title, 60) + " "; seen[title]; {
-			title += " "
+		// The unseen space also keeps "title" and "image" from their meaning to vega-tooltip.
+		for title = clean(title, 60) + "\u200b"; seen[title]; {
+			title += "\u200b"
 		}
 		seen[title] = true
 		lines = append(lines, literal(title)+": "+value)

@@ -33,13 +33,16 @@ type bundle = map[protocol.MIMEType]any
 
 const vegaLiteType = "application/vnd.vegalite.v5+json"
 
+func init() {
+	gob.Register(map[string]any{})
+	gob.Register([]any{})
+}
+
 var send = func(b bundle) {
 	if !gonbui.IsNotebook {
 		fmt.Println(b[protocol.MIMETextPlain])
 		return
 	}
-	gob.Register(map[string]any{})
-	gob.Register([]any{})
 	gonbui.SendData(&protocol.DisplayData{Data: b})
 	gonbui.Sync() // or the program may end before GoNB has read it
 	Check(gonbui.Error())

@@ -1,0 +1,211 @@
+package show
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/analysis/belief"
+	"beliefscope/analysis/chart"
+	"beliefscope/data"
+)
+
+// A variable is a hidden variable with the beliefs that a recording holds about it.
+type variable struct {
+	name, column string
+	values       []string
+	readouts     []readout
+}
+
+// A readout is one way of reading a belief.
+type readout struct {
+	name  string
+	probs [][]float64 // by row of the recording; nil where there is none
+}
+
+const exactName = "exact posterior"
+
+// mainHidden returns the hidden variable that the settings name, or else the
+// first with a belief beside it, or none.
+func mainHidden(rec *data.Recording) []string {
+	if name, _ := rec.Manifest.Settings["hidden"].(string); rec.Has(name) {
+		return []string{name}
+	}
+	for _, c := range rec.Columns() {
+		if rec.Has(c.Name+"_posterior") || rec.Has(c.Name+"_verbal") {
+			return []string{c.Name}
+		}
+	}
+	return nil
+}
+
+// variable reads each belief that the recording has. One that cannot be read,
+// such as a probe with too few episodes to learn from, becomes a warning.
+func (e *episode) variable(name string) (variable, error) {
+	about, err := belief.About(e.rec, name)
+	if err != nil {
+		return variable{}, err
+	}
+	v := variable{name: name, column: about.Column(), values: about.Values()}
+	for _, r := range []struct {
+		name     string
+		recorded bool
+		read     func() (belief.Belief, error)
+	}{
+		{exactName, e.rec.Has(name + "_posterior"), about.Exact},
+		{"internal (held-out probe)", len(e.rec.Layers()) > 0, func() (belief.Belief, error) { return about.Internal() }},
+		{"verbal (forced choice)", e.rec.Has(name + "_verbal"), about.Verbal},
+		{"verbal (stated)", e.rec.Has(name + "_stated"), about.Stated},
+	} {
+		if !r.recorded {
+			continue
+		}
+		b, err := r.read()
+		if err != nil {
+			e.warnings = append(e.warnings, fmt.Sprintf("%s is not shown: %v", r.name, err))
+			continue
+		}
+		v.readouts = append(v.readouts, readout{r.name, b.Probs()})
+	}
+	return v, nil
+}
+
+// at returns the probability of value z, and NaN if there is none.
+func (r readout) at(m moment, z int) float64 {
+	if p := r.probs[m.row]; z >= 0 && z < len(p) {
+		return p[z]
+	}
+	return math.NaN()
+}
+
+func (v variable) truth(m moment) int {
+	if x, ok := m.values[v.column].(float64); ok {
+		return slices.Index(v.values, fmt.Sprint(x))
+	}
+	return slices.Index(v.values, m.text(v.column))
+}
+
+func (v variable) table(m moment) page {
+	t := table{header: []string{v.name}, numeric: []bool{false}}
+	for _, r := range v.readouts {
+		t.header, t.numeric = append(t.header, r.name), append(t.numeric, true)
+	}
+	for z, value := range v.values {
+		if z == v.truth(m) {
+			value += " (true)"
+		}
+		row := []string{value}
+		for _, r := range v.readouts {
+			row = append(row, probability(r.probs[m.row], z))
+		}
+		t.rows = append(t.rows, row)
+	}
+	return t.page()
+}
+
+// overTime charts the probability that each belief gave to the truth.
+func (e *episode) overTime(v variable) (chart.Chart, bool) {
+	last := e.moments[len(e.moments)-1]
+	c := chart.Chart{
+		Title:    fmt.Sprintf("%s: belief in the true %s", e.name(), v.name),
+		Subtitle: e.rec.Label(),
+		X:        chart.Axis{Title: e.stepName()},
+		Y:        chart.Axis{Title: "probability of the truth", Max: 1},
+		Width:    560, Height: 190,
+	}
+	if truth := v.truth(last); truth >= 0 && !slices.ContainsFunc(e.moments, func(m moment) bool { return v.truth(m) != truth }) {
+		c.Y.Title = fmt.Sprintf("P(%s)", v.values[truth])
+	}
+	moves := len(e.moments) > 1
+	for _, r := range v.readouts {
+		l := chart.Layer{Mark: chart.Lines, Name: r.name}
+		if r.name == exactName && len(e.moments) == 1 {
+			if l.Points = v.replay(last, r); len(l.Points) > 0 {
+				moves, c.X.Title = true, "observations seen"
+				c.Caption = "The model was asked once, at the end. The exact posterior is replayed from the evidence."
+			}
+		}
+		for _, m := range e.moments {
+			l.Points = append(l.Points, chart.Point{X: m.step, Y: r.at(m, v.truth(m))})
+		}
+		if len(e.moments) == 1 && r.name != exactName {
+			l.Mark = chart.Dots
+		}
+		c.Layers = append(c.Layers, l)
+	}
+	return c, moves && len(c.Layers) > 0
+}
+
+// replay returns the posterior of the truth before each observation that a
+// moment's step counts. It returns nothing unless the evidence does lead from
+// the prior to the recorded posterior.
+func (v variable) replay(m moment, exact readout) []chart.Point {
+	k, truth := len(v.values), v.truth(m)
+	evidence, held := get[[]float64](m, v.name+"_evidence"), slices.Clone(get[[]float64](m, v.name+"_prior"))
+	if truth < 0 || len(held) != k || len(evidence) != k*int(m.step) {
+		return nil
+	}
+	var points []chart.Point
+	for observation := range slices.Chunk(evidence, k) {
+		points = append(points, chart.Point{X: float64(len(points)), Y: held[truth]})
+		for z, logLikelihood := range observation {
+			held[z] *= math.Exp(logLikelihood)
+		}
+		floats.Scale(1/floats.Sum(held), held)
+	}
+	if !(math.Abs(held[truth]-exact.at(m, truth)) < 1e-3) {
+		return nil
+	}
+	return points
+}
+
+// stepByStep charts whole distributions, of beliefs and of the action, one step at a time.
+func (e *episode) stepByStep(variables []variable) (chart.Chart, bool) {
+	bars := chart.Layer{Mark: chart.Bars}
+	right := chart.Layer{Mark: chart.Published, Name: "the truth, or the best action"}
+	start, widest := e.moments[len(e.moments)-1].step, 0
+	for _, v := range variables {
+		for _, m := range e.moments {
+			at := chart.Point{Facet: "Belief about " + v.name, Step: m.step}
+			for _, r := range v.readouts {
+				for z, value := range v.values {
+					at.Series, at.Category, at.Y = r.name, value, r.at(m, z)
+					bars.Points = append(bars.Points, at)
+				}
+			}
+			if z := v.truth(m); z >= 0 && len(v.readouts) > 0 {
+				at.Series, at.Category, at.Y = "", v.values[z], 1
+				right.Points = append(right.Points, at)
+			}
+		}
+		widest = max(widest, len(v.values))
+	}
+	for _, m := range e.moments {
+		options, probs := get[[]string](m, "options"), get[[]float64](m, "action_probs")
+		for i, option := range options[:min(len(options), len(probs))] {
+			at := chart.Point{Facet: "Action", Step: m.step, Series: "action probability", Category: option, Y: probs[i]}
+			at.Tip = map[string]string{"expected payoff": probability(get[[]float64](m, "action_values"), i)}
+			if option == m.text("action") {
+				at.Label = "played"
+			}
+			bars.Points = append(bars.Points, at)
+			if option == m.text("best_action") {
+				right.Points = append(right.Points, chart.Point{Facet: at.Facet, Step: m.step, Category: option, Y: 1})
+			}
+			start, widest = m.step, max(widest, len(options))
+		}
+	}
+	c := chart.Chart{
+		Y: chart.Axis{Title: "probability", Max: 1}, Layers: []chart.Layer{bars, right},
+		Facets: chart.Facets{Columns: 2, FreeX: true}, Width: 258, Height: 160,
+	}
+	if widest > 5 {
+		c.Facets.Columns, c.Width = 1, 560
+	}
+	if len(e.moments) > 1 {
+		c.Slider = chart.Slider{Title: e.stepName(), Value: start}
+	}
+	return c, len(bars.Points) > 0
+}
