@@ -2,6 +2,8 @@ package transformers
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -13,14 +15,23 @@ import (
 	"beliefscope/internal/need"
 	"beliefscope/recorder/internal/conformance"
 	"beliefscope/recorder/model"
+	"beliefscope/recorder/native"
 )
 
 // shared is one worker for all the tests, since importing PyTorch takes longer
 // than any of them.
 var shared *process
 
+// modules is where that worker copies a model's own code.
+var modules string
+
 func TestMain(m *testing.M) {
+	var err error
+	if modules, err = os.MkdirTemp("", "modules"); err != nil {
+		panic(err)
+	}
 	code := m.Run()
+	os.RemoveAll(modules)
 	if shared != nil {
 		shared.close()
 	}
@@ -38,7 +49,7 @@ func tryOpen(t *testing.T, dir string, opts Options) (*Model, error) {
 	python := need.Python(t)
 	if shared == nil || shared.ended != nil {
 		var err error
-		if shared, err = startProcess(python, append(os.Environ(), "OMP_NUM_THREADS=1"), new(bytes.Buffer)); err != nil {
+		if shared, err = startProcess(python, append(os.Environ(), "OMP_NUM_THREADS=1", "HF_MODULES_CACHE="+modules), new(bytes.Buffer)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -83,6 +94,75 @@ func wantError(t *testing.T, err error, want string) {
 func TestConformance(t *testing.T) { conformance.Run(t, openAdapted) }
 func TestGPTOSS(t *testing.T)      { conformance.RunFamily(t, openAdapted, "gpt-oss") }
 func TestRealModel(t *testing.T)   { conformance.RunReal(t, openAdapted) }
+
+// TestBackEndsAgree covers what the stored answers do not: sampling, positions
+// inside characters, and batches too large to run at once.
+func TestBackEndsAgree(t *testing.T) {
+	for _, name := range []string{"llama", "qwen2", "qwen3"} {
+		inGo, err := native.Open(t.Context(), conformance.Dir(name), native.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer inGo.Close()
+		var queries []model.Query
+		for i, c := range conformance.Cases(t, name) {
+			q := c.Query
+			q.Messages = append(slices.Clone(q.Messages), model.Message{Role: "user", Content: "世界 🙂"[:3+i%2*8]})
+			q.Reads = append(q.Reads, model.Read{Site: model.Residual, At: model.Position{Message: len(q.Messages) - 1, End: 3}})
+			q.Generate = &model.Generation{MaxTokens: 2 + i%5, Temperature: 0.8, Seed: uint64(i)}
+			queries = append(queries, q)
+		}
+		want := ask(t, inGo, queries...)
+		for i, got := range ask(t, open(t, conformance.Dir(name), Options{BatchTokens: 600}), queries...) {
+			conformance.Compare(t, name, got, want[i], 2e-4)
+		}
+	}
+}
+
+// copyWith copies the tiny Qwen2 with a change to its configuration.
+func copyWith(t *testing.T, old, new string) string {
+	t.Helper()
+	dir := t.TempDir()
+	config, err := os.ReadFile(filepath.Join(conformance.Dir("qwen2"), "config.json"))
+	err = errors.Join(err, os.CopyFS(dir, os.DirFS(conformance.Dir("qwen2"))),
+		os.WriteFile(filepath.Join(dir, "config.json"), bytes.Replace(config, []byte(old), []byte(new), 1), 0o666))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestRemoteCodeRunsOnlyWhenAllowed(t *testing.T) {
+	dir := copyWith(t, `"model_type": "qwen2"`, `"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}`)
+	ran := filepath.Join(dir, "ran")
+	code := fmt.Sprintf(`import transformers
+open(%q, "w").close()
+class Config(transformers.Qwen2Config): model_type = "own"
+class Model(transformers.Qwen2ForCausalLM): config_class = Config
+`, ran)
+	if err := os.WriteFile(filepath.Join(dir, "own.py"), []byte(code), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	_, err := tryOpen(t, dir, Options{})
+	wantError(t, err, "allow remote code")
+	if _, err := os.Stat(ran); err == nil {
+		t.Fatal("the model's code ran unasked")
+	}
+	c := conformance.Cases(t, "qwen2")[0]
+	conformance.Compare(t, "with its own code", ask(t, open(t, dir, Options{TrustRemoteCode: true}), c.Query)[0], c.Answer, 2e-4)
+}
+
+func TestMissingWeightsAreNotMadeUp(t *testing.T) {
+	_, err := tryOpen(t, copyWith(t, `"tie_word_embeddings": true`, `"tie_word_embeddings": false`), Options{})
+	wantError(t, err, "such as lm_head.weight")
+}
+
+func TestBF16IsCloseToF32(t *testing.T) {
+	m, c := open(t, conformance.Dir("llama"), Options{DType: "bf16"}), conformance.Cases(t, "llama")[0]
+	if gap := conformance.Compare(t, "bf16", ask(t, m, c.Query)[0], c.Answer, 0.2); gap.State < 1e-4 || m.Info().DType != "bf16" {
+		t.Errorf("%s with a gap of %v is not bf16", m.Info().DType, gap.State)
+	}
+}
 
 func lessons() (examples []Example, queries []model.Query) {
 	for i, seen := range []string{"A A A", "B B B", "A A", "B B"} {
@@ -134,6 +214,15 @@ func TestTrain(t *testing.T) {
 		if p := 1 / (1 + math.Exp(answer.LogProbs[1]-answer.LogProbs[0])); math.Abs(p-examples[i].Target[0]) > 0.1 {
 			t.Errorf("example %d has probability %.2f, want %v", i, p, examples[i].Target[0])
 		}
+	}
+
+	inGo, err := native.Open(t.Context(), conformance.Dir("llama"), native.Options{Adapter: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer inGo.Close()
+	for i, got := range ask(t, inGo, queries...) {
+		conformance.Compare(t, "the adapter in the native back end", got, after[i], 2e-4)
 	}
 
 	short := Training{Epochs: 2, Batch: 3, Seed: 1, Layers: []int{3}}
