@@ -1,6 +1,6 @@
 """Checks the transformers worker on tiny random models of many architectures.
 
-The worker's batched, cached answers are set against Transformers' own whole forward passes. It stores nothing.
+The worker's batched, cached answers are set against Transformers' own whole forward passes.
 Run from the repository root: python reference/architectures.py
 """
 
@@ -16,7 +16,9 @@ network = importlib.import_module("network")
 
 SHAPE = dict(vocab_size=64, hidden_size=32, num_hidden_layers=3, pad_token_id=0, initializer_range=0.2)
 HEADS = dict(num_attention_heads=4, num_key_value_heads=2, intermediate_size=32)
-LINEAR = dict(linear_key_head_dim=8, linear_value_head_dim=8, linear_num_key_heads=2, linear_num_value_heads=2)
+LINEAR = dict(
+    linear_key_head_dim=8, linear_value_head_dim=8, linear_num_key_heads=2, linear_num_value_heads=2
+)
 ARCHITECTURES: dict[str, dict[str, Any]] = {
     "gpt2": dict(num_attention_heads=4),
     "gpt_neox": dict(num_attention_heads=4, intermediate_size=32),
@@ -28,7 +30,9 @@ ARCHITECTURES: dict[str, dict[str, Any]] = {
     "phi3": HEADS,
     "olmo2": HEADS,
     "qwen3_moe": HEADS | dict(num_experts=4, num_experts_per_tok=2, moe_intermediate_size=16),
-    "qwen3_5_text": HEADS | LINEAR | dict(head_dim=16, layer_types=["linear_attention", "full_attention"] * 2)
+    "qwen3_5_text": HEADS
+    | LINEAR
+    | dict(head_dim=16, layer_types=["linear_attention", "full_attention"] * 2)
     | dict(num_hidden_layers=4),
     "mamba": dict(state_size=4),
 }
@@ -45,7 +49,12 @@ def largest_gap(model: Any) -> float:
         return model(torch.tensor([tokens]), use_cache=False, output_hidden_states=True)
 
     jobs = [
-        dict(tokens=p, options=options, edits=[], reads=[dict(site="residual", token=len(p) - 1, layers=layers)])
+        dict(
+            tokens=p,
+            options=options,
+            edits=[],
+            reads=[dict(site="residual", token=len(p) - 1, layers=layers)],
+        )
         for p in prompts
     ]
     gaps = []
@@ -54,7 +63,9 @@ def largest_gap(model: Any) -> float:
             table = whole(prompt + option).logits[0, len(prompt) - 1 :].log_softmax(-1)
             gaps.append(got - sum(table[i, token] for i, token in enumerate(option)))
         if model.config.model_type != "mamba":  # whose list of states leaves out the embedding
-            gaps += [got - want[0, -1] for got, want in zip(states, whole(prompt).hidden_states, strict=False)]
+            gaps += [
+                got - want[0, -1] for got, want in zip(states, whole(prompt).hidden_states, strict=False)
+            ]
     stream = network.Stream(net, jobs)
     stream.step([0, 1, 2, 3], [9] * 4)
     for row, got in zip([1, 3], stream.step([1, 3], [10, 10]), strict=True):

@@ -107,7 +107,9 @@ ADAPTERS: dict[str, tuple[str, Json]] = {
     "adapter": ("llama", dict(r=4, lora_alpha=6, target_modules="all-linear")),
     "adapter-qwen3": (
         "qwen3",
-        dict(r=2, lora_alpha=3, use_rslora=True, target_modules=["q_proj", "v_proj"], layers_to_transform=[1]),
+        dict(
+            r=2, lora_alpha=3, use_rslora=True, target_modules=["q_proj", "v_proj"], layers_to_transform=[1]
+        ),
     ),
 }
 
@@ -223,7 +225,11 @@ def queries(config: Any) -> dict[str, Json]:
     reads = [{"site": "residual"}, {"site": "heads"}, {"site": "residual", "at": inside, "layers": [last, 0]}]
     base = {"messages": [SYSTEM, USER], "lead": LEAD, "options": OPTIONS, "reads": reads}
     generate = {"generate": {"max_tokens": 12}}
-    turns = [USER, {"role": "assistant", "content": "I play A."}, {"role": "user", "content": "  And now? \n"}]
+    turns = [
+        USER,
+        {"role": "assistant", "content": "I play A."},
+        {"role": "user", "content": "  And now? \n"},
+    ]
     cases = {
         "plain": base,
         "long": base | {"messages": [SYSTEM, {"role": "user", "content": ROUNDS}]},
@@ -318,7 +324,9 @@ def write_adapter(name: str, base: str, settings: Json) -> None:
 
 
 def store(name: str, reference: Reference, cases: dict[str, Json]) -> None:
-    rows = [{"name": case, "query": query, "answer": reference.answer(query)} for case, query in cases.items()]
+    rows = [
+        {"name": case, "query": query, "answer": reference.answer(query)} for case, query in cases.items()
+    ]
     (OUT / f"{name}.json.gz").write_bytes(gzip.compress(json.dumps(rows).encode(), mtime=0))
     print(name, [(r["name"], r["answer"].get("text"), r["answer"].get("invalid")) for r in rows[3:7]])
 
@@ -330,7 +338,9 @@ def main() -> None:
     for name, family in FAMILIES.items():
         write_checkpoint(name, family)
         model = load(OUT / name)
-        store(name, Reference(model, AutoTokenizer.from_pretrained(OUT / name), family), queries(model.config))
+        store(
+            name, Reference(model, AutoTokenizer.from_pretrained(OUT / name), family), queries(model.config)
+        )
     for name, (base, settings) in ADAPTERS.items():
         write_adapter(name, base, settings)
         model = PeftModel.from_pretrained(load(OUT / base), OUT / name)

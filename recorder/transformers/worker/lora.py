@@ -95,7 +95,10 @@ def train(
             for portion in portions(batch, jobs):
                 scores = network.score([jobs[i] for i in portion])
                 network.forget()  # its past belongs to this graph and to these weights
-                terms = [logs @ torch.tensor(targets[i]).float() for i, (logs, _) in zip(portion, scores, strict=True)]
+                terms = [
+                    logs @ torch.tensor(targets[i]).float()
+                    for i, (logs, _) in zip(portion, scores, strict=True)
+                ]
                 loss = -torch.stack(terms).sum() / len(batch)
                 loss.backward()
                 total += loss.item()

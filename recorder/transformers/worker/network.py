@@ -40,7 +40,9 @@ def visit(site: str, layer: int, rows: list[Row], starts: list[int], x: Tensor) 
                 x[i, span] = edited(x[i, span], edit).to(x.dtype)
         for read in row.reads:
             if read["site"] == site and layer in read["layers"]:
-                row.states[site, layer, read["token"]] = x[i, read["token"] - start].to(torch.float32, copy=True)
+                row.states[site, layer, read["token"]] = x[i, read["token"] - start].to(
+                    torch.float32, copy=True
+                )
     return x
 
 
@@ -94,7 +96,9 @@ class Network:
                 return on_input(module, change)
         raise ValueError(f"block {layer} of this model has no attention heads: use the residual site")
 
-    def forward(self, rows: list[Row], starts: list[int], past: Past, **named: Any) -> tuple[list[Tensor], Past]:
+    def forward(
+        self, rows: list[Row], starts: list[int], past: Past, **named: Any
+    ) -> tuple[list[Tensor], Past]:
         """Runs each row from its start on, after past. Gives each row's wanted logits, and the new past."""
         # Padding goes on the right, where no real token of a causal model can see it.
         parts = [torch.tensor(row.tokens[start:]) for row, start in zip(rows, starts, strict=True)]
@@ -165,7 +169,9 @@ class Stream:
 
     def __init__(self, network: Network, jobs: list[Job]) -> None:
         self.network = network
-        self.rows = [Row(j["tokens"], j["edits"], range(len(j["tokens"]) - 1, len(j["tokens"]))) for j in jobs]
+        self.rows = [
+            Row(j["tokens"], j["edits"], range(len(j["tokens"]) - 1, len(j["tokens"]))) for j in jobs
+        ]
         self.fill()
 
     def fill(self) -> None:
@@ -192,6 +198,10 @@ class Stream:
         positions = torch.tensor(starts, device=self.network.model.device)[:, None]
         distances = torch.arange(self.past[0][0].shape[2], -1, -1, device=positions.device)
         logits, self.past = self.network.forward(
-            self.rows, starts, self.past, position_ids=positions, attention_mask=(distances <= positions).long()
+            self.rows,
+            starts,
+            self.past,
+            position_ids=positions,
+            attention_mask=(distances <= positions).long(),
         )
         return torch.cat(logits)

@@ -66,7 +66,9 @@ class Worker:
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=remote_code)
         quantisation = getattr(config, "quantization_config", None)
         dtype = dtype or ("f32" if on_cpu and not quantisation else "bf16")
-        self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=remote_code)
+        self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
+            folder, trust_remote_code=remote_code
+        )
         if not hasattr(self.tokenizer, "backend_tokenizer"):
             raise ValueError("the tokenizer gives no offsets: save it with a tokenizer.json")
         self.tokenizer.backend_tokenizer.post_processor = ByteLevel(trim_offsets=False)
@@ -80,7 +82,9 @@ class Worker:
             output_loading_info=True,
         )
         if absent := sorted(loading["missing_keys"]):  # Transformers would fill them at random
-            raise ValueError(f"the checkpoint lacks {len(absent)} weights, such as {absent[0]}: fetch it again")
+            raise ValueError(
+                f"the checkpoint lacks {len(absent)} weights, such as {absent[0]}: fetch it again"
+            )
         self.network = Network(model.eval().requires_grad_(False), batch_tokens)
         if quantisation and getattr(model, "is_quantized", False):
             dtype += "+" + quantisation.get("quant_method", "quantised")
@@ -134,7 +138,10 @@ def describe(error: Exception) -> dict[str, Any]:
     text = str(error)
     memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
     memory = memory or "out of memory" in text or "can't allocate memory" in text
-    return {"error": text if type(error) is ValueError else f"{type(error).__name__}: {text}", "memory": memory}
+    return {
+        "error": text if type(error) is ValueError else f"{type(error).__name__}: {text}",
+        "memory": memory,
+    }
 
 
 def main() -> None:
