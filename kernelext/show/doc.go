@@ -8,7 +8,8 @@
 // [Recordings] lists what can be opened. Anything that fails ends the cell
 // with one line, as [Must] does.
 //
-// Nothing shown needs a script or a network, so it works in a saved, untrusted
-// notebook. Text is shown as text, except by [Markdown]. Outside a notebook
-// the same calls print plain text.
+// Nothing shown needs a script, a kernel or a network, so it works in a saved
+// notebook. If that is untrusted, JupyterLab asks for a click before it draws
+// a chart. Text is shown as text, except by [Markdown]. Outside a notebook the
+// same calls print plain text.
 package show
