@@ -156,24 +156,23 @@ func syncDir(dir string) {
 	}
 }
 
-// staged has fill make a folder beside out, and gives it that name only if all
-// went well, so a failure leaves no half-made recording.
+// staged has fill write into a hidden folder, and moves the files to out only if
+// all went well, so a failure leaves no half-made recording.
 func staged(out string, fill func(dir string) error) error {
-	out, err := filepath.Abs(out)
-	if err != nil {
-		return err
-	}
-	if target, err := filepath.EvalSymlinks(out); err == nil {
-		out = target
-	}
 	entries, err := os.ReadDir(out)
-	if len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+	exists := !errors.Is(err, fs.ErrNotExist)
+	visible := func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") }
+	if exists && (err != nil || slices.ContainsFunc(entries, visible)) {
 		return fmt.Errorf("%s already exists and is not an empty folder; choose another, or remove it first", out)
 	}
-	if err := os.MkdirAll(filepath.Dir(out), 0o777); err != nil {
+	parent := out // an existing folder may be a mount point, or someone's working directory
+	if !exists {
+		parent = filepath.Dir(filepath.Clean(out))
+	}
+	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return err
 	}
-	holder, err := os.MkdirTemp(filepath.Dir(out), "."+filepath.Base(out)+"-*"+tempSuffix)
+	holder, err := os.MkdirTemp(parent, ".beliefscope-*"+tempSuffix)
 	if err != nil {
 		return err
 	}
@@ -185,8 +184,27 @@ func staged(out string, fill func(dir string) error) error {
 	if err := fill(dir); err != nil {
 		return err
 	}
-	os.Remove(out) // succeeds only on an empty folder
-	return os.Rename(dir, out)
+	if !exists {
+		return os.Rename(dir, out)
+	}
+	return moveRecording(dir, out)
+}
+
+// moveRecording moves the manifest last, which is what makes a folder a recording.
+func moveRecording(from, to string) error {
+	c, err := loadCatalog(from)
+	if err != nil {
+		return err
+	}
+	if isRecording(to) {
+		return fmt.Errorf("another process has made a recording in %s meanwhile; choose another folder", to)
+	}
+	for _, f := range append(c.files(), file{Name: manifestName}) {
+		if err := os.Rename(filepath.Join(from, f.Name), filepath.Join(to, f.Name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
