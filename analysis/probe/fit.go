@@ -48,15 +48,47 @@ func Sweep(rec *data.Recording, target string, options ...Option) (*SweepResult,
 // are classes; floats are numbers; lists are many numbers, or soft labels if they
 // are distributions. Cases that are truly independent each get their own episode.
 func FitMatrix[Y string | bool | int | float64 | []float64, E cmp.Ordered](x mat.Matrix, y []Y, episodes []E, options ...Option) (*Result, error) {
-	ids, ok := any(episodes).([]int)
-	if !ok {
-		ids = ranks(episodes)
-	}
-	s, err := matrixStudy(x, sliceColumn(y), ids, options)
+	s, err := matrixStudy(x, sliceColumn(y), episodeNumbers(episodes), options)
 	if err != nil {
 		return nil, err
 	}
 	return s.run(false)
+}
+
+// Train returns just the probe that [Fit] trains on all rows, with no score. It
+// is for probes that are tested on other recordings, with [Probe.Test].
+func Train(rec *data.Recording, target string, options ...Option) (*Probe, error) {
+	s, err := recordingStudy(rec, target, options)
+	if err != nil {
+		return nil, err
+	}
+	return s.train()
+}
+
+// TrainMatrix is [Train] for the arguments of [FitMatrix].
+func TrainMatrix[Y string | bool | int | float64 | []float64, E cmp.Ordered](x mat.Matrix, y []Y, episodes []E, options ...Option) (*Probe, error) {
+	s, err := matrixStudy(x, sliceColumn(y), episodeNumbers(episodes), options)
+	if err != nil {
+		return nil, err
+	}
+	return s.train()
+}
+
+func episodeNumbers[E cmp.Ordered](episodes []E) []int {
+	if numbers, ok := any(episodes).([]int); ok {
+		return numbers
+	}
+	return ranks(episodes)
+}
+
+func (s *study) train() (*Probe, error) {
+	s.finalOnly = true
+	chosen, err := s.choose()
+	if err != nil {
+		return nil, err
+	}
+	choices := chosen.fits[chosen.best()].Choices
+	return s.probe(s.inputs[chosen.best()], choices[len(choices)-1], -1), nil
 }
 
 // report is the costly part of a result, beside the fits.

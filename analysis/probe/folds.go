@@ -16,11 +16,7 @@ func groupRows[E cmp.Ordered](values []E) [][]int {
 	for row, value := range values {
 		rows[value] = append(rows[value], row)
 	}
-	groups := make([][]int, 0, len(rows))
-	for _, value := range slices.Sorted(maps.Keys(rows)) {
-		groups = append(groups, rows[value])
-	}
-	return groups
+	return slices.SortedFunc(maps.Values(rows), func(a, b []int) int { return cmp.Compare(values[a[0]], values[b[0]]) })
 }
 
 // ranks replaces each value with its place among the distinct values.

@@ -59,6 +59,7 @@ type method struct {
 	seed          uint64
 	leakyFeatures bool
 	leakyPenalty  bool
+	finalOnly     bool // only the probe on all rows is wanted
 }
 
 // Layers limits the probe to the given layers. The default is all of them.

@@ -47,9 +47,7 @@ func TestEveryProbe(t *testing.T) {
 					rawDirection(t, r.Probe, other)
 				}
 				blind := must(probe.Fit(rec, target, append(options, probe.Layers(1))...))
-				if control := blind.Controls[len(blind.Controls)-1]; control.Name != probe.Ceiling && control.Gain.Low > 0 {
-					t.Errorf("found a signal in noise:\n%v", blind)
-				}
+				mentions(t, blind.Warnings(), "no evidence")
 				mentions(t, must(probe.Fit(rec, target, append(options, probe.Layers(0))...)).Warnings(), "same in every row")
 			})
 		}

@@ -65,12 +65,20 @@ func (s *study) fitAll(inputs []input, what string) ([]fit, error) {
 
 // nested reports whether anything is chosen inside the training folds.
 func (s *study) nested() bool {
-	return len(s.inputs) > 1 || len(s.grid(1)) > 1 && !s.leakyPenalty
+	return !s.finalOnly && (len(s.inputs) > 1 || len(s.grid(1)) > 1 && !s.leakyPenalty)
+}
+
+func (s *study) plan() plan {
+	p := newPlan(s.blocks, s.folds, s.parts, s.nested())
+	if s.finalOnly && len(s.inputs) == 1 && len(s.grid(1)) == 1 { // nothing to choose, so no folds
+		p.folds, p.splits, p.judges = 0, p.splits[s.folds:], make([][]trial, 1)
+	}
+	return p
 }
 
 // key identifies everything but the input that a fit depends on.
 func (s *study) key() cache.Key {
-	return cache.NewKey(s.method, s.nested(), s.rows, s.blocks, s.parts, s.folds,
+	return cache.NewKey(s.method, s.nested(), s.plan().folds, s.rows, s.blocks, s.parts, s.folds,
 		slices.Concat(s.target.values...), s.target.classes, s.classes)
 }
 
@@ -86,7 +94,7 @@ func (s *study) fit(in input) (fit, error) {
 		if err != nil {
 			return fit{}, err
 		}
-		plan := newPlan(s.blocks, s.folds, s.parts, s.nested())
+		plan := s.plan()
 		design, err := solver.NewDesign(x, plan.bounds)
 		if bad := (solver.NotFinite{}); errors.As(err, &bad) {
 			bad.Row = s.rows[bad.Row]
@@ -130,11 +138,11 @@ func (s *study) path(design *solver.Design, plan plan, tuned bool) solver.Path {
 	for i, train := range plan.splits {
 		// A fixed penalty names one exact answer. Among penalties a factor apart,
 		// and more so for models that only rank them, less precision is needed.
-		tolerance := 1e-7
+		tolerance := 1e-5
 		if i > plan.folds {
-			tolerance = 3e-3
+			tolerance = 2e-2
 		} else if tuned {
-			tolerance = 1e-4
+			tolerance = 1e-3
 		}
 		task.Splits = append(task.Splits, solver.Split{Train: train, Tolerance: tolerance})
 	}
@@ -159,10 +167,17 @@ func (s *study) tune(design *solver.Design, plan plan, width int) (fit, error) {
 	}
 	result := fit{Predictions: make([][]float64, len(s.rows)), Choices: make([]choice, plan.folds+1)}
 	walking, first := upTo(plan.folds+1), make([]float64, plan.folds+1)
+	if s.finalOnly {
+		walking = walking[plan.folds:]
+	}
+	// The model on all rows judges nothing, so unless it gains from warm starts
+	// it is fitted only once, at the end.
+	last := plan.folds
+	late := !path.Warm() && len(grid) > 1
 	for step, l2 := range grid {
 		wanted := make([]bool, len(plan.splits))
 		for _, who := range walking {
-			wanted[who] = true
+			wanted[who] = who != last || !late
 			for _, t := range plan.judges[who] {
 				wanted[t.split] = true
 			}
@@ -181,7 +196,9 @@ func (s *study) tune(design *solver.Design, plan plan, width int) (fit, error) {
 			}
 			best := &result.Choices[who]
 			if step == 0 || loss < best.Loss {
-				*best = choice{path.Model(who), l2, loss}
+				if best.L2, best.Loss = l2, loss; wanted[who] {
+					best.Model = path.Model(who)
+				}
 				if who < plan.folds {
 					from, to := plan.rows(who)
 					for row := from; row < to; row++ {
@@ -195,6 +212,14 @@ func (s *study) tune(design *solver.Design, plan plan, width int) (fit, error) {
 		if walking = slices.DeleteFunc(walking, func(who int) bool { return stopped[who] }); len(walking) == 0 {
 			break
 		}
+	}
+	if late {
+		wanted := make([]bool, len(plan.splits))
+		wanted[last] = true
+		if err := path.Fit(s.ctx, result.Choices[last].L2, wanted); err != nil {
+			return result, s.errorf("%w", err)
+		}
+		result.Choices[last].Model = path.Model(last)
 	}
 	return result, nil
 }
@@ -299,12 +324,12 @@ func (s *study) choose() (selection, error) {
 	if err != nil {
 		return selection{}, err
 	}
-	c := selection{fits: fits, chosen: make([]int, s.folds+1)}
+	c := selection{fits: fits, chosen: make([]int, len(fits[0].Choices))}
 	for who := range c.chosen {
 		for i, f := range fits {
 			best := fits[c.chosen[who]]
 			better := f.Choices[who].Loss < best.Choices[who].Loss
-			if s.leakyLayer {
+			if s.leakyLayer && !s.finalOnly {
 				better = sum(merits(s.target, f.Predictions)) > sum(merits(s.target, best.Predictions))
 			}
 			if better {
@@ -312,7 +337,7 @@ func (s *study) choose() (selection, error) {
 			}
 		}
 	}
-	for row := range s.rows {
+	for row := 0; row < len(s.rows) && !s.finalOnly; row++ {
 		c.predictions = append(c.predictions, fits[c.chosen[s.fold(row)]].Predictions[row])
 	}
 	return c, nil

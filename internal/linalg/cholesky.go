@@ -6,8 +6,6 @@ import (
 	"beliefscope/internal/kernel"
 )
 
-const choleskyBlock = 32
-
 // Cholesky solves symmetric positive definite systems. The zero value is ready,
 // and its memory is reused from one factorisation to the next.
 type Cholesky struct {
@@ -18,16 +16,19 @@ type Cholesky struct {
 // Factor factorises a + shift·I, reading the lower triangle of a. It reports
 // whether that matrix is positive definite to working precision.
 func (c *Cholesky) Factor(a kernel.Matrix[float64], shift float64) bool {
-	n := a.Rows
+	n, block := a.Rows, 32
+	if n > 800 { // past the cache, wider panels save trips to memory
+		block = 64
+	}
 	stride := (n+7)/8*8 | 8 // an odd number of cache lines, so that rows spread over the cache
-	if need := n*stride + (n+choleskyBlock)*choleskyBlock; len(c.memory) < need {
+	if need := n*stride + (n+block)*block; len(c.memory) < need {
 		c.memory = kernel.Aligned[float64](need)
 	}
 	c.lower = kernel.Matrix[float64]{Rows: n, Cols: n, Data: c.memory, Stride: stride}
-	for first := 0; first < n; first += choleskyBlock {
-		width, height := min(choleskyBlock, n-first), n-first
+	for first := 0; first < n; first += block {
+		width, height := min(block, n-first), n-first
 		panel := kernel.Dense(height, width, c.memory[n*stride:])
-		inverse := kernel.Dense(width, width, c.memory[n*stride+n*choleskyBlock:])
+		inverse := kernel.Dense(width, width, c.memory[n*stride+n*block:])
 		for i := range height {
 			copy(panel.Row(i), a.Row(first + i)[first:])
 		}
@@ -79,8 +80,8 @@ func shortDot(x, y []float64) (sum float64) {
 	return sum
 }
 
-// Solve replaces each row of b, a right-hand side, with its solution.
-func (c *Cholesky) Solve(b kernel.Matrix[float64]) {
+// forward multiplies each row of b by the inverse of the lower factor.
+func (c *Cholesky) forward(b kernel.Matrix[float64]) {
 	for i := range c.lower.Rows {
 		row := c.lower.Row(i)
 		for k := range b.Rows {
@@ -88,6 +89,11 @@ func (c *Cholesky) Solve(b kernel.Matrix[float64]) {
 			x[i] = (x[i] - kernel.Dot(row[:i], x)) / row[i]
 		}
 	}
+}
+
+// Solve replaces each row of b, a right-hand side, with its solution.
+func (c *Cholesky) Solve(b kernel.Matrix[float64]) {
+	c.forward(b)
 	for i := c.lower.Rows - 1; i >= 0; i-- {
 		row := c.lower.Row(i)
 		for k := range b.Rows {

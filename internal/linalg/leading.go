@@ -17,10 +17,12 @@ func Leading(x Matrix, count, rounds int) (vectors Matrix, values []float64) {
 	random := rand.New(rand.NewPCG(1, 2))
 	basis, image := New[float32](count, x.Cols), New[float32](count, x.Rows)
 	product := Multiplier{X: x}
-	randomise(image.Data, random)
+	for i := range image.Data {
+		image.Data[i] = random.Float32() - 0.5
+	}
 	for range rounds {
 		product.Combine(basis, image)
-		orthonormalise(basis, random)
+		orthonormalise(basis)
 		product.Project(image, basis)
 	}
 
@@ -44,41 +46,31 @@ func Leading(x Matrix, count, rounds int) (vectors Matrix, values []float64) {
 	return vectors, values
 }
 
-func randomise(x []float32, random *rand.Rand) {
-	for i := range x {
-		x[i] = random.Float32() - 0.5
-	}
-}
-
-// orthonormalise is Gram-Schmidt, repeated while a pass removes most of a row.
-// A row that lies in the span of the earlier ones is drawn afresh.
-func orthonormalise(m Matrix, random *rand.Rand) {
+// orthonormalise is Cholesky QR in double precision. A row that lies in the span
+// of the earlier ones shrinks toward 0.
+func orthonormalise(m Matrix) {
+	wide, gram := New[float64](m.Rows, m.Cols), New[float64](m.Rows, m.Rows)
+	Convert(wide.Data, m.Data)
+	kernel.Gram(false, 1, wide, 0, gram)
+	trace := math.SmallestNonzeroFloat32
 	for i := range m.Rows {
-		row := m.Row(i)
-		normalise(row)
-		for pass := 1; ; pass++ {
-			for j := range i {
-				kernel.Axpy(-kernel.Dot(m.Row(j), row), m.Row(j), row)
-			}
-			left := normalise(row)
-			if left > 0.5 {
-				break
-			}
-			if left == 0 || pass%3 == 0 {
-				randomise(row, random)
-				normalise(row)
-			}
+		trace += gram.Row(i)[i]
+	}
+	var factor Cholesky
+	if !factor.Factor(gram, 1e-14*trace) {
+		clear(m.Data)
+		return
+	}
+	inverse := New[float64](m.Rows, m.Rows) // of the factor's transpose
+	for i := range m.Rows {
+		inverse.Row(i)[i] = 1
+	}
+	factor.forward(inverse)
+	Chunks(m.Cols, min(m.Cols, 8), func(_, from, to int) {
+		part := New[float64](m.Rows, to-from)
+		kernel.Gemm(true, false, 1, inverse, wide.View(0, from, m.Rows, to-from), 0, part)
+		for i := range m.Rows {
+			Convert(m.Row(i)[from:], part.Row(i))
 		}
-	}
-}
-
-// normalise scales x to length 1, or to 0 if it has no usable length, and returns that length.
-func normalise(x []float32) float64 {
-	length := math.Sqrt(float64(kernel.Dot(x, x)))
-	if !(length > 1e-15 && length < math.MaxFloat32) {
-		clear(x)
-		return 0
-	}
-	Scale(x, float32(1/length))
-	return length
+	})
 }

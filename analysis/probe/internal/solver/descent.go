@@ -27,14 +27,13 @@ type descent struct {
 	byFeature, correction, byRow, byDirection linalg.Matrix
 }
 
-var Rank, Rounds, Memory, Iters = 64, 2, 8, 0
-
 func newDescent(d *Design, task Task) *descent {
 	p := &descent{Design: d, outputs: task.Y.Rows, limit: task.MaxIterations, product: linalg.Multiplier{X: d.x}}
 	for _, t := range d.prepare(task) {
 		p.searches = append(p.searches, newSearch(task, t))
 	}
-	count, rounds := Rank, Rounds
+	// More rows make iterations dearer, and so repay finding more directions.
+	count, rounds := min(256, 32*(1+d.x.Rows/500)), 2
 	if d.x.Rows*d.x.Cols > 1<<24 {
 		rounds = 1
 	}
@@ -69,7 +68,6 @@ func (p *descent) Fit(ctx context.Context, l2 float64, wanted []bool) error {
 			return err
 		}
 		p.step(active)
-		Iters++
 	}
 	return nil
 }
@@ -102,6 +100,8 @@ func (p *descent) step(active []*search) {
 	p.product.Combine(inUse(p.byFeature), inUse(p.byRow))
 	p.each(active, func(i int, s *search) { s.learn(own(p.byFeature, i)) })
 }
+
+func (p *descent) Warm() bool { return true }
 
 func (p *descent) Outputs(split int) kernel.Matrix[float64] { return p.searches[split].outputs }
 

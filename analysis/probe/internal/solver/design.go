@@ -252,6 +252,8 @@ func (l *linear) predict() {
 	}
 }
 
+func (l *linear) Warm() bool { return false }
+
 func (l *linear) Outputs(split int) kernel.Matrix[float64] { return l.outputs[split] }
 
 func (l *linear) Model(split int) Model {

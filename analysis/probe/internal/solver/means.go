@@ -20,6 +20,13 @@ func (m *means) Fit(ctx context.Context, _ float64, _ []bool) error {
 	outputs := m.task.Y.Rows
 	// lengths holds the squared length of each direction in raw units.
 	lengths := linalg.New[float64](len(m.sets), outputs)
+	// Raw units are measured in the widest feature's spread, to stay within single precision.
+	unit := 0.0
+	for _, scale := range m.scale {
+		if scale > 0 {
+			unit = max(unit, 1/scale)
+		}
+	}
 	kernel.Parallel(len(m.sets), func(s int) {
 		t, covariance := m.sets[s], m.covariance(m.task, m.sets[s])
 		for k, share := range t.meanY {
@@ -35,8 +42,8 @@ func (m *means) Fit(ctx context.Context, _ float64, _ []bool) error {
 			m.bias[s][k] = 0
 			for j, c := range covariance.Row(k) {
 				if t.scale[j] > 0 && divisor > 0 {
-					raw := float64(c) / divisor / m.scale[j]
-					weights[j] = float32(raw / m.scale[j])
+					raw := float64(c) / divisor / (m.scale[j] * unit)
+					weights[j] = float32(raw / (m.scale[j] * unit))
 					lengths.Row(s)[k] += raw * raw
 					m.bias[s][k] -= float64(weights[j]) * t.mean[j]
 				}

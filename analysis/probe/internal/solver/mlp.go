@@ -35,6 +35,7 @@ func NewMLP(d *Design, task Task, hidden int, seed uint64) Path {
 	return &mlp{d, task, d.prepare(task), hidden, seed, make([]Model, n), make([]kernel.Matrix[float64], n)}
 }
 
+func (m *mlp) Warm() bool                               { return false }
 func (m *mlp) Outputs(split int) kernel.Matrix[float64] { return m.outputs[split] }
 func (m *mlp) Model(split int) Model                    { return m.models[split] }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // directLimit is the size of the largest system that is solved by factorising.
-const directLimit = 1200
+const directLimit = 2500
 
 // NewLinear returns the path of a ridge or, for classes, a logistic regression.
 func NewLinear(d *Design, task Task) Path {
@@ -97,7 +97,7 @@ func (r *ridge) setUpPrimal() {
 func (r *ridge) setUpDual(s int) {
 	t, n := r.sets[s], len(r.sets[s].rows)
 	r.systems[s], r.sides[s] = linalg.New[float64](n, n), linalg.New[float64](len(t.meanY), n)
-	memory := linalg.New[float64](n, min(r.x.Cols, 1024))
+	memory := linalg.New[float64](n, min(r.x.Cols, 2056)) // no power of two, which would crowd the cache
 	for first := 0; first < r.x.Cols; first += memory.Cols {
 		slab := memory.View(0, 0, n, min(memory.Cols, r.x.Cols-first))
 		mean, scale := t.mean[first:][:slab.Cols], t.scale[first:][:slab.Cols]

@@ -7,6 +7,8 @@ import (
 	"beliefscope/internal/linalg"
 )
 
+const historyLength = 8
+
 // search is the state of L-BFGS for one split. Its vectors hold the weights of
 // the standardised features, output by output, and then the biases.
 type search struct {
@@ -19,7 +21,8 @@ type search struct {
 	position, gradient, direction []float32
 	history                       []memory // oldest first
 	length                        float64  // of the last step
-	negligible                    float64  // an objective too small to matter
+	firstMisfit                   float64
+	negligible                    float64 // an objective too small to matter
 
 	converged, stalled bool
 }
@@ -34,7 +37,7 @@ func newSearch(task Task, t training) *search {
 	s := &search{tolerance: t.Tolerance, scale: make([]float32, len(t.scale)), start: constant(t.meanY, task.Classes)}
 	linalg.Convert(s.scale, t.scale)
 	s.objective = newObjective(task, t.rows, s.start)
-	s.negligible = 1e-6*s.misfit + 1e-30
+	s.firstMisfit, s.negligible = s.misfit, 1e-6*s.misfit+1e-30
 	if task.Classes {
 		s.negligible += 1e-6
 	}
@@ -85,11 +88,13 @@ func (s *search) setPenalty(l2 float64) {
 }
 
 // check bounds how far the objective is above its minimum: the penalty makes it
-// strongly convex, so the gap is at most |gradient|²/2·l2.
+// strongly convex, so the gap is at most |gradient|²/2·l2. The gap must be small
+// beside what is left to explain, and, for a weak signal, beside what is explained.
 func (s *search) check() {
 	square := func(v []float32) float64 { return float64(kernel.Dot(v, v)) }
 	gap := square(s.weights(s.gradient))/s.l2 + square(s.biases(s.gradient))/s.biasCurvature()
-	s.converged = gap <= s.tolerance*(s.misfit+s.l2*square(s.weights(s.position))+s.negligible)
+	size := max(0, min(s.misfit, s.firstMisfit-s.misfit))
+	s.converged = gap <= s.tolerance*(size+s.l2*square(s.weights(s.position))+s.negligible)
 }
 
 // takeGradient sets the gradient from the residual-weighted sums of the design's rows.
@@ -181,7 +186,7 @@ func (s *search) advance(effect linalg.Matrix) {
 // learn takes the new gradient and remembers the step that led to it.
 func (s *search) learn(sums linalg.Matrix) {
 	var m memory
-	if len(s.history) == Memory {
+	if len(s.history) == historyLength {
 		m = s.history[0]
 		s.history = append(s.history[:0], s.history[1:]...)
 		clear(m.step)

@@ -46,7 +46,9 @@ type Split struct {
 
 // Path fits every split of a task. Falling penalties are the quickest order.
 type Path interface {
-	// Fit fits the splits that are wanted. A split left out is never wanted again.
+	// Warm reports whether a fit starts from the one before.
+	Warm() bool
+	// Fit fits the splits that are wanted.
 	Fit(ctx context.Context, l2 float64, wanted []bool) error
 	// Outputs returns a split's latest logits or values, laid out like Task.Y,
 	// for all rows. The next Fit overwrites them.
