@@ -55,7 +55,25 @@ func (v *Variable) fit(name string, view *data.Recording, rows []int, options ..
 }
 
 func (v *Variable) probe(view *data.Recording, options ...probe.Option) (*probe.Result, error) {
-	return probe.Fit(view, v.column, append([]probe.Option{probe.Logistic, probe.AsClasses(), probe.NoControls()}, options...)...)
+	return probe.Fit(view, v.column, slices.Concat(v.method(), []probe.Option{probe.NoControls()}, options)...)
+}
+
+// method is how a belief is probed. With many values, the solver spends nearly all
+// its time driving impossible ones toward zero, which changes no guess.
+func (v *Variable) method() []probe.Option {
+	if len(v.values) > 2 {
+		return []probe.Option{probe.AsClasses(), probe.MaxIterations(20)}
+	}
+	return []probe.Option{probe.AsClasses()}
+}
+
+// Layers fits the probe of [Variable.Internal] at each layer, beside its controls.
+func (v *Variable) Layers() (*probe.SweepResult, error) {
+	view, _, err := v.withStates()
+	if err != nil {
+		return nil, err
+	}
+	return probe.Sweep(view, v.column, v.method()...)
 }
 
 // withStates gives a view of the rows that a probe can use, and their numbers in the recording.

@@ -123,7 +123,7 @@ func drawLayers(b *builder) (chart.Chart, error) {
 		if err != nil {
 			return chart.Chart{}, err
 		}
-		sweep, err := probe.Sweep(view, v.Column())
+		sweep, err := v.Layers()
 		if err != nil {
 			return chart.Chart{}, err
 		}

@@ -3,30 +3,21 @@ package figures
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 
 	"beliefscope/analysis/belief"
+	"beliefscope/analysis/probe"
 	"beliefscope/data"
 )
 
 // A matched agent is a planted Bayesian whose beliefs are just noisy enough that
 // its probe is as accurate as a model's. Whatever it shows is due to the probe.
 type matched struct {
-	internal belief.Belief
-	series   string
-	tip      string
+	internal    belief.Belief
+	series, tip string
 }
 
-// noiseSteps is the length of the ladder of noise levels, from 0 to 100, that is searched.
-const noiseSteps = 32
-
-func noiseLevel(step int) float64 {
-	if step == 0 {
-		return 0
-	}
-	return 0.2 * math.Pow(500, float64(step-1)/(noiseSteps-2))
-}
-
-// matchedBayesian bisects the noise dial. It reports false where there can be no
+// matchedBayesian searches the noise dial. It reports false where there can be no
 // such reference: planted agents cannot read the text of model opponents.
 func (b *builder) matchedBayesian(s subject, internal belief.Belief) (matched, bool) {
 	if b.inputs.Planted == nil || hasModelOpponents(s.Recording) || s.Manifest.Source != data.SourceModel {
@@ -36,48 +27,78 @@ func (b *builder) matchedBayesian(s subject, internal belief.Belief) (matched, b
 	if !b.ok(err) {
 		return matched{}, false
 	}
+	exact, err := internal.Variable().Exact()
+	if !b.ok(err) {
+		return matched{}, false
+	}
+	// Recording an agent is slow, so a simulation proposes each setting, and is
+	// corrected by how far the last one missed.
 	var best matched
-	miss := math.Inf(1)
-	for low, high := 0, noiseSteps-1; low <= high; {
-		step := (low + high) / 2
-		agent := fmt.Sprintf("bayesian,noise=%.3g", noiseLevel(step))
-		m, accuracy, err := b.plantedProbe(s.Manifest.Experiment, agent)
+	aim, miss := goal.Value, math.Inf(1)
+	for try := 0; try < 3 && miss > 0.015; try++ {
+		agent := fmt.Sprintf("bayesian,noise=%.2g", noiseFor(exact.Probs(), aim))
+		held, accuracy, err := b.plantedProbe(s.Manifest.Experiment, agent)
 		if err != nil {
 			b.warn("%s is drawn without a matched Bayesian: %v", s.Name, err)
 			return matched{}, false
 		}
 		if distance := math.Abs(accuracy - goal.Value); distance < miss {
-			best, miss = m, distance
-			best.tip = fmt.Sprintf("planted:%s, probe accuracy %.3f against the model's %.3f", agent, accuracy, goal.Value)
+			miss, best = distance, matched{held, "Bayesian matched to " + s.model + " (synthetic)",
+				fmt.Sprintf("planted:%s, probe accuracy %.3f against the model's %.3f", agent, accuracy, goal.Value)}
 		}
-		switch {
-		case miss < 0.01:
-			low = high + 1
-		case accuracy > goal.Value:
-			low = step + 1
-		default:
-			high = step - 1
-		}
+		aim += goal.Value - accuracy
 	}
 	if miss > 0.05 {
 		b.warn("no Bayesian matches %s well; the nearest is %s", s.Name, best.tip)
 	}
-	best.series = "Bayesian matched to " + s.model + " (synthetic)"
 	return best, true
 }
 
-func (b *builder) plantedProbe(experiment, agent string) (m matched, accuracy float64, err error) {
+// noiseFor finds, by bisection, the noise on each log-probability that brings the
+// posteriors' expected accuracy down to aim.
+func noiseFor(posteriors [][]float64, aim float64) float64 {
+	low, high := 0.05, 100.0
+	for range 10 {
+		if middle := math.Sqrt(low * high); noisyAccuracy(posteriors, middle) > aim {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return math.Sqrt(low * high)
+}
+
+func noisyAccuracy(posteriors [][]float64, noise float64) float64 {
+	const leastProbability = 1e-5 // a planted agent rules nothing out
+	random := rand.New(rand.NewPCG(0, 0))
+	var hits, rows float64
+	for _, posterior := range posteriors {
+		top, hit := math.Inf(-1), 0.0
+		for _, p := range posterior {
+			if score := math.Log(max(p, leastProbability)) + noise*random.NormFloat64(); score > top {
+				top, hit = score, p
+			}
+		}
+		if posterior != nil {
+			hits, rows = hits+hit, rows+1
+		}
+	}
+	return hits / rows
+}
+
+// plantedProbe reads a planted agent's last layer, which always holds its belief.
+func (b *builder) plantedProbe(experiment, agent string) (internal belief.Belief, accuracy float64, err error) {
 	rec, err := b.inputs.Planted(experiment, agent)
 	if err != nil {
-		return m, 0, err
+		return internal, 0, err
 	}
 	v, err := belief.About(rec, "")
 	if err != nil {
-		return m, 0, err
+		return internal, 0, err
 	}
-	if m.internal, err = v.Internal(); err != nil {
-		return m, 0, err
+	if internal, err = v.Internal(probe.Layers(rec.Manifest.Model.Blocks)); err != nil {
+		return internal, 0, err
 	}
-	estimate, err := m.internal.Accuracy()
-	return m, estimate.Value, err
+	estimate, err := internal.Accuracy()
+	return internal, estimate.Value, err
 }

@@ -13,13 +13,14 @@ import (
 
 	"beliefscope/analysis/figures"
 	"beliefscope/internal/gallery"
+	"beliefscope/recorder/experiments"
 )
 
 func init() { commands = append(commands, figuresCommand) }
 
 func figuresCommand() *cobra.Command {
 	var (
-		inputs figures.Inputs
+		inputs = figures.Inputs{Planted: experiments.Demo}
 		out    string
 	)
 	cmd := &cobra.Command{
