@@ -147,7 +147,9 @@ func (s *study) addFittedControls(c *comparison, chosen selection, sweep bool) (
 		return nil, nil, err
 	}
 	if s.inputs[0].layer() == 0 {
-		c.addFitted(LayerZero, s.target, chosen.fits[0].Predictions)
+		if len(s.inputs) > 1 { // else the control would be the probe itself
+			c.addFitted(LayerZero, s.target, chosen.fits[0].Predictions)
+		}
 	} else if slices.Contains(s.rec.Layers(), 0) {
 		if err := refit(LayerZero, s.target.values, states(s.rec, 0)); err != nil {
 			return nil, nil, err

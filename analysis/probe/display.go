@@ -40,19 +40,24 @@ func (r *Result) String() string { return r.text(false) }
 // String is that of the Result, with a table of the layers.
 func (r *SweepResult) String() string { return r.text(true) }
 
+func (r *Result) shuffledByLayer() bool { return len(r.Layers) > 0 && r.Layers[0].Shuffled.Episodes > 0 }
+
 func (r *Result) text(byLayer bool) string {
 	var text strings.Builder
 	fmt.Fprintln(&text, r.Summary())
 	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
 	if byLayer {
-		fmt.Fprintf(table, "\nlayer\t%s\tl2\tshuffled labels\n", r.Metric)
-		for _, layer := range r.Layers {
-			shuffled := "not run"
-			if layer.Shuffled.Episodes > 0 {
-				shuffled = layer.Shuffled.String()
-			}
-			fmt.Fprintf(table, "%d\t%v\t%g\t%s\n", layer.Layer, layer.Score, layer.L2, shuffled)
+		fmt.Fprintf(table, "\nlayer\t%s\tl2", r.Metric)
+		if r.shuffledByLayer() {
+			fmt.Fprint(table, "\t", Shuffled)
 		}
+		for _, layer := range r.Layers {
+			fmt.Fprintf(table, "\n%d\t%v\t%g", layer.Layer, layer.Score, layer.L2)
+			if r.shuffledByLayer() {
+				fmt.Fprint(table, "\t", layer.Shuffled)
+			}
+		}
+		fmt.Fprintln(table)
 	}
 	fmt.Fprintf(table, "\ncontrol\t%s\tprobe's gain\n", r.Metric)
 	for _, control := range r.Controls {
@@ -96,7 +101,7 @@ func (r *Result) Frame() dataframe.DataFrame {
 func (r *SweepResult) Frame() dataframe.DataFrame {
 	columns := []series.Series{series.New(mapped(r.Layers, func(l LayerScore) int { return l.Layer }), series.Int, "layer")}
 	columns = append(columns, estimateColumns(r.Metric, "", mapped(r.Layers, func(l LayerScore) stats.Estimate { return l.Score }))...)
-	if r.Layers[0].Shuffled.Episodes > 0 {
+	if r.shuffledByLayer() {
 		columns = append(columns, estimateColumns("shuffled", "shuffled_", mapped(r.Layers, func(l LayerScore) stats.Estimate { return l.Shuffled }))...)
 	}
 	columns = append(columns, series.New(mapped(r.Layers, func(l LayerScore) float64 { return l.L2 }), series.Float, "l2"))
@@ -151,7 +156,7 @@ func (r *SweepResult) Chart() chart.Chart {
 		shuffled.Points = append(shuffled.Points, point(float64(layer.Layer), layer.Shuffled))
 	}
 	c.Layers = []chart.Layer{scores}
-	if r.Layers[0].Shuffled.Episodes > 0 {
+	if r.shuffledByLayer() {
 		c.Layers = append(c.Layers, shuffled)
 	}
 	for _, control := range r.Controls {

@@ -62,7 +62,7 @@ func TestTransferFindsACodeThatChanges(t *testing.T) {
 
 func TestErasureHoldsOnOtherEpisodes(t *testing.T) {
 	eraser := must(probe.Erase(game{seed: 3, episodes: 600, width: 8}.record(t), "type", 2))
-	other := game{seed: 4, episodes: 100, width: 8}.record(t)
+	other := game{seed: 4, episodes: 500, width: 8}.record(t)
 	erased := must(eraser.Apply(must(other.States(2))))
 	majority, _ := must(probe.FitMatrix(erased, must(other.Strings("type")), other.Episodes())).Control(probe.Majority)
 	near(t, "gain over the majority after erasure", majority.Gain.Value, 0, 0.05)
