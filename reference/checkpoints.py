@@ -223,14 +223,14 @@ def queries(config: Any) -> dict[str, Json]:
         return {"op": op, "site": site, "layer": layer, "vector": vector, "strength": strength, **more}
 
     reads = [{"site": "residual"}, {"site": "heads"}, {"site": "residual", "at": inside, "layers": [last, 0]}]
-    base = {"messages": [SYSTEM, USER], "lead": LEAD, "options": OPTIONS, "reads": reads}
+    base: Json = {"messages": [SYSTEM, USER], "lead": LEAD, "options": OPTIONS, "reads": reads}
     generate = {"generate": {"max_tokens": 12}}
     turns = [
         USER,
         {"role": "assistant", "content": "I play A."},
         {"role": "user", "content": "  And now? \n"},
     ]
-    cases = {
+    cases: dict[str, Json] = {
         "plain": base,
         "long": base | {"messages": [SYSTEM, {"role": "user", "content": ROUNDS}]},
         "turns": base | {"messages": turns, "reads": [{"site": "heads", "at": {"message": 2, "end": 5}}]},
@@ -324,7 +324,7 @@ def write_adapter(name: str, base: str, settings: Json) -> None:
 
 
 def store(name: str, reference: Reference, cases: dict[str, Json]) -> None:
-    rows = [
+    rows: list[Json] = [
         {"name": case, "query": query, "answer": reference.answer(query)} for case, query in cases.items()
     ]
     (OUT / f"{name}.json.gz").write_bytes(gzip.compress(json.dumps(rows).encode(), mtime=0))
