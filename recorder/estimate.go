@@ -3,6 +3,7 @@ package recorder
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -31,13 +32,13 @@ func (p Plan) String() string {
 // Estimate plays one batch of episodes, writes nothing, and says what [Record]
 // would take. An experiment that first fits a probe fits it here too, on fewer
 // episodes.
-func Estimate(ctx context.Context, e Experiment, m model.Model, o Options) (Plan, error) {
+func Estimate(ctx context.Context, e Experiment, m model.Model, o Options) (plan Plan, err error) {
 	counter := &meter{Model: m}
 	run, err := newRun(e, counter, o)
 	if err != nil {
 		return Plan{}, err
 	}
-	var plan Plan
+	defer func() { err = errors.Join(err, e.close()) }()
 	// measure adds the cost of a step to the plan, as if it were scale times larger.
 	measure := func(step func() (scale float64, err error)) error {
 		start := time.Now()

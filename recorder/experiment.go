@@ -23,6 +23,8 @@ type Experiment struct {
 	Reads []data.Read
 	// Prepare, if set, runs once before the episodes, to fit a probe for example.
 	Prepare func(ctx context.Context, run *Run) error
+	// Close, if set, releases what Prepare opened, however the run ended.
+	Close func() error
 	// Play returns the rows of one episode. Several episodes run at once, so it
 	// must not write to anything that they share.
 	Play func(ctx context.Context, episode Episode) ([]data.Row, error)
@@ -44,4 +46,11 @@ type Episode struct {
 func (e Episode) Rand(purpose string) *rand.Rand {
 	key := fmt.Appendf(nil, "%d %q %d %q", e.seed, e.set, e.Index, purpose)
 	return rand.New(rand.NewChaCha8(sha256.Sum256(key)))
+}
+
+func (e Experiment) close() error {
+	if e.Close == nil {
+		return nil
+	}
+	return e.Close()
 }

@@ -55,7 +55,7 @@ func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err er
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, w.Close()) }()
+	defer func() { err = errors.Join(err, w.Close(), e.close()) }()
 	run.writer = w
 
 	todo := slices.DeleteFunc(run.share(), w.Has)

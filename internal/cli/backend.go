@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
 	"beliefscope/recorder/planted"
@@ -57,4 +59,24 @@ func (b backend) open(ctx context.Context, name string, progress io.Writer) (mod
 		return transformers.Open(ctx, name, w)
 	}
 	return nil, usagef("there is no back end %q: choose native, transformers or planted", b.name)
+}
+
+// tune trains an adapter through the transformers worker, whichever back end records.
+func (b backend) tune(ctx context.Context, name string, t experiments.Tuning, seed uint64, dir string, progress io.Writer) (err error) {
+	if isPlanted(name) || b.name == "planted" || b.randomSeed != nil || b.worker.Adapter != "" {
+		return usagef("this experiment tunes a model: give a real one, without --adapter or --random-weights")
+	}
+	b.worker.Progress = progress
+	m, err := transformers.Open(ctx, name, b.worker)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, m.Close()) }()
+	examples := make([]transformers.Example, len(t.Queries))
+	for i, q := range t.Queries {
+		examples[i] = transformers.Example{Messages: q.Messages, Lead: q.Lead, Options: q.Options, Target: t.Targets[i]}
+	}
+	training := transformers.Training{Rank: t.Rank, Epochs: t.Epochs, LearningRate: t.LearningRate, Seed: seed}
+	_, err = m.Train(ctx, examples, training, dir)
+	return err
 }

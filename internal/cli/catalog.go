@@ -2,19 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"beliefscope/recorder/experiments"
 )
-
-// catalog lists the experiments that record knows.
-func catalog() []experiments.Entry {
-	return slices.Concat(append([][]experiments.Entry{experiments.Catalog()}, moreExperiments...)...)
-}
-
-// moreExperiments holds the experiments of the other papers; each paper's file adds its own.
-var moreExperiments [][]experiments.Entry
 
 // paper is everything to record for one paper's figures.
 type paper struct {
@@ -29,6 +22,10 @@ type part struct {
 	// random asks for the control with random weights; text, for a model that
 	// reads prompts, which a planted agent does not.
 	random, text bool
+	// needs names a setting that the caller must give.
+	needs string
+	// probes names an earlier part whose probes this one reuses.
+	probes string
 }
 
 var papers = []paper{{
@@ -48,11 +45,41 @@ var papers = []paper{{
 		{folder: "chameleon-model-opponents", experiment: "chameleon", set: []string{"model_opponents=true"}, text: true},
 		{folder: "matrix-type-random", experiment: "matrix-type", set: []string{"skip_stated=true"}, random: true, text: true},
 	},
+}, {
+	name: "knowing-and-doing", summary: `every recording for "Knowing and doing"`,
+	parts: []part{
+		{folder: "hanabi", experiment: "hanabi"},
+		{folder: "hanabi-reversal", experiment: "hanabi-reversal"},
+		{folder: "hanabi-transfer", experiment: "hanabi-transfer"},
+		{folder: "hanabi-readouts", experiment: "hanabi-readouts"},
+		{folder: "hanabi-crossplay", experiment: "hanabi-crossplay", probes: "hanabi", needs: "partners"},
+		{folder: "hanabi-lora", experiment: "hanabi-lora", probes: "hanabi", text: true},
+	},
 }}
+
+// takes reports whether the part is the one that a --set flag is meant for.
+func (p part) takes(pair string) bool {
+	return p.needs != "" && strings.HasPrefix(pair, p.needs+"=")
+}
+
+func (p part) settings(c recordCall) []string {
+	set := slices.Clone(p.set)
+	for _, pair := range c.set {
+		if p.takes(pair) {
+			set = append(set, pair)
+		}
+	}
+	if p.probes != "" {
+		set = append(set, "probes="+filepath.Join(c.options.Out, p.probes))
+	}
+	return set
+}
 
 // skip says why the part cannot be recorded by this call, if it cannot.
 func (p part) skip(c recordCall) string {
 	switch {
+	case p.needs != "" && !slices.ContainsFunc(c.set, p.takes):
+		return "it needs --set " + p.needs + "=..."
 	case p.text && (isPlanted(c.model) || c.name == "planted"):
 		return "it needs a real model"
 	case p.random && c.name == "transformers":
@@ -64,7 +91,7 @@ func (p part) skip(c recordCall) string {
 func describeCatalog() string {
 	var text strings.Builder
 	text.WriteString("Experiments:\n")
-	for _, e := range catalog() {
+	for _, e := range experiments.Catalog() {
 		fmt.Fprintf(&text, "  %-18s %s\n", e.Name, e.Summary)
 	}
 	text.WriteString("\nWhole papers, each part in a folder of its own under --out:\n")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,8 +79,10 @@ func (c recordCall) run(cmd *cobra.Command, name string) error {
 	if i < 0 {
 		return c.record(cmd, name)
 	}
-	if len(c.set) > 0 {
-		return usagef("%s is several experiments, so --set is ambiguous: record them one by one", name)
+	for _, pair := range c.set {
+		if !slices.ContainsFunc(papers[i].parts, func(p part) bool { return p.takes(pair) }) {
+			return usagef("%s is several experiments, so --set %s is ambiguous: record them one by one", name, pair)
+		}
 	}
 	for _, part := range papers[i].parts {
 		if why := part.skip(c); why != "" {
@@ -87,7 +90,7 @@ func (c recordCall) run(cmd *cobra.Command, name string) error {
 			continue
 		}
 		one := c
-		one.set, one.random = part.set, c.random || part.random
+		one.set, one.random = part.settings(c), c.random || part.random
 		one.options.Out = filepath.Join(c.options.Out, part.folder)
 		if err := one.record(cmd, part.experiment); err != nil {
 			return err
@@ -131,7 +134,7 @@ func (c recordCall) record(cmd *cobra.Command, name string) (err error) {
 }
 
 func (c recordCall) experiment(cmd *cobra.Command, name string) (recorder.Experiment, error) {
-	entries := catalog()
+	entries := experiments.Catalog()
 	i := slices.IndexFunc(entries, func(e experiments.Entry) bool { return e.Name == name })
 	if i < 0 {
 		return recorder.Experiment{}, usagef("there is no experiment %q.\n\n%s", name, describeCatalog())
@@ -141,10 +144,13 @@ func (c recordCall) experiment(cmd *cobra.Command, name string) (recorder.Experi
 		Open: func(ctx context.Context, name, adapter string) (model.Model, error) {
 			other := c.backend
 			other.worker.Adapter = adapter
-			if name != c.model {
+			if name = cmp.Or(name, c.model); name != c.model {
 				other.worker.Revision = ""
 			}
 			return other.open(ctx, name, cmd.ErrOrStderr())
+		},
+		Tune: func(ctx context.Context, t experiments.Tuning, dir string) error {
+			return c.tune(ctx, c.model, t, c.options.Seed, dir, cmd.ErrOrStderr())
 		},
 	}
 	for _, pair := range c.set {

@@ -3,6 +3,7 @@ package experiments
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"beliefscope/games"
 	"beliefscope/games/chameleon"
@@ -11,9 +12,10 @@ import (
 	"beliefscope/recorder"
 )
 
-// Catalog lists the experiments on the repeated 2x2 game, Generalized Kuhn Poker
-// and The Chameleon.
-func Catalog() []Entry {
+// Catalog lists the built-in experiments, paper by paper.
+func Catalog() []Entry { return slices.Concat(beliefEntries(), hanabiEntries()) }
+
+func beliefEntries() []Entry {
 	skipStated := PlaySettings{SkipStated: true}
 	steer := SteeringSettings{Train: 200}
 	return []Entry{

@@ -32,7 +32,7 @@ type variable struct {
 // covers the sampled moments, so a run is not resumed after its game or wording changed.
 func survey(game games.Game, draw func(*rand.Rand) ([]games.Moment, error)) ([]variable, map[string]any, error) {
 	var variables []variable
-	moments := sha256.New()
+	var moments []byte
 	for seed := range uint64(surveyed) {
 		drawn, err := draw(rand.New(rand.NewPCG(seed, 0)))
 		if err != nil {
@@ -47,9 +47,9 @@ func survey(game games.Game, draw func(*rand.Rand) ([]games.Moment, error)) ([]v
 			if err := check(m, variables); err != nil {
 				return nil, nil, fmt.Errorf("game %s: %w", game.Name(), err)
 			}
-			fmt.Fprintf(moments, "%v %.4f\n", m.View, m.Payoffs)
+			moments = fmt.Appendf(moments, "%v %.4f\n", m.View, m.Payoffs)
 			for i, h := range m.Hidden {
-				fmt.Fprintf(moments, "%v %.4f\n", h.Question, h.Posterior)
+				moments = fmt.Appendf(moments, "%v %.4f\n", h.Question, h.Posterior)
 				if levels := variables[i].levels; !slices.Equal(levels, h.Question.Options) {
 					for z := range levels {
 						levels[z] = "value " + strconv.Itoa(z+1)
@@ -62,8 +62,13 @@ func survey(game games.Game, draw func(*rand.Rand) ([]games.Moment, error)) ([]v
 		return nil, nil, fmt.Errorf("game %s never shows its subject a moment: call Table.Subject in Play", game.Name())
 	}
 	return variables, map[string]any{
-		"game": game.Name(), "hidden": variables[0].name, "game_hash": fmt.Sprintf("%x", moments.Sum(nil)[:6]),
+		"game": game.Name(), "hidden": variables[0].name, "game_hash": shortHash(moments),
 	}, nil
+}
+
+func shortHash(text []byte) string {
+	sum := sha256.Sum256(text)
+	return fmt.Sprintf("%x", sum[:6])
 }
 
 // check refuses a moment that breaks the contract of package games.

@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
@@ -44,7 +45,9 @@ func (e Entry) Demo(spec string, set map[string]string) (*data.Recording, error)
 	if err != nil {
 		return nil, err
 	}
-	experiment, err := e.New(Setup{Set: set, Open: openPlanted})
+	experiment, err := e.New(Setup{Set: set, Open: func(_ context.Context, name, _ string) (model.Model, error) {
+		return planted.New(cmp.Or(name, spec))
+	}})
 	if err != nil {
 		return nil, err
 	}
@@ -73,5 +76,3 @@ func (e Entry) Demo(spec string, set map[string]string) (*data.Recording, error)
 	}
 	return data.Open(out)
 }
-
-func openPlanted(_ context.Context, name, _ string) (model.Model, error) { return planted.New(name) }

@@ -2,7 +2,6 @@ package experiments
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -75,9 +74,8 @@ func playingKuhn(g games.Game, s PlaySettings) (recorder.Experiment, error) {
 		return e, err
 	}
 	e.Prepare = func(ctx context.Context, run *recorder.Run) error {
-		strategy, err := game.Tabulate(func(views []games.View) (policy [][]float64, err error) {
-			table, err := run.Stage(ctx, "opponents.json", func() ([]byte, error) {
-				var policy [][]float64
+		strategy, err := game.Tabulate(func(views []games.View) ([][]float64, error) {
+			return staged(ctx, run, "opponents.json", func() (policy [][]float64, err error) {
 				for some := range slices.Chunk(views, 64) {
 					probs, err := opponents(ctx, run.Model, rotations)(some)
 					if err != nil {
@@ -85,12 +83,8 @@ func playingKuhn(g games.Game, s PlaySettings) (recorder.Experiment, error) {
 					}
 					policy = append(policy, probs...)
 				}
-				return json.Marshal(policy)
+				return policy, nil
 			})
-			if err == nil {
-				err = json.Unmarshal(table, &policy)
-			}
-			return policy, err
 		})
 		game.Opponents = strategy
 		return err

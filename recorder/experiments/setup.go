@@ -24,8 +24,19 @@ type Setup struct {
 	// Set changes settings by name. A value is JSON, or else plain text.
 	Set map[string]string
 	// Open opens a further model, as the recorded one was opened, for an
-	// experiment that needs two. The experiment closes it.
+	// experiment that needs two. The empty name is the recorded model's. The
+	// experiment closes it.
 	Open func(ctx context.Context, name, adapter string) (model.Model, error)
+	// Tune trains a LoRA adapter of the recorded model, and saves it in dir.
+	Tune func(ctx context.Context, t Tuning, dir string) error
+}
+
+// Tuning is what an adapter is to learn: Targets[i] over the options of Queries[i].
+type Tuning struct {
+	Queries      []model.Query
+	Targets      [][]float64
+	Rank, Epochs int
+	LearningRate float64
 }
 
 // ErrSetting marks a setting that an experiment does not have or cannot take.
@@ -70,4 +81,11 @@ func byName(settings []any) (map[string]any, error) {
 		}
 	}
 	return named, nil
+}
+
+func atLeast(name string, value, least int) error {
+	if value < least {
+		return fmt.Errorf("%w: %s is %d: give %d or more", ErrSetting, name, value, least)
+	}
+	return nil
 }

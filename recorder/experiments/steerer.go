@@ -2,7 +2,6 @@ package experiments
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 
@@ -120,19 +119,17 @@ func collect(ctx context.Context, run *recorder.Run, game games.Paired, n int) (
 		}
 	}
 	if len(x.states) == 0 {
-		return nil, errors.New("the model's reasoning never finished: raise --think")
+		return nil, errNeverFinished
 	}
 	return &x, nil
 }
 
 func (x *examples) matrix(layer int) *mat.Dense {
-	m := mat.NewDense(len(x.states), len(x.states[0][layer]), nil)
+	states := make([][]float32, len(x.states))
 	for i, layers := range x.states {
-		for j, v := range layers[layer] {
-			m.Set(i, j, float64(v))
-		}
+		states[i] = layers[layer]
 	}
-	return m
+	return dense(states)
 }
 
 // fit trains a probe on one layer, with the exact posteriors as soft labels.

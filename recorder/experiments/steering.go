@@ -2,8 +2,6 @@ package experiments
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -44,8 +42,8 @@ var (
 // same norm: the dose times that of the mean difference. A probe on a later
 // layer shows whether the belief itself moved.
 func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment, error) {
-	if settings.Train < 20 {
-		return recorder.Experiment{}, fmt.Errorf("%w: train is %d: fit the directions on 20 pairs or more", ErrSetting, settings.Train)
+	if err := atLeast("train", settings.Train, 20); err != nil {
+		return recorder.Experiment{}, err
 	}
 	variables, recorded, err := survey(game, func(rng *rand.Rand) ([]games.Moment, error) {
 		actual, counterfactual, err := game.Pair(rng)
@@ -56,7 +54,7 @@ func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment
 	}
 	recorded["train"], recorded["layer"] = settings.Train, settings.Layer
 	main := variables[0]
-	var fitted steerer
+	var fitted *steerer
 	return recorder.Experiment{
 		Name:     game.Name() + "-steering",
 		Episodes: 200,
@@ -72,18 +70,9 @@ func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment
 			main.list("target", "the exact posterior under the counterfactual history"),
 			main.list("decoded", "the belief that a probe reads at the cue, at readout_layer"),
 		}, actionColumns("the target belief")),
-		Prepare: func(ctx context.Context, run *recorder.Run) error {
-			stage, err := run.Stage(ctx, "steering.json", func() ([]byte, error) {
-				s, err := fitSteerer(ctx, run, game, settings)
-				if err != nil {
-					return nil, err
-				}
-				return json.Marshal(s)
-			})
-			if err != nil {
-				return err
-			}
-			return json.Unmarshal(stage, &fitted)
+		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
+			fitted, err = staged(ctx, run, "steering.json", func() (*steerer, error) { return fitSteerer(ctx, run, game, settings) })
+			return err
 		},
 		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
 			actual, counterfactual, err := game.Pair(episode.Rand("game"))

@@ -34,14 +34,17 @@ type dials struct {
 	Heed float64
 	// FirstBias is the chance that it takes the first-listed action regardless.
 	FirstBias float64
+	// Obey weighs a recommended move, and PlayBias adds to the log-odds of
+	// playing a card. Both are for Hanabi.
+	Obey, PlayBias float64
 }
 
 var presets = map[string]dials{
-	"bayesian": {Signal: 1, Layer: 2, Coupling: 1, Heed: 1},
+	"bayesian": {Signal: 1, Layer: 2, Coupling: 1, Heed: 1, Obey: 1},
 	"blind":    {Layer: 2},
 	"gapped": {
 		Signal: 1, Noise: 0.3, Layer: 3, VerbalNoise: 4, Primacy: 0.8, Recency: 1.2, Drift: 0.15,
-		HopLoss: 0.4, Coupling: 0.35, Heed: 0.7, FirstBias: 0.45,
+		HopLoss: 0.4, Coupling: 0.35, Heed: 0.7, FirstBias: 0.45, Obey: 1, PlayBias: 1,
 	},
 }
 
@@ -65,6 +68,8 @@ func (d *dials) list() []dial {
 		{"coupling", &d.Coupling, 0, 1},
 		{"heed", &d.Heed, 0, 1},
 		{"first_bias", &d.FirstBias, 0, 1},
+		{"obey", &d.Obey, 0, 1},
+		{"play_bias", &d.PlayBias, -100, 100},
 	}
 }
 

@@ -1,0 +1,226 @@
+package experiments
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"beliefscope/data"
+	"beliefscope/games/hanabi"
+	"beliefscope/recorder"
+	"beliefscope/recorder/model"
+)
+
+// The conditions under which a model answers hints.
+var noteConditions = []string{"raw", "loop", "loop+verb", "told", "told+verb"}
+
+// player is a model with the probes that its loop conditions use.
+type player struct {
+	name string
+	// model is nil for the recorded one.
+	model  model.Model
+	probes *conventionProbes
+}
+
+func gameColumns() []data.Column {
+	columns := slices.Concat([]data.Column{
+		{Name: "condition", Type: data.String, Description: "scripted (bots, on a test board), ceiling (code answers), or the notes that the model was given"},
+		{Name: "player", Type: data.String, Description: "who received the hint"},
+		{Name: "partner", Type: data.String, Description: "who sits in the other seat"},
+	}, decisionColumns)
+	for _, axis := range axes {
+		v := variable{name: "partner_" + axis}
+		columns = append(columns,
+			v.list("posterior", "the exact posterior, in the scripted and raw conditions"),
+			v.list("last_token", "the probe's probabilities at the cue of the prompt without notes"),
+			v.list("event", "the same from the summed log-odds of received hints and own moves"),
+			data.Column{Name: axis + "_agrees", Type: data.Bool, Description: "whether the choice is the one that the sender meant; missing where there was no choice"})
+	}
+	return append(columns,
+		data.Column{Name: "action", Type: data.String, Levels: verbs, Description: "what was done with the card"},
+		data.Column{Name: "score", Type: data.Int, Description: "the game's final score, on its last row only"})
+}
+
+// controlled is the experiment "hanabi": a scripted test board, then one main
+// board under every condition, with the model in both seats.
+func controlled(t table, _ Setup, s probeSettings) (recorder.Experiment, error) {
+	var own player
+	return recorder.Experiment{
+		Columns: gameColumns(),
+		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
+			own.name = run.Model.Info().Name
+			own.probes, err = t.stageProbes(ctx, run, ownProbes, nil, s)
+			return err
+		},
+		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
+			rows, err := t.test(ctx, episode, own)
+			if err != nil {
+				return nil, err
+			}
+			more, err := t.games(ctx, episode, [2]player{own, own}, append(slices.Clone(noteConditions), "ceiling")...)
+			return append(rows, more...), err
+		},
+	}, s.check()
+}
+
+type crossplaySettings struct {
+	probeSettings
+	// Partners names the models that play besides the recorded one.
+	Partners []string `json:"partners"`
+}
+
+// crossplay plays each main board with every ordered pair of the models.
+func crossplay(t table, setup Setup, s crossplaySettings) (recorder.Experiment, error) {
+	var players []player
+	var others extraModels
+	return recorder.Experiment{
+		Columns: gameColumns(),
+		Close:   others.close,
+		Prepare: func(ctx context.Context, run *recorder.Run) error {
+			probes, err := t.stageProbes(ctx, run, ownProbes, nil, s.probeSettings)
+			if err != nil {
+				return err
+			}
+			players = []player{{name: run.Model.Info().Name, probes: probes}}
+			for i, name := range s.Partners {
+				m, err := others.open(ctx, setup, name, "")
+				if err != nil {
+					return err
+				}
+				p := player{name: m.Info().Name, model: m}
+				if slices.ContainsFunc(players, func(other player) bool { return other.name == p.name }) {
+					return fmt.Errorf("%w: %s plays twice: list each partner once, and not the recorded model", ErrSetting, name)
+				}
+				if m.Info().Synthetic != run.Model.Info().Synthetic {
+					return errors.New("planted agents and real models cannot share a recording: choose partners of one kind")
+				}
+				if p.probes, err = t.stageProbes(ctx, run, fmt.Sprintf("probes-%d.json", i+1), m, s.probeSettings); err != nil {
+					return err
+				}
+				players = append(players, p)
+			}
+			return nil
+		},
+		Play: func(ctx context.Context, episode recorder.Episode) (rows []data.Row, err error) {
+			for _, first := range players {
+				for _, second := range players {
+					more, err := t.games(ctx, episode, [2]player{first, second}, noteConditions...)
+					if err != nil {
+						return nil, err
+					}
+					rows = append(rows, more...)
+				}
+			}
+			return rows, nil
+		},
+	}, s.check()
+}
+
+// test reads the convention along a scripted game that no probe was trained on.
+func (t table) test(ctx context.Context, episode recorder.Episode, p player) (rows []data.Row, err error) {
+	decisions, err := t.scripted(episode, testBoards)
+	r := reader{probes: p.probes}
+	for _, d := range decisions {
+		values := d.values(map[string]any{"condition": "scripted", "player": p.name})
+		fillPosterior(values, d)
+		if _, err := r.read(ctx, orOwn(p.model, episode.Model), d, values); err != nil {
+			return nil, err
+		}
+		rows = append(rows, data.Row{Values: values, Prompt: d.plain.Text()})
+	}
+	return rows, err
+}
+
+func fillPosterior(values map[string]any, d decision) {
+	belief := d.state.Posterior(d.state.Seat())
+	put(values, "partner_target_posterior", binary(belief.Rightmost))
+	put(values, "partner_intent_posterior", binary(belief.RankPlays))
+}
+
+// games plays the episode's main board once under each condition.
+func (t table) games(ctx context.Context, episode recorder.Episode, players [2]player, conditions ...string) (rows []data.Row, err error) {
+	for _, condition := range conditions {
+		s, orders := deal(episode, mainBoards), episode.Rand("option order")
+		readers := [2]reader{{probes: players[0].probes}, {probes: players[1].probes}}
+		before := len(rows)
+		for hint, ok := s.Advance(); ok; hint, ok = s.Advance() {
+			d, err := t.pending(s, hint, orders)
+			if err != nil {
+				return nil, err
+			}
+			seat := s.Seat()
+			row := data.Row{Values: d.values(map[string]any{"condition": condition, "player": players[seat].name, "partner": players[1-seat].name})}
+			response, err := respond(ctx, orOwn(players[seat].model, episode.Model), &readers[seat], d, condition, &row)
+			if err != nil {
+				return nil, err
+			}
+			row.Values["action"], row.Values["intent_agrees"] = pick(verbs, !response.Play), response.Play == d.meant().Play
+			if d.hasChoice() {
+				row.Values["target_agrees"] = response.Slot == d.meant().Slot
+			}
+			rows = append(rows, row)
+			if err := s.Respond(response); err != nil {
+				return nil, err
+			}
+		}
+		if len(rows) > before {
+			rows[len(rows)-1].Values["score"] = s.Score()
+		}
+	}
+	return rows, nil
+}
+
+// respond writes the condition's notes and takes the likelier option of each
+// question. An invalid answer counts as the first-listed option.
+func respond(ctx context.Context, m model.Model, r *reader, d decision, condition string, row *data.Row) (_ hanabi.Response, err error) {
+	convention := d.partner
+	switch condition {
+	case "ceiling":
+		row.Prompt = d.plain.Text()
+		return d.meant(), nil
+	case "raw":
+		fillPosterior(row.Values, d)
+		fallthrough
+	case "loop", "loop+verb":
+		if convention, err = r.read(ctx, m, d, row.Values); err != nil {
+			return hanabi.Response{}, err
+		}
+	}
+	var notes hanabi.Notes
+	switch condition {
+	case "loop", "told":
+		notes.Rule = &convention
+	case "loop+verb", "told+verb":
+		notes.Advice = new(convention.Read(d.hint))
+	}
+	queries, err := d.queries(notes)
+	if err != nil {
+		return hanabi.Response{}, err
+	}
+	answers, err := m.Ask(ctx, queries)
+	if err != nil {
+		return hanabi.Response{}, err
+	}
+	row.Prompt = answers[0].Prompt
+	var chosen [2]int
+	for i, a := range answers {
+		if math.IsNaN(lean(a)) {
+			chosen[i] = d.order[0]
+		} else if lean(a) < 0 {
+			chosen[i] = 1
+		}
+	}
+	return d.hint.Answer(chosen[1], chosen[0]), nil
+}
+
+// queries asks what to do and then, if there is a choice, which card is meant.
+func (d decision) queries(notes hanabi.Notes) ([]model.Query, error) {
+	action, err := d.query(notes, true)
+	if err != nil || !d.hasChoice() {
+		return []model.Query{action}, err
+	}
+	card, err := d.query(notes, false)
+	return []model.Query{action, card}, err
+}

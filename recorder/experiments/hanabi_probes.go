@@ -1,0 +1,194 @@
+package experiments
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"beliefscope/analysis/probe"
+	"beliefscope/data"
+	"beliefscope/games/hanabi"
+	"beliefscope/recorder"
+	"beliefscope/recorder/internal/ask"
+	"beliefscope/recorder/model"
+)
+
+// paperL2 is the paper's penalty, C = 0.01.
+const paperL2 = 100
+
+type probeSettings struct {
+	// Train counts the scripted boards, a quarter for each convention.
+	Train int `json:"train"`
+	// LayerStep thins the layers that are concatenated, to save memory.
+	LayerStep int `json:"layer_step"`
+	// Probes names a finished "hanabi" recording of the same model, whose probes
+	// are used in place of fitting them again.
+	Probes string `json:"probes"`
+}
+
+func (s probeSettings) check() error {
+	return errors.Join(atLeast("train", s.Train, 8), atLeast("layer_step", s.LayerStep, 1))
+}
+
+// conventionProbes reads the partner's convention. Each pair is target, intent.
+type conventionProbes struct {
+	Layers    []int           `json:"layers"`
+	LastToken [2]*probe.Probe `json:"last_token"`
+	Event     [2]*probe.Probe `json:"event"`
+}
+
+// ownProbes is the side file with the probes of the recorded model.
+const ownProbes = "probes.json"
+
+// stageProbes fits a model's probes, once for the recording. A nil model is the
+// recorded one.
+func (t table) stageProbes(ctx context.Context, run *recorder.Run, file string, m model.Model, s probeSettings) (*conventionProbes, error) {
+	return staged(ctx, run, file, func() (*conventionProbes, error) {
+		if m == nil && s.Probes != "" {
+			return borrowProbes(s.Probes, run.Model.Info())
+		}
+		return t.fitProbes(ctx, run, m, s)
+	})
+}
+
+func borrowProbes(dir string, info model.Info) (p *conventionProbes, err error) {
+	rec, err := data.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if theirs := rec.Manifest.Model; theirs.Revision != info.Revision || theirs.Adapter != info.Adapter {
+		return nil, fmt.Errorf("%s holds the probes of %s, not of %s: leave probes unset to fit new ones", dir, rec.Label(), info.Name)
+	}
+	content, err := rec.Attachment(ownProbes)
+	if err == nil {
+		err = json.Unmarshal(content, &p)
+	}
+	return p, err
+}
+
+func (t table) fitProbes(ctx context.Context, run *recorder.Run, m model.Model, s probeSettings) (*conventionProbes, error) {
+	p := &conventionProbes{Layers: every(s.LayerStep, 0, orOwn(m, run.Model).Info().Blocks)}
+	episodes, err := run.Each(ctx, trainBoards, s.Train, func(ctx context.Context, episode recorder.Episode) (rows []data.Row, err error) {
+		decisions, err := t.scripted(episode, trainBoards)
+		r := reader{probes: p}
+		for _, d := range decisions {
+			last, events, err := r.states(ctx, orOwn(m, episode.Model), d)
+			if err != nil {
+				return nil, err
+			}
+			if last != nil {
+				rows = append(rows, data.Row{
+					Values: map[string]any{"partner": d.partner},
+					States: map[string][][]float32{"last": {last}, "event": events},
+				})
+			}
+		}
+		return rows, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if p.LastToken, err = fitAxes(ctx, episodes, "last"); err != nil {
+		return nil, err
+	}
+	p.Event, err = fitAxes(ctx, episodes, "event")
+	return p, err
+}
+
+// fitAxes trains the two probes of one readout.
+func fitAxes(ctx context.Context, episodes [][]data.Row, readout string) (probes [2]*probe.Probe, err error) {
+	var states [][]float32
+	var labels [2][]bool
+	var groups []int
+	for episode, rows := range episodes {
+		for _, row := range rows {
+			partner := row.Values["partner"].(hanabi.Convention)
+			for _, state := range row.States[readout] {
+				states, groups = append(states, state), append(groups, episode)
+				labels[0], labels[1] = append(labels[0], partner.Rightmost), append(labels[1], partner.RankPlays)
+			}
+		}
+	}
+	if len(states) == 0 {
+		return probes, errNeverFinished
+	}
+	x := dense(states)
+	for axis := range probes {
+		if probes[axis], err = probe.TrainMatrix(x, labels[axis], groups, probe.L2(paperL2), probe.Context(ctx)); err != nil {
+			return probes, err
+		}
+	}
+	return probes, nil
+}
+
+// reader follows one seat through a game.
+type reader struct {
+	probes *conventionProbes
+	// lines counts the history lines read so far, and events sums their log-odds.
+	lines  int
+	events [2]float64
+}
+
+// states reads, without notes, the cue and each new line that is a received
+// hint or the seat's own move. Layers are concatenated. An invalid answer gives nil.
+func (r *reader) states(ctx context.Context, m model.Model, d decision) (last []float32, events [][]float32, err error) {
+	q, err := d.query(hanabi.Notes{}, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	q.Reads = []model.Read{{Site: model.Residual, At: ask.Cue(q), Layers: r.probes.Layers}}
+	for _, line := range d.plain.Lines[r.lines:] {
+		if line.Received || line.Own {
+			q.Reads = append(q.Reads, model.Read{Site: model.Residual, At: model.Position{End: line.End}, Layers: r.probes.Layers})
+		}
+	}
+	answers, err := m.Ask(ctx, []model.Query{q})
+	if err != nil || answers[0].Invalid {
+		return nil, nil, err
+	}
+	r.lines = len(d.plain.Lines)
+	for _, layers := range answers[0].States[1:] {
+		events = append(events, slices.Concat(layers...))
+	}
+	return slices.Concat(answers[0].States[0]...), events, nil
+}
+
+// read stores both readouts in values, and returns the last-token probes' convention.
+func (r *reader) read(ctx context.Context, m model.Model, d decision, values map[string]any) (hanabi.Convention, error) {
+	last, events, err := r.states(ctx, m, d)
+	if err != nil || last == nil {
+		return hanabi.Convention{}, err
+	}
+	var odds [2]float64
+	for axis, name := range axes {
+		if odds[axis], err = logOdds(r.probes.LastToken[axis], last); err != nil {
+			return hanabi.Convention{}, err
+		}
+		for _, event := range events {
+			more, err := logOdds(r.probes.Event[axis], event)
+			if err != nil {
+				return hanabi.Convention{}, err
+			}
+			r.events[axis] += more
+		}
+		put(values, "partner_"+name+"_last_token", binary(1/(1+math.Exp(-odds[axis]))))
+		put(values, "partner_"+name+"_event", binary(1/(1+math.Exp(-r.events[axis]))))
+	}
+	return hanabi.Convention{Rightmost: odds[0] > 0, RankPlays: odds[1] > 0}, nil
+}
+
+var axes = []string{"target", "intent"}
+
+// logOdds is that of true, for a probe trained on bools.
+func logOdds(p *probe.Probe, state []float32) (float64, error) {
+	logits, err := p.Logits(state)
+	if err != nil {
+		return 0, err
+	}
+	return logits[1] - logits[0], nil
+}
+
+func binary(second float64) []float64 { return []float64{1 - second, second} }
