@@ -1,0 +1,84 @@
+package convention
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"beliefscope/data"
+)
+
+// Axis is one half of a convention.
+type Axis string
+
+const (
+	// Target is which marked card a hint means: the leftmost or the rightmost.
+	Target Axis = "target"
+	// Intent is which kind of hint means play: colour or rank.
+	Intent Axis = "intent"
+)
+
+// Readout is a way to tell the partner's convention.
+type Readout string
+
+const (
+	// LastToken is the probe on the last token before the question.
+	LastToken Readout = "last_token"
+	// Event sums a probe's log-odds over received hints and the seat's own moves.
+	Event Readout = "event"
+	// Exact is the Bayesian posterior: the ceiling for both.
+	Exact Readout = "posterior"
+)
+
+// Knowing is 1 where a readout favours the partner's true value on an axis.
+func Knowing(rec *data.Recording, axis Axis, readout Readout) (Sample, error) {
+	name := "partner_" + string(axis)
+	column, errColumn := rec.Column(name)
+	truth, errTruth := rec.Strings(name)
+	probs, errProbs := rec.Vectors(name + "_" + string(readout))
+	if err := errors.Join(errColumn, errTruth, errProbs); err != nil {
+		return Sample{}, err
+	}
+	return sample(rec, string(readout)+" accuracy", func(row int) float64 {
+		z := slices.Index(column.Levels, truth[row])
+		if z < 0 || z > 1 || len(probs[row]) != 2 {
+			return math.NaN()
+		}
+		return credit(probs[row][z] - probs[row][1-z])
+	}), nil
+}
+
+// Doing is 1 where the receiver's choice on an axis is what the sender meant. A
+// hint that marks one card leaves no choice of target.
+func Doing(rec *data.Recording, axis Axis) (Sample, error) {
+	return ofColumn(rec, string(axis)+"_agrees", func(v float64) float64 { return v })
+}
+
+// Scores holds the final score of each game.
+func Scores(rec *data.Recording) (Sample, error) {
+	return ofColumn(rec, "score", func(v float64) float64 { return v })
+}
+
+// Correct is 1 where a patched or unpatched model favours the meant action.
+func Correct(rec *data.Recording) (Sample, error) { return ofColumn(rec, "margin", credit) }
+
+func ofColumn(rec *data.Recording, name string, f func(float64) float64) (Sample, error) {
+	values, err := rec.Floats(name)
+	if err != nil {
+		return Sample{}, err
+	}
+	return sample(rec, name, func(row int) float64 { return f(values[row]) }), nil
+}
+
+// Reversal gives how far reversing a note moves the log-odds away from the meant
+// answer, and whether it changes the choice.
+func Reversal(rec *data.Recording) (shift, flips Sample, err error) {
+	margin, errTrue := rec.Floats("margin")
+	reversed, errReversed := rec.Floats("margin_reversed")
+	if err := errors.Join(errTrue, errReversed); err != nil {
+		return shift, flips, err
+	}
+	shift = sample(rec, "shift", func(row int) float64 { return margin[row] - reversed[row] })
+	flips = sample(rec, "flips", func(row int) float64 { return math.Abs(credit(margin[row]) - credit(reversed[row])) })
+	return shift, flips, nil
+}
