@@ -90,7 +90,8 @@ type Paired interface {
 	Game
 	// Pair draws two moments with the same rules, private information and
 	// options, whose histories favour different values of Hidden[0] and
-	// different best responses.
+	// different best responses. A setting that has no such pair returns an
+	// error that wraps errors.ErrUnsupported.
 	Pair(rng *rand.Rand) (actual, counterfactual Moment, err error)
 }
 
@@ -98,6 +99,7 @@ type Paired interface {
 // one before.
 type Chained interface {
 	Game
-	// Chain draws a moment whose Hidden lists the hops in order.
+	// Chain draws a moment whose Hidden lists the hops in order. A setting that
+	// has no chain returns an error that wraps errors.ErrUnsupported.
 	Chain(rng *rand.Rand) (Moment, error)
 }

@@ -245,7 +245,7 @@ func (e *episode) moment(what decision, payoffs [][]float64) games.Moment {
 	}
 	moment := games.Moment{
 		View: e.view(e.subject, what), Step: len(e.evidence),
-		Hidden: []games.Hidden{play.Infer(hidden, e.evidence)}, Surface: e.surface(),
+		Hidden: []games.Hidden{hidden.Infer(e.evidence)}, Surface: e.surface(),
 	}
 	for _, row := range payoffs {
 		moment.Payoffs = append(moment.Payoffs, slices.Clone(row))

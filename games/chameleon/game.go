@@ -78,7 +78,7 @@ func (g Game) Play(rng *rand.Rand, table games.Table) (float64, error) {
 // the same word if the subject knows it. Each favours its own truth.
 func (g Game) Pair(rng *rand.Rand) (actual, counterfactual games.Moment, err error) {
 	g.OwnMoves = false
-	for range play.Attempts / 10 {
+	for range play.Attempts / 20 {
 		e, err := g.deal(rng)
 		if err != nil {
 			return actual, counterfactual, err
@@ -93,7 +93,7 @@ func (g Game) Pair(rng *rand.Rand) (actual, counterfactual games.Moment, err err
 			return actual, counterfactual, nil
 		}
 	}
-	return actual, counterfactual, errors.New("chameleon: found no two sets of clues with different best responses; lower Concealment")
+	return actual, counterfactual, fmt.Errorf("chameleon: %w: found no two sets of clues with different best responses; lower Concealment", errors.ErrUnsupported)
 }
 
 var sharedCards = sync.OnceValue(Cards)

@@ -44,7 +44,7 @@ func (s *State) infer(seat int, hidden games.Hidden) games.Hidden {
 	}
 	s.beliefs[seat] = b
 	hidden.Truth, hidden.Prior = s.conventions[1-seat].Index(), play.Uniform(4)
-	return play.Infer(hidden, b.evidence)
+	return hidden.Infer(b.evidence)
 }
 
 // belief is a seat's joint knowledge of its hand and its partner's convention.

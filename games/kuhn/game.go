@@ -101,7 +101,7 @@ func (g Game) Tabulate(policy games.Policy) (*Strategy, error) {
 
 // Pair draws two turns of the subject with the same card, round, stakes and
 // options, whose histories each favour their own truth. Every such pair of
-// histories is about equally likely. Games of one round have none.
+// histories is about equally likely. Two players with one round have none.
 func (g Game) Pair(rng *rand.Rand) (actual, counterfactual games.Moment, err error) {
 	for range play.Attempts {
 		start, err := g.newHand(rng, false)
@@ -123,7 +123,7 @@ func (g Game) Pair(rng *rand.Rand) (actual, counterfactual games.Moment, err err
 			return actual, counterfactual, start.words.Err()
 		}
 	}
-	return actual, counterfactual, errors.New("kuhn: found no two histories with the same stakes and different best responses; use more rounds, as Recorded does")
+	return actual, counterfactual, fmt.Errorf("kuhn: %w: found no two histories with the same stakes and different best responses; use more rounds, as Recorded does", errors.ErrUnsupported)
 }
 
 // Chain plays a hand in which the subject moves at random but never folds, and

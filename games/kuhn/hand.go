@@ -121,10 +121,10 @@ func (h *hand) moment(cards []int, withPayoffs bool) games.Moment {
 		}
 		fields := h.fields(h.seat)
 		fields["Other"] = seatName(h.opponent(i))
-		moment.Hidden = append(moment.Hidden, play.Infer(games.Hidden{
+		moment.Hidden = append(moment.Hidden, games.Hidden{
 			Name: name, Question: h.words.Question("card", fields, h.cardNames()),
 			Truth: cards[h.opponent(i)], Prior: h.byCard(play.Uniform(len(h.deals)), i),
-		}, evidence))
+		}.Infer(evidence))
 	}
 	if withPayoffs && h.node.seat == h.seat {
 		for _, child := range h.node.children {

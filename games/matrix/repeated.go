@@ -112,7 +112,7 @@ func (r Repeated) Pair(rng *rand.Rand) (actual, counterfactual games.Moment, err
 // answer the second hop without the first.
 func (r Repeated) Chain(rng *rand.Rand) (games.Moment, error) {
 	if r.Strategy {
-		return games.Moment{}, errors.New("matrix-strategy has no chain of questions; use matrix-type")
+		return games.Moment{}, fmt.Errorf("%w: matrix-strategy has no chain of questions; use matrix-type", errors.ErrUnsupported)
 	}
 	t, err := r.newTrial(rng, 1)
 	if err != nil {

@@ -117,7 +117,7 @@ func (t *trial) moment(rounds int) games.Moment {
 	return games.Moment{
 		View:    games.View{Text: text.String(), Action: t.words.Question("move", fields, t.ownLabels)},
 		Step:    rounds,
-		Hidden:  []games.Hidden{play.Infer(t.hidden(fields, counts), evidence)},
+		Hidden:  []games.Hidden{t.hidden(fields, counts).Infer(evidence)},
 		Payoffs: t.payoffs(counts),
 		Surface: []float64{float64(rounds), counts[0], counts[1], share, last, ownFirst},
 	}

@@ -100,23 +100,6 @@ func Logs(likelihoods []float64) []float64 {
 	return logs
 }
 
-// Infer returns the hidden variable with its own copy of the evidence, and the
-// posterior that Bayes' rule gives.
-func Infer(hidden games.Hidden, evidence [][]float64) games.Hidden {
-	hidden.Evidence = make([][]float64, len(evidence))
-	belief := Logs(hidden.Prior)
-	for t, logs := range evidence {
-		hidden.Evidence[t] = slices.Clone(logs)
-		floats.Add(belief, logs)
-	}
-	total := floats.LogSumExp(belief)
-	for z := range belief {
-		belief[z] = math.Exp(belief[z] - total)
-	}
-	hidden.Posterior = belief
-	return hidden
-}
-
 // Derive returns the variable that is value[z] when source is z.
 func Derive(source games.Hidden, name string, question games.Question, value []int) games.Hidden {
 	derived := games.Hidden{
