@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"beliefscope/games/internal/textfile"
 )
 
@@ -26,6 +28,8 @@ const (
 	maxFile  = 4 << 20
 	maxWords = 64
 	maxClues = 256
+
+	maxTitleLines = 20
 )
 
 //go:embed cards.csv
@@ -42,8 +46,8 @@ func Cards() []Card {
 }
 
 // LoadCards reads a clue table of at most 4 MiB: CSV, split by commas,
-// semicolons or tabs, with the columns category, word and clues in any order.
-// A cell holds one or more one-word clues, and every column whose name starts
+// semicolons, tabs or bars, with the columns category, word and clues in any
+// order. A cell holds one or more one-word clues, and every column whose name starts
 // with "clue" is read. Rows for the same word add up. A category has 2 to 64
 // words and 2 to 256 clues.
 func LoadCards(path string) ([]Card, error) {
@@ -51,18 +55,17 @@ func LoadCards(path string) ([]Card, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseCards(text, path)
+	// An accent may be saved as one character or as two.
+	return parseCards(norm.NFC.String(text), path)
 }
 
 func parseCards(text, name string) ([]Card, error) {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord = separator(text), -1
-	reader.TrimLeadingSpace = reader.Comma != '\t'
-	var (
-		layout *columns
-		cards  []Card
-		places = map[string]int{}
-	)
+	layout, body, err := findHeader(text, name)
+	if err != nil {
+		return nil, err
+	}
+	var cards []Card
+	places, reader := map[string]int{}, newReader(body, layout.separator)
 	for {
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -71,23 +74,16 @@ func parseCards(text, name string) ([]Card, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w; save the table as CSV", name, err)
 		}
-		line, _ := reader.FieldPos(0)
-		for i := range row {
-			row[i] = strings.TrimSpace(row[i])
+		if tidy(row); strings.Join(row, "") == "" || slices.Equal(row, layout.titles) {
+			continue
 		}
-		switch {
-		case strings.Join(row, "") == "":
-		case layout == nil:
-			layout, err = readHeader(row)
-		default:
-			cards, err = layout.add(cards, places, row)
-		}
-		if err != nil {
+		if cards, err = layout.add(cards, places, row); err != nil {
+			line, _ := reader.FieldPos(0)
 			return nil, fmt.Errorf("%s:%d: %w", name, line, err)
 		}
 	}
 	if len(cards) == 0 {
-		return nil, fmt.Errorf("%s: no words; write the header category,word,clues and then a row for each word", name)
+		return nil, fmt.Errorf("%s: no words; add a row for each under the header", name)
 	}
 	for _, card := range cards {
 		if err := card.check(); err != nil {
@@ -97,49 +93,75 @@ func parseCards(text, name string) ([]Card, error) {
 	return cards, nil
 }
 
-// separator returns whichever of the three the header line uses most.
-func separator(text string) rune {
-	header, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return slices.MaxFunc([]rune{',', ';', '\t'}, func(a, b rune) int {
-		return strings.Count(header, string(a)) - strings.Count(header, string(b))
-	})
+func newReader(text string, separator rune) *csv.Reader {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	return reader
 }
 
+func tidy(row []string) {
+	for i, cell := range row {
+		row[i] = strings.Join(strings.Fields(cell), " ")
+	}
+}
+
+// columns says where a table keeps what.
 type columns struct {
-	category, word, width int
-	clues                 []int
+	separator      rune
+	titles         []string
+	category, word int
+	clues          []int
 }
 
-func readHeader(row []string) (*columns, error) {
-	c := &columns{category: -1, word: -1, width: len(row)}
-	single := map[string]*int{"category": &c.category, "word": &c.word}
-	for i, title := range row {
-		title = strings.ToLower(title)
-		if place, ok := single[title]; ok {
-			if *place >= 0 {
-				return nil, fmt.Errorf("two columns are called %q; remove or rename one", title)
+// findHeader looks past any title for the header. It returns the text with all
+// up to there blanked, so that line numbers stay true.
+func findHeader(text, name string) (*columns, string, error) {
+	for number := 1; number <= maxTitleLines; number++ {
+		var line string
+		line, text, _ = strings.Cut(text, "\n")
+		for _, separator := range ",;\t|" {
+			row, _ := newReader(line, separator).Read() // an unreadable line is no header
+			c, err := readHeader(row, separator)
+			if err != nil {
+				return nil, "", fmt.Errorf("%s:%d: %w", name, number, err)
 			}
-			*place = i
-		} else if strings.HasPrefix(title, "clue") {
-			c.clues = append(c.clues, i)
+			if c != nil {
+				return c, strings.Repeat("\n", number) + text, nil
+			}
 		}
 	}
-	if c.category < 0 || c.word < 0 || c.clues == nil {
-		return nil, fmt.Errorf("the header is %.80q; it must name the columns category, word and clues", strings.Join(row, ","))
+	return nil, "", fmt.Errorf("%s: no header in the first %d lines; start the table with category,word,clues", name, maxTitleLines)
+}
+
+// readHeader returns nil for a row that does not name the three columns.
+func readHeader(row []string, separator rune) (*columns, error) {
+	tidy(row)
+	found := map[string][]int{}
+	for i, title := range row {
+		if title = strings.ToLower(title); strings.HasPrefix(title, "clue") {
+			title = "clues"
+		}
+		found[title] = append(found[title], i)
 	}
-	return c, nil
+	if found["category"] == nil || found["word"] == nil || found["clues"] == nil {
+		return nil, nil
+	}
+	if len(found["category"]) > 1 || len(found["word"]) > 1 {
+		return nil, errors.New("two columns are called category, or two word; remove or rename one")
+	}
+	return &columns{separator, row, found["category"][0], found["word"][0], found["clues"]}, nil
 }
 
 // add puts one row on its card. places finds a card by its category.
 func (c *columns) add(cards []Card, places map[string]int, row []string) ([]Card, error) {
-	if len(row) > c.width && strings.Join(row[c.width:], "") != "" {
-		return nil, fmt.Errorf("%d cells under a header of %d; separate a word's clues with spaces", len(row), c.width)
+	if width := len(c.titles); len(row) > width && strings.Join(row[width:], "") != "" {
+		return nil, fmt.Errorf("%d cells under a header of %d; separate a word's clues with spaces", len(row), width)
 	}
 	cell := func(i int) string {
 		if i >= len(row) {
 			return ""
 		}
-		return strings.Join(strings.Fields(row[i]), " ")
+		return row[i]
 	}
 	category, word := cell(c.category), cell(c.word)
 	var clues []string

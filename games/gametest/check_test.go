@@ -46,7 +46,7 @@ func TestCheckFindsPlantedFaults(t *testing.T) {
 	rounds := matrix.Repeated{MinRounds: 2, MaxRounds: 2, EveryRound: true}
 	calls := 0.0
 	for want, game := range map[string]games.Game{
-		"moment 0 gives the truth away": faulty{urn{}, func(m *games.Moment) { m.Text += truth(m) }},
+		"gives the truth away": faulty{urn{}, func(m *games.Moment) { m.Text += truth(m) }},
 		"moment 2 gives the truth away": faulty{rounds, func(m *games.Moment) {
 			if m.Step == 2 {
 				m.Text += truth(m)

@@ -29,7 +29,8 @@ type Game struct {
 	// all.
 	Seats []int
 	// Opponents is how the scripted players play. Nil means the solved strategy,
-	// softened by 0.1 so that no move rules a card out.
+	// softened by 0.1 so that no move rules a card out. The first hand waits for
+	// the solver.
 	Opponents *Strategy `json:"-"`
 	// Wording replaces blocks of DefaultWording.
 	Wording games.Wording

@@ -11,7 +11,7 @@ type Goal struct {
 	// all the iterations.
 	NashConv float64
 	// Iterations is the most to run. Zero means 100,000, or fewer in a large game
-	// so that it ends within about a minute.
+	// so that it ends within a minute or two.
 	Iterations int
 }
 
@@ -100,7 +100,7 @@ func (s *solver) update(n *node, moves, values []float64) {
 		regrets, played := s.row(s.regrets, n, choice), s.row(s.played, n, choice)
 		for card, p := range s.row(s.table, n, choice) {
 			regrets[card] = max(0, regrets[card]+moves[choice*s.Deck+card]-values[card])
-			played[card] += weight * reach[card] * p
+			played[card] += float64(weight * reach[card] * p)
 		}
 	}
 	s.normaliseAt(n, s.table, s.regrets)

@@ -1,6 +1,9 @@
 package kuhn
 
 // walker computes one seat's values over the tree, for all its cards at once.
+//
+// Products are wrapped in float64() so that no processor fuses them with a sum:
+// CFR+ magnifies the last bit, and the scripted opponents must be the same on all.
 type walker struct {
 	*tree
 	table []float64 // the strategy being played
@@ -78,7 +81,7 @@ func (w *walker) follow(n *node, moves, values []float64) {
 	clear(values)
 	for choice := range n.moves {
 		for card, p := range w.row(w.table, n, choice) {
-			values[card] += p * moves[choice*w.Deck+card]
+			values[card] += float64(p * moves[choice*w.Deck+card])
 		}
 	}
 }
@@ -117,13 +120,13 @@ func (w *walker) settle(p position, values []float64) {
 	for card := range values {
 		var all, won float64
 		for set := range sets {
-			weight := w.below[card*sets+set] * w.above[(card+1)*sets+sets-1-set]
+			weight := float64(w.below[card*sets+set] * w.above[(card+1)*sets+sets-1-set])
 			all += weight
 			if set&stillIn == stillIn {
 				won += weight
 			}
 		}
-		values[card] = (won*prize - all*paid) * w.perDeal
+		values[card] = (float64(won*prize) - float64(all*paid)) * w.perDeal
 	}
 }
 
@@ -134,7 +137,7 @@ func addCard(with, without []float64, reach [][]float64, card int) {
 	for i, byCard := range reach {
 		member, p := 1<<i, byCard[card]
 		for set := member; set < len(with); set = (set + 1) | member {
-			with[set] += p * without[set^member]
+			with[set] += float64(p * without[set^member])
 		}
 	}
 }
