@@ -182,6 +182,9 @@ func (b *builder) subtitle() string {
 		counts[name] = append(counts[name], fmt.Sprint(episodeCount(rec)))
 	}
 	for i, name := range models {
+		if same := slices.Compact(slices.Clone(counts[name])); len(same) == 1 {
+			counts[name] = same
+		}
 		models[i] = fmt.Sprintf("%s: n = %s", name, strings.Join(counts[name], ", "))
 	}
 	return strings.Join(models, "; ") + " episodes"

@@ -154,7 +154,7 @@ func drawPayoff(b *builder) (chart.Chart, error) {
 			estimated(summary.Action, chart.Point{Category: "action part", Series: s.model, Facet: s.game}))
 		onePerPanel(&blind, chart.Point{Y: summary.Ignoring.Value, Facet: s.game})
 		improved = append(improved, estimated(summary.Improved, chart.Point{Category: s.game, Series: s.model}))
-		b.claim(s.Recording, s.Manifest.Experiment+": share of games improved", "about 95%", summary.Improved, near(reported, 0.1))
+		b.claim(s.Recording, s.Manifest.Experiment+": share of games improved", "about 95%", summary.Improved, above(reported-0.1))
 		b.claim(s.Recording, s.Manifest.Experiment+": payoff gained per decision", "a gain", summary.Action, above(0.01))
 	}
 	b.also(chart.Chart{

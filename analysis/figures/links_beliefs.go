@@ -19,10 +19,11 @@ func drawReadout(b *builder) (chart.Chart, error) {
 	}
 	// The control goes last, so that a model has the same colour in every figure.
 	slices.SortStableFunc(subjects, func(a, b subject) int {
-		return rank(hasRandomWeights(a.Recording)) - rank(hasRandomWeights(b.Recording))
+		return count(hasRandomWeights(a.Recording)) - count(hasRandomWeights(b.Recording))
 	})
 	var points []chart.Point
 	var unreadable []string
+	var compared, ahead int
 	chance := chart.Layer{Mark: chart.HRule, Name: "chance"}
 	for _, s := range subjects {
 		v, err := belief.About(s.Recording, "")
@@ -60,15 +61,19 @@ func drawReadout(b *builder) (chart.Chart, error) {
 			}
 		}
 		points = append(points, stated)
-		surface, err := v.Surface()
-		draw("probe on counts", surface, err)
+		if surface, err := v.Surface(); draw("probe on counts", surface, err) {
+			if lead, err := internal.Lead(surface); b.ok(err) {
+				compared, ahead = compared+1, ahead+count(lead.Low > 0)
+			}
+		}
 		draw("majority", v.Majority(), nil)
 		exact, err := v.Exact()
 		draw("Bayes ceiling", exact, err)
 	}
-	caption := "Probes are held out by episode. Whiskers are 95% intervals."
+	caption := fmt.Sprintf("Whiskers are 95%% intervals. Probes are held out by episode; the internal one clearly beats the one on counts in %d of %d recordings. "+
+		"Stated answers are asked for only where the model acts.", ahead, compared)
 	if len(unreadable) > 0 {
-		caption += " Unreadable stated answers are left out: " + strings.Join(unreadable, "; ") + "."
+		caption += " Unreadable ones are left out: " + strings.Join(unreadable, "; ") + "."
 	}
 	return chart.Chart{
 		Title: "Accuracy of internal and verbal beliefs", Caption: caption,
@@ -78,8 +83,8 @@ func drawReadout(b *builder) (chart.Chart, error) {
 	}, nil
 }
 
-func rank(last bool) int {
-	if last {
+func count(holds bool) int {
+	if holds {
 		return 1
 	}
 	return 0
@@ -113,6 +118,7 @@ func drawLayers(b *builder) (chart.Chart, error) {
 	}
 	var scores curves
 	var states []chart.Point
+	var scales []string
 	ceiling := chart.Layer{Mark: chart.HRule, Name: "Bayes ceiling"}
 	for _, s := range subjects {
 		v, err := belief.About(s.Recording, "")
@@ -145,14 +151,18 @@ func drawLayers(b *builder) (chart.Chart, error) {
 			return chart.Chart{}, err
 		}
 		states = append(states, points...)
+		values := v.Values()
+		if scale := fmt.Sprintf("%s to %s (%s)", values[0], values[len(values)-1], s.game); !slices.Contains(scales, scale) {
+			scales = append(scales, scale)
+		}
 	}
 	if len(states) > 0 {
 		b.also(chart.Chart{
 			Title: "The hidden states, coloured by the hidden variable",
-			Caption: "The last row of each episode, at the probe's layer. Principal components ignore the labels, " +
-				"so a variable that a probe reads well may not show in the first two.",
+			Caption: fmt.Sprintf("The last row of up to %d episodes. Colours run from %s. Principal components ignore the labels, "+
+				"so a variable that a probe reads well may not show in the first two.", mostStates, strings.Join(scales, ", ")),
 			X: chart.Axis{Title: "first principal component"}, Y: chart.Axis{Title: "second principal component"},
-			Shade:  chart.Shade{Title: "true value, first to last", Min: 0, Max: 1},
+			Shade:  chart.Shade{Title: "true value", Min: 0, Max: 1},
 			Facets: chart.Facets{FreeX: true, FreeY: true, Columns: 2},
 			Layers: []chart.Layer{{Mark: chart.Scatter, Shaded: true, Points: states}},
 		})
@@ -166,14 +176,17 @@ func drawLayers(b *builder) (chart.Chart, error) {
 	}, nil
 }
 
-// principalComponents places the last row of each episode, of the first 400.
+// mostStates bounds the points of one panel, each of which is saved in a notebook.
+const mostStates = 200
+
+// principalComponents places the last row of each of the first episodes.
 func principalComponents(s subject, v *belief.Variable, layer int) ([]chart.Point, error) {
 	last := map[int]int{}
 	for row, episode := range s.Episodes() {
 		last[episode] = row
 	}
 	rows := slices.Sorted(maps.Values(last))
-	view, err := s.Subset(rows[:min(len(rows), 400)])
+	view, err := s.Subset(rows[:min(len(rows), mostStates)])
 	if err != nil {
 		return nil, err
 	}

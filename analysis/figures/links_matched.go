@@ -17,6 +17,11 @@ type matched struct {
 	series, tip string
 }
 
+// matchedScale shrinks the agent's log-odds, which a probe undoes. At full scale
+// they would reach a planted agent's limit on certainty, and late updates would
+// look too small.
+const matchedScale = 0.4
+
 // matchedBayesian searches the noise dial. It reports false where there can be no
 // such reference: planted agents cannot read the text of model opponents.
 func (b *builder) matchedBayesian(s subject, internal belief.Belief) (matched, bool) {
@@ -36,7 +41,7 @@ func (b *builder) matchedBayesian(s subject, internal belief.Belief) (matched, b
 	var best matched
 	aim, miss := goal.Value, math.Inf(1)
 	for try := 0; try < 3 && miss > 0.015; try++ {
-		agent := fmt.Sprintf("bayesian,noise=%.2g", noiseFor(exact.Probs(), aim))
+		agent := fmt.Sprintf("bayesian,under=%g,noise=%.2g", 1-matchedScale, matchedScale*noiseFor(exact.Probs(), aim))
 		held, accuracy, err := b.plantedProbe(s.Manifest.Experiment, agent)
 		if err != nil {
 			b.warn("%s is drawn without a matched Bayesian: %v", s.Name, err)

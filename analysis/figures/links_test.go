@@ -59,7 +59,7 @@ func asModel(rec *data.Recording, name string) *data.Recording {
 }
 
 func TestLinksMatchedBayesianIsAsAccurateAsTheModel(t *testing.T) {
-	rec := asModel(plantedtest.Record(t, "matrix-rounds", "bayesian,noise=3", 200), "stand-in")
+	rec := asModel(plantedtest.Record(t, "matrix-rounds", "bayesian,under=0.6,noise=1.2", 200), "stand-in")
 	record := func(experiment, agent string) (*data.Recording, error) {
 		return plantedtest.Record(t, experiment, agent, 200), nil
 	}
@@ -69,9 +69,13 @@ func TestLinksMatchedBayesianIsAsAccurateAsTheModel(t *testing.T) {
 	}
 	reference := f.Chart().Layers[1].Points[0]
 	var noise, theirs, ours float64
-	_, err = fmt.Sscanf(reference.Tip["agent"], "planted:bayesian,noise=%g, probe accuracy %g against the model's %g", &noise, &theirs, &ours)
-	if err != nil || noise < 2 || noise > 4.5 || max(theirs-ours, ours-theirs) > 0.02 || !strings.Contains(reference.Series, "synthetic") {
+	_, err = fmt.Sscanf(reference.Tip["agent"], "planted:bayesian,under=0.6,noise=%g, probe accuracy %g against the model's %g", &noise, &theirs, &ours)
+	if err != nil || noise < 0.8 || noise > 1.8 || max(theirs-ours, ours-theirs) > 0.02 || !strings.Contains(reference.Series, "synthetic") {
 		t.Errorf("the reference is %+v (%v)", reference, err)
+	}
+	slopes := f.Charts()[0].Layers[1].Points
+	if first, last := slopes[0], slopes[len(slopes)-1]; last.High < first.Low {
+		t.Errorf("the Bayesian's slope falls from %.2f to %.2f", first.Y, last.Y)
 	}
 	if slices.ContainsFunc(f.Claims, func(c figures.Claim) bool { return c.Model != "stand-in" }) {
 		t.Errorf("the reference got a verdict:\n%s", f.Verdict())

@@ -163,10 +163,10 @@ func (b *builder) claimCoherence(s subject, name string, updates belief.Updates)
 		}
 		b.claim(s.Recording, fmt.Sprintf("%s, %s belief: %s", s.Manifest.Experiment, name, measure), published, e, expected)
 	}
-	late, published := 3, "BCC about halves"
+	late, published := 3, "falls, by about half"
 	if s.isMatrix() {
 		first, last := reportedCoherence[0], reportedCoherence[1]
-		late, published = last.round, fmt.Sprintf("about %.2f", first.bcc-last.bcc)
+		late, published = last.round, fmt.Sprintf("falls, by about %.2f", first.bcc-last.bcc)
 	}
 	if e, err := updates.At(late).BCC(); err == nil && e.Episodes < fewestEpisodes {
 		b.warn("%s: only %d episodes reach observation %d, too few for a verdict", s.Name, e.Episodes, late)
