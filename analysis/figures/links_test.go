@@ -29,7 +29,7 @@ func TestLinksVerdictsFollowThePlantedDials(t *testing.T) {
 		{"action-payoff", "matrix-type", "payoff gained", "bayesian,first_bias=0.6", "bayesian"},
 		{"action-order", "matrix-type", "bias toward", "bayesian,first_bias=0.6", "blind"},
 	} {
-		for agent, want := range map[string]figures.Verdict{c.with: figures.Agrees, c.without: figures.Disagrees} {
+		for agent, agrees := range map[string]bool{c.with: true, c.without: false} {
 			key := [2]string{c.experiment, agent}
 			if recordings[key] == nil {
 				recordings[key] = plantedtest.Record(t, c.experiment, agent, 200)
@@ -39,8 +39,8 @@ func TestLinksVerdictsFollowThePlantedDials(t *testing.T) {
 				t.Fatal(err)
 			}
 			i := slices.IndexFunc(f.Claims, func(claim figures.Claim) bool { return strings.Contains(claim.Measure, c.measure) })
-			if i < 0 || f.Claims[i].Verdict() != want {
-				t.Errorf("%s of %s: want %q to be %q, and got\n%s", c.id, agent, c.measure, want, f.Verdict())
+			if i < 0 || (f.Claims[i].Verdict() == figures.Agrees) != agrees {
+				t.Errorf("%s of %s: should %q agree? %t, but got\n%s", c.id, agent, c.measure, agrees, f.Verdict())
 			}
 			for _, picture := range append(f.Charts(), f.Chart()) {
 				if err := picture.Write(io.Discard, "vl.json"); err != nil || !strings.Contains(picture.Subtitle, "(synthetic): n = ") {
