@@ -177,7 +177,7 @@ func TestOpenByName(t *testing.T) {
 	ok(t, os.MkdirAll("notebooks/papers", 0o777))
 	t.Chdir("notebooks/papers")
 	same(t, "rows", []int{must(Open("sample")).Len(), must(Open("shipped")).Len()}, []int{3, 6})
-	_, err := Open("shiped")
+	_, err := Open("shippd")
 	wantError(t, err, `did you mean "shipped"`, `"sample"`)
 	same(t, "a miss is fs.ErrNotExist", errors.Is(err, fs.ErrNotExist), true)
 	same(t, "listed", len(must(List())), 2)

@@ -161,7 +161,7 @@ func layerNumbers(members []*arrays.Array) []int {
 }
 
 func checkArray(a, first *arrays.Array, bf16 bool) error {
-	problem := ""
+	var problem string
 	switch {
 	case a.Kind == arrays.Pickled:
 		problem = "is a pickle of Python objects, which is never loaded because it can run code; save one rectangular array of floats"
