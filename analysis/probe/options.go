@@ -30,6 +30,8 @@ const (
 	MLP            Kind = "mlp" // one hidden ReLU layer, to see what a linear probe misses
 )
 
+var kinds = []Kind{Ridge, Logistic, MeanDifference, MLP}
+
 func (k Kind) apply(c *config) { c.kind = k }
 
 type config struct {
@@ -159,7 +161,7 @@ func configure(options []Option) (config, error) {
 		}
 	}
 	switch {
-	case !slices.Contains([]Kind{"", Ridge, Logistic, MeanDifference, MLP}, c.kind):
+	case c.kind != "" && !slices.Contains(kinds, c.kind):
 		return c, fmt.Errorf("no probe of kind %q: use ridge, logistic, mean-difference or mlp", c.kind)
 	case c.folds < 2 || c.folds > maxFolds:
 		return c, fmt.Errorf("%d folds: ask for 2 to %d", c.folds, maxFolds)

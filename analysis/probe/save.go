@@ -54,6 +54,9 @@ func (p *Probe) UnmarshalJSON(content []byte) error {
 }
 
 func (p *Probe) check() error {
+	if !slices.Contains(kinds, p.Kind) {
+		return fmt.Errorf("its kind is %q, not one of %q", p.Kind, kinds)
+	}
 	model, link := p.parts.Model, p.parts.Link
 	layers := []solver.Affine{model.Output}
 	if model.Hidden != nil {

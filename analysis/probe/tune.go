@@ -60,7 +60,11 @@ func (s *study) fitAll(inputs []input, what string) ([]fit, error) {
 		})
 	}
 	_ = group.Wait()
-	return fits, firstError(errs)
+	err := firstError(errs)
+	if stopped := s.ctx.Err(); err != nil && stopped != nil {
+		err = s.errorf("stopped with %d of %d %s done: %w", done, len(inputs), what, stopped)
+	}
+	return fits, err
 }
 
 // nested reports whether anything is chosen inside the training folds.
