@@ -40,7 +40,9 @@ func (r *Result) String() string { return r.text(false) }
 // String is that of the Result, with a table of the layers.
 func (r *SweepResult) String() string { return r.text(true) }
 
-func (r *Result) shuffledByLayer() bool { return len(r.Layers) > 0 && r.Layers[0].Shuffled.Episodes > 0 }
+func (r *Result) shuffledByLayer() bool {
+	return len(r.Layers) > 0 && r.Layers[0].Shuffled.Episodes > 0
+}
 
 func (r *Result) text(byLayer bool) string {
 	var text strings.Builder
