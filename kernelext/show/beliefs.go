@@ -14,9 +14,10 @@ import (
 
 // A variable is a hidden variable with the beliefs that a recording holds about it.
 type variable struct {
-	name, column string
-	values       []string
-	readouts     []readout
+	name     string
+	values   []string
+	truths   []string // by row of the recording
+	readouts []readout
 }
 
 // A readout is one way of reading a belief.
@@ -28,17 +29,17 @@ type readout struct {
 const exactName = "exact posterior"
 
 // mainHidden returns the hidden variable that the settings name, or else the
-// first with a belief beside it, or none.
-func mainHidden(rec *data.Recording) []string {
+// first with a belief beside it, or "".
+func mainHidden(rec *data.Recording) string {
 	if name, _ := rec.Manifest.Settings["hidden"].(string); rec.Has(name) {
-		return []string{name}
+		return name
 	}
 	for _, c := range rec.Columns() {
 		if rec.Has(c.Name+"_posterior") || rec.Has(c.Name+"_verbal") {
-			return []string{c.Name}
+			return c.Name
 		}
 	}
-	return nil
+	return ""
 }
 
 // variable reads each belief that the recording has. One that cannot be read,
@@ -48,7 +49,10 @@ func (e *episode) variable(name string) (variable, error) {
 	if err != nil {
 		return variable{}, err
 	}
-	v := variable{name: name, column: about.Column(), values: about.Values()}
+	v := variable{name: name, values: about.Values()}
+	if v.truths, err = e.rec.Strings(about.Column()); err != nil {
+		return variable{}, err
+	}
 	for _, r := range []struct {
 		name     string
 		recorded bool
@@ -81,10 +85,7 @@ func (r readout) at(m moment, z int) float64 {
 }
 
 func (v variable) truth(m moment) int {
-	if x, ok := m.values[v.column].(float64); ok {
-		return slices.Index(v.values, fmt.Sprint(x))
-	}
-	return slices.Index(v.values, m.text(v.column))
+	return slices.Index(v.values, v.truths[m.row])
 }
 
 func (v variable) table(m moment) page {
@@ -130,7 +131,7 @@ func (e *episode) overTime(v variable) (chart.Chart, bool) {
 		for _, m := range e.moments {
 			l.Points = append(l.Points, chart.Point{X: m.step, Y: r.at(m, v.truth(m))})
 		}
-		if len(e.moments) == 1 && r.name != exactName {
+		if len(e.moments) == 1 && r.name != exactName || !e.stepsRise() {
 			l.Mark = chart.Dots
 		}
 		c.Layers = append(c.Layers, l)

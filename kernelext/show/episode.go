@@ -24,10 +24,14 @@ const maxSteps = 200
 // which takes a moment the first time.
 func Episode(rec *data.Recording, n int, hidden ...string) {
 	e := Must(readEpisode(rec, n))
-	if len(hidden) == 0 {
-		hidden = mainHidden(rec)
-	}
 	var variables []variable
+	if name := mainHidden(rec); name != "" && len(hidden) == 0 {
+		if v, err := e.variable(name); err != nil { // nobody asked for it, so the rest is still shown
+			e.warnings = append(e.warnings, "beliefs are not shown: "+err.Error())
+		} else {
+			variables = append(variables, v)
+		}
+	}
 	for _, name := range hidden {
 		variables = append(variables, Must(e.variable(name)))
 	}

@@ -79,7 +79,7 @@ const (
 
 // verbatim shows text exactly. A browser drops one newline after <pre>.
 func verbatim(text string) page {
-	return page{`<pre style="white-space:pre-wrap;margin:4px 0;` + calloutEdge + "#8c959f\">\n" + escape(text) + "</pre>", text + "\n"}
+	return page{`<pre style="white-space:pre-wrap;word-break:normal;margin:4px 0;` + calloutEdge + "#8c959f\">\n" + escape(text) + "</pre>", text + "\n"}
 }
 
 // folded hides content behind a line that can be clicked.
