@@ -49,7 +49,8 @@ func numberAs[T cmp.Ordered](columns []series.Series, sorted bool, read func(ser
 		for i := range s.Len() {
 			id := none
 			if e := s.Elem(i); !e.IsNA() {
-				v, known := read(e), false
+				v := read(e)
+				var known bool
 				if id, known = ids[v]; !known {
 					id = len(ids)
 					ids[v] = id
