@@ -120,6 +120,7 @@ func within(limit time.Duration, condition func() bool) bool {
 }
 
 func TestInstalled(t *testing.T) {
+	t.Parallel()
 	in := install(t)
 	t.Run("run", func(t *testing.T) { testRunCommand(t, in) })
 	t.Run("kernel install", func(t *testing.T) { testRegistration(t, in) })
@@ -177,9 +178,10 @@ func testRunCommand(t *testing.T, in installation) {
 
 func testRegistration(t *testing.T, in installation) {
 	dataDir := t.TempDir()
-	t.Setenv("JUPYTER_DATA_DIR", dataDir)
 	for _, action := range []string{"install", "remove"} {
-		if out, err := in.command("kernel", action).CombinedOutput(); err != nil {
+		cmd := in.command("kernel", action)
+		cmd.Env = append(os.Environ(), "JUPYTER_DATA_DIR="+dataDir)
+		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
 		_, err := os.Stat(filepath.Join(dataDir, "kernels", "beliefscope", "kernel.json"))

@@ -10,7 +10,6 @@ import (
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
 
-	"beliefscope/analysis/figures"
 	"beliefscope/internal/need"
 )
 
@@ -70,7 +69,7 @@ func testKernelExtension(t *testing.T, in installation, s *server) {
 	p.run("%help", "%episode NAME", "%goflags")
 	p.run("%recordings", "matrix-type")
 	p.await(p.run("%probe matrix-type opponent_type"), ".vega-embed .marks", "^")
-	p.await(p.run("%figure "+figures.IDs()[0]), ".vega-embed .marks", "^")
+	p.await(p.run("%figure belief-hops"), ".vega-embed .marks", "^")
 	testViewer(p)
 
 	testWidget(p)

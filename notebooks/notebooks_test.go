@@ -17,6 +17,7 @@ import (
 const patience = 5 * time.Minute
 
 func TestNotebooks(t *testing.T) {
+	t.Parallel()
 	kernel, err := lab.Prepare(t.Context(), io.Discard)
 	if err != nil {
 		t.Fatal(err)

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"beliefscope/analysis/figures"
 	"beliefscope/internal/jupyter"
 	"beliefscope/kernelext/lab"
 )
@@ -146,7 +145,7 @@ func testErrors(c client) {
 }
 
 func testAbort(c client) {
-	c.send(c.Shell, c.ExecuteRequest("%nope", false))
+	c.send(c.Shell, c.ExecuteRequest("!sleep 1; false", false))
 	behind := c.call(c.ExecuteRequest("!echo ran", false), nil)
 	if behind.Status != "aborted" || strings.Contains(behind.broadcast, "ran") {
 		c.Errorf("the cell behind an error: %+v", behind)
@@ -160,7 +159,7 @@ func testCompletion(c client) {
 		start int
 	}{
 		"// é\n%rec":    {"%recordings", 5},
-		"%figure ":      {figures.IDs()[0], 8},
+		"%figure bel":   {"belief-layers", 8},
 		"%%\nstats.Boo": {"Bootstrap", 9},
 	} {
 		r := c.call(c.request("complete_request", jupyter.Object{"code": code, "cursor_pos": len([]rune(code))}), nil)

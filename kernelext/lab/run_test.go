@@ -79,13 +79,17 @@ gonbui.Sync()`, `!echo "$GREETING"; echo "${BELIEFSCOPE_DATA##*:}"; echo "$GONB_
 }
 
 func TestLostKernelIsReported(t *testing.T) {
-	for source, want := range map[string]string{
-		"!sleep 3600":       "cell 2: still running after 3s",
-		"!kill -KILL $PPID": "cell 2: the kernel",
+	for _, c := range []struct {
+		source  string
+		timeout time.Duration
+		want    string
+	}{
+		{"!sleep 3600", time.Second, "cell 2: still running after 1s"},
+		{"!kill -KILL $PPID", 0, "cell 2: the kernel"},
 	} {
-		err := prepare(t).Run(t.Context(), notebookOf(t, source), RunOptions{Timeout: 3 * time.Second, Env: []string{"TMPDIR=" + t.TempDir()}})
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", source, err, want)
+		err := prepare(t).Run(t.Context(), notebookOf(t, c.source), RunOptions{Timeout: c.timeout, Env: []string{"TMPDIR=" + t.TempDir()}})
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", c.source, err, c.want)
 		}
 	}
 }
