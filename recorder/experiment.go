@@ -21,6 +21,8 @@ type Experiment struct {
 	// Reads declares the states that rows carry. Layers and Width, when left
 	// out, are all the layers of the model at that site.
 	Reads []data.Read
+	// Alone plays one episode at a time, whatever the batch: each needs the whole machine.
+	Alone bool
 	// Prepare, if set, runs once before the episodes, to fit a probe for example.
 	Prepare func(ctx context.Context, run *Run) error
 	// Close, if set, releases what Prepare opened, however the run ended.

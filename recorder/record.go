@@ -100,6 +100,9 @@ type Run struct {
 func newRun(e Experiment, m model.Model, o Options) (*Run, error) {
 	o.Episodes = cmp.Or(o.Episodes, e.Episodes)
 	o.Batch = cmp.Or(o.Batch, 8)
+	if e.Alone {
+		o.Batch = 1
+	}
 	o.Shards = cmp.Or(o.Shards, 1)
 	o.Progress = cmp.Or(o.Progress, io.Discard)
 	switch {

@@ -13,7 +13,9 @@ import (
 )
 
 // Catalog lists the built-in experiments, paper by paper.
-func Catalog() []Entry { return slices.Concat(beliefEntries(), hanabiEntries()) }
+func Catalog() []Entry {
+	return slices.Concat(beliefEntries(), hanabiEntries(), []Entry{transferEntry()})
+}
 
 func beliefEntries() []Entry {
 	skipStated := PlaySettings{SkipStated: true}

@@ -14,7 +14,10 @@ import (
 	"beliefscope/recorder/model"
 )
 
-var errNeverFinished = errors.New("the model's reasoning never finished: raise --think")
+var (
+	errNeverFinished = errors.New("the model's reasoning never finished: raise --think")
+	errNoTuning      = errors.New("this experiment tunes a model: record a real one with the record command, or set Setup.Tune and Setup.Open")
+)
 
 // staged keeps a value as a JSON side file of the recording, built at most once.
 // What it returns is always read back from that file, so a resumed run uses the
@@ -73,7 +76,7 @@ func (e *extraModels) open(ctx context.Context, setup Setup, name, adapter strin
 // once, and kept in the recording as adapter.json: its files, by name.
 func (e *extraModels) tune(ctx context.Context, setup Setup, run *recorder.Run, lessons func() (Tuning, error)) (model.Model, error) {
 	if setup.Tune == nil {
-		return nil, errors.New("this experiment tunes a real model: set Setup.Tune, or use the record command")
+		return nil, errNoTuning
 	}
 	scratch, err := os.MkdirTemp("", "beliefscope-adapter-")
 	if err != nil {

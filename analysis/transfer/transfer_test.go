@@ -1,0 +1,268 @@
+package transfer_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/analysis/figures"
+	"beliefscope/analysis/transfer"
+	"beliefscope/data"
+	"beliefscope/games/matrix"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func symmetric(row ...[]float64) matrix.Game {
+	g := matrix.Game{Row: row, Column: row}
+	g.Column = g.Swap().Row
+	return g
+}
+
+var (
+	dilemma = symmetric([]float64{3, 0}, []float64{5, 1})
+	rps     = symmetric([]float64{0, -1, 1}, []float64{1, 0, -1}, []float64{-1, 1, 0})
+)
+
+func random(rng *rand.Rand) matrix.Game {
+	var g matrix.Game
+	columns := 2 + rng.IntN(3)
+	for range 2 + rng.IntN(3) {
+		var row, column []float64
+		for range columns {
+			row, column = append(row, rng.NormFloat64()), append(column, rng.NormFloat64())
+		}
+		g.Row, g.Column = append(g.Row, row), append(g.Column, column)
+	}
+	return g
+}
+
+func TestEmbeddingsWorkedByHand(t *testing.T) {
+	bits := func(p float64) float64 { return -p*math.Log2(p) - (1-p)*math.Log2(1-p) }
+	for _, c := range []struct {
+		name string
+		e    transfer.Embedding
+		g    matrix.Game
+		want []float64
+	}{
+		{"Prisoner's Dilemma", transfer.ENTSW, dilemma, []float64{0, 0}},
+		// Stag is as good as hare when 4p = 3p + 2(1 − p).
+		{"Stag Hunt", transfer.ENTSW, symmetric([]float64{4, 0}, []float64{3, 2}), []float64{bits(2. / 3), 1}},
+		// Swerving is as good as not when 3p + (1 − p) = 6p.
+		{"Chicken", transfer.ENTSW, symmetric([]float64{3, 1}, []float64{6, 0}), []float64{bits(0.25), 1}},
+		{"Rock-Paper-Scissors", transfer.ENTSW, rps, []float64{1, 1}},
+		{"Prisoner's Dilemma", transfer.Payoffs, dilemma, []float64{0.6, 0, 1, 0.2}},
+		{"Prisoner's Dilemma", transfer.Responses, dilemma, []float64{0.25, 0.25, 0}},
+		{"Rock-Paper-Scissors", transfer.Responses, rps, []float64{0, 0, 1}},
+		{"Rock-Paper-Scissors", transfer.Energies, rps, []float64{0, 1}},
+	} {
+		if got := must(c.e.Of(c.g)); !floats.EqualApprox(got, c.want, 1e-9) {
+			t.Errorf("%s of %s is %v, want %v", c.e.Name, c.name, got, c.want)
+		}
+	}
+}
+
+func TestENTSWIgnoresLabelsAndScale(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var games []matrix.Game
+	for _, f := range matrix.Families() {
+		games = append(games, f.Sample(rng), f.Sample(rng), random(rng), random(rng))
+	}
+	for _, g := range games {
+		other := g.Shuffle(rng)
+		for _, payoffs := range []*[][]float64{&other.Row, &other.Column} {
+			scale, shift := float64(1+rng.IntN(5)), float64(rng.IntN(20)-10)
+			*payoffs = slices.Clone(*payoffs)
+			for i, row := range *payoffs {
+				(*payoffs)[i] = floats.ScaleTo(make([]float64, len(row)), scale, row)
+				floats.AddConst(shift, (*payoffs)[i])
+			}
+		}
+		if a, b := must(transfer.ENTSW.Of(g)), must(transfer.ENTSW.Of(other)); !floats.EqualApprox(a, b, 1e-7) {
+			t.Errorf("%v is at %v, but %v at %v", g, a, other, b)
+		}
+	}
+}
+
+func TestTheDecompositionSumsBackAndItsPartsArePure(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	flat := func(g matrix.Game) []float64 {
+		return slices.Concat(slices.Concat(g.Row...), slices.Concat(g.Column...))
+	}
+	for range 50 {
+		g := random(rng)
+		potential, harmonic, rest, err := transfer.Decompose(g)
+		sum := flat(potential)
+		floats.Add(sum, flat(harmonic))
+		floats.Add(sum, flat(rest))
+		if err != nil || !floats.EqualApprox(sum, flat(g), 1e-12) {
+			t.Fatalf("the parts of %v sum to %v (%v)", g, sum, err)
+		}
+		// Monderer and Shapley: in a potential game the gains round any square sum to zero.
+		r, c := potential.Row, potential.Column
+		if round := r[1][0] - r[0][0] + c[1][1] - c[1][0] + r[0][1] - r[1][1] + c[0][0] - c[0][1]; math.Abs(round) > 1e-12 {
+			t.Errorf("the potential part gains %g round a square", round)
+		}
+		// In a harmonic game the gains from all deviations at an outcome sum to zero.
+		net := 0.0
+		for _, row := range harmonic.Row {
+			net += row[0] - harmonic.Row[0][0]
+		}
+		for _, payoff := range harmonic.Column[0] {
+			net += payoff - harmonic.Column[0][0]
+		}
+		if math.Abs(net) > 1e-12 {
+			t.Errorf("the harmonic part has a net flow of %g", net)
+		}
+		if shares := must(transfer.Energies.Of(matrix.Game{Row: g.Row, Column: g.Row})); shares[1] > 1e-20 {
+			t.Errorf("a game of common payoffs has the harmonic share %g", shares[1])
+		}
+	}
+}
+
+// plant makes gains that fall with distance in an embedding, plus an effect of each game.
+func plant(e transfer.Embedding, signal float64) transfer.Matrix {
+	m, rng := transfer.Matrix{Games: transfer.Families()}, rand.New(rand.NewPCG(5, 6))
+	points := must(e.Points(m.Games))
+	for _, source := range points {
+		var row []float64
+		own := 0.02 * rng.NormFloat64()
+		for _, target := range points {
+			row = append(row, signal*(0.1-0.2*floats.Distance(source, target, 1))+own+0.01*rng.NormFloat64())
+		}
+		m.Gain = append(m.Gain, row)
+	}
+	return m
+}
+
+func TestTheGeneratingEmbeddingWinsOnHeldOutGames(t *testing.T) {
+	for _, truth := range []transfer.Embedding{transfer.ENTSW, transfer.Payoffs} {
+		m := plant(truth, 1)
+		best := must(transfer.Predict(m, truth, transfer.OneGame))
+		if best.Skill.Low < 0.5 || best.P > 0.01 {
+			t.Errorf("%s on its own matrix: %+v", truth.Name, best)
+		}
+		for _, e := range transfer.Embeddings() {
+			p := must(transfer.Predict(m, e, transfer.OneGame))
+			if e.Name != truth.Name && p.Error.Value <= best.Error.Value || e.Of == nil && p.P < 0.5 {
+				t.Errorf("%s on the matrix of %s: %+v", e.Name, truth.Name, p)
+			}
+		}
+	}
+}
+
+func TestEffectsOfSingleGamesAreMemorisedButDoNotGeneralise(t *testing.T) {
+	m := plant(transfer.ENTSW, 0)
+	if p := must(transfer.Predict(m, transfer.Identity, transfer.OnePair)); p.Skill.Low < 0.3 || p.P > 0.01 {
+		t.Errorf("identity, leaving out one pair: %+v", p)
+	}
+	if p := must(transfer.Predict(m, transfer.ENTSW, transfer.OneGame)); p.P < 0.05 {
+		t.Errorf("ENT-SW predicts a matrix that it has no part in: %+v", p)
+	}
+}
+
+func TestANewDilemmaIsPlacedBesideTheOld(t *testing.T) {
+	placed := must(transfer.Place(plant(transfer.ENTSW, 1), transfer.ENTSW, dilemma))
+	names, gains := placed.Col("game").Records(), placed.Col("to_yours").Float()
+	near, far := gains[slices.Index(names, "prisoners-dilemma")], gains[slices.Index(names, "rock-paper-scissors")]
+	if math.Abs(near-0.1) > 0.03 || math.Abs(far+0.3) > 0.03 {
+		t.Errorf("predicted %g and %g, planted 0.1 and -0.3", near, far)
+	}
+}
+
+func TestLoadMatrix(t *testing.T) {
+	load := func(text string) (transfer.Matrix, error) {
+		path := filepath.Join(t.TempDir(), "gains.csv")
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		return transfer.LoadMatrix(path)
+	}
+	for _, text := range []string{
+		"source,chicken,stag-hunt\nchicken,,0.25\nstag-hunt,-1,\n",
+		"\ufeff;Stag Hunt;Chicken\r\nChicken;0,25;0\r\nStag Hunt;0;-1\r\n",
+	} {
+		if m, err := load(text); err != nil || m.Gain[0][1] != 0.25 || m.Gain[1][0] != -1 {
+			t.Errorf("%q gave %v, %v", text, m.Gain, err)
+		}
+	}
+	for text, want := range map[string]string{
+		"s,chicken,leader\nchicken,0,\nleader,1,0\n":   "line 2: the column leader",
+		"s,chicken,leader\nchicken,0,1\nleeder,1,0\n":  `line 3: "leeder"`,
+		"s,chicken,harmony\nchicken,0,1\nleader,1,0\n": "leader but no column",
+		"s,chicken,leader\nchicken,0,1\n":              "1 rows and 2 columns",
+	} {
+		if _, err := load(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", text, err, want)
+		}
+	}
+}
+
+// recording holds a planted matrix, on top of a gain of 0.1 from the answer format alone.
+func recording(t *testing.T, m transfer.Matrix) *data.Recording {
+	t.Helper()
+	const instances = 12
+	manifest := data.Manifest{
+		Experiment: "transfer", Source: data.SourcePlanted, Model: data.ModelInfo{Name: "planted:matrix"}, Episodes: 2 + len(m.Games),
+		Settings: map[string]any{"instances": instances},
+		Columns: []data.Column{
+			{Name: "source", Type: data.String}, {Name: "target", Type: data.String}, {Name: "instance", Type: data.Int}, {Name: "performance", Type: data.Float},
+		},
+	}
+	dir, rng := filepath.Join(t.TempDir(), "transfer"), rand.New(rand.NewPCG(7, 8))
+	w := must(data.Create(dir, manifest))
+	defer w.Close()
+	for episode := range manifest.Episodes {
+		var rows []data.Row
+		for j, target := range m.Games {
+			source, mean := transfer.Untuned, 0.4
+			if episode == 1 {
+				source, mean = transfer.Control, 0.5
+			} else if episode > 1 {
+				source, mean = m.Games[episode-2].Name, 0.5+m.Gain[episode-2][j]
+			}
+			for i := range instances {
+				rows = append(rows, data.Row{Values: map[string]any{"source": source, "target": target.Name, "instance": i, "performance": mean + 0.01*rng.NormFloat64()}})
+			}
+		}
+		if err := w.Add(episode, rows); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Finish(); err != nil {
+		t.Fatal(err)
+	}
+	return must(data.Open(dir))
+}
+
+func TestTheFiguresFindAPlantedMatrixAndNotTheAnswerFormat(t *testing.T) {
+	planted := plant(transfer.ENTSW, 1)
+	rec := recording(t, planted)
+	measured := must(must(transfer.Measure(rec)).Matrix())
+	if !floats.EqualApprox(slices.Concat(measured.Gain...), slices.Concat(planted.Gain...), 0.02) {
+		t.Error("the gains over the control are not the planted ones")
+	}
+	for _, id := range []string{"transfer-map", "transfer-matrix", "transfer-asymmetry", "transfer-prediction"} {
+		f := must(figures.BuildFrom(id, rec))
+		if f.Claims[0].Verdict() != figures.Agrees {
+			t.Errorf("%s: %s", id, f.Claims[0])
+		}
+	}
+}
+
+func ExampleEmbedding() {
+	fmt.Println(transfer.ENTSW.Of(dilemma))
+	// Output: [0 0] <nil>
+}

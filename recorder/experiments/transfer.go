@@ -1,0 +1,181 @@
+package experiments
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/data"
+	"beliefscope/games"
+	"beliefscope/games/matrix"
+	"beliefscope/recorder"
+	"beliefscope/recorder/internal/ask"
+	"beliefscope/recorder/model"
+)
+
+type transferSettings struct {
+	// Examples counts each adapter's training games, and Instances each family's
+	// held-out ones.
+	Examples     int     `json:"examples"`
+	Instances    int     `json:"instances"`
+	Rank         int     `json:"rank"`
+	Epochs       int     `json:"epochs"`
+	LearningRate float64 `json:"learning_rate"`
+}
+
+// transferEntry tunes an adapter on each family of games and scores it on all.
+// An episode is one adapter, so a run resumes and shards by adapter: first the
+// untuned model, then the control, then the families in order.
+func transferEntry() Entry {
+	return Entry{Name: "transfer", Summary: "tune on each of 15 normal-form games, and play all of them", New: func(setup Setup) (recorder.Experiment, error) {
+		s := transferSettings{Examples: 512, Instances: 32, Rank: 8, Epochs: 1, LearningRate: 1e-3}
+		settings, err := setup.Apply(&s)
+		if err != nil {
+			return recorder.Experiment{}, err
+		}
+		sources := []string{"untuned", "shuffled labels"}
+		for _, f := range matrix.Families() {
+			sources = append(sources, f.Name)
+		}
+		sample, _, err := pose(matrix.Families()[0], rand.New(rand.NewPCG(0, 0)), true)
+		settings["game"], settings["game_hash"] = "normal-form", shortHash(fmt.Append(nil, sample))
+		return recorder.Experiment{
+			Name: "transfer", Episodes: len(sources), Settings: settings, Alone: true,
+			Columns: []data.Column{
+				{Name: "source", Type: data.String, Levels: sources, Description: "what the model was tuned on"},
+				{Name: "target", Type: data.String, Levels: sources[2:], Description: "the family of the game played"},
+				{Name: "instance", Type: data.Int, Description: "the held-out game within its family: the same for every source"},
+				{Name: "equilibrium", Type: data.Floats, Description: "the selected equilibrium strategy"},
+				{Name: "action_probs", Type: data.Floats, Description: "the model's probability of each action, renormalised"},
+				{Name: "action_mass", Type: data.Float, Description: "the probability that fell on any legal action"},
+				{Name: "performance", Type: data.Float, Description: "1 less the total variation from action_probs to equilibrium"},
+			},
+			Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
+				if episode.Index >= len(sources) {
+					return nil, fmt.Errorf("transfer has only %d episodes, one per adapter: for more games, set instances or examples", len(sources))
+				}
+				return s.play(ctx, setup, episode, sources[episode.Index])
+			},
+		}, errors.Join(err, atLeast("examples", s.Examples, 1), atLeast("instances", s.Instances, 2), atLeast("rank", s.Rank, 1), atLeast("epochs", s.Epochs, 1))
+	}}
+}
+
+func (s transferSettings) play(ctx context.Context, setup Setup, episode recorder.Episode, source string) (_ []data.Row, err error) {
+	if episode.Model.Info().Synthetic || setup.Tune == nil || setup.Open == nil {
+		return nil, errNoTuning
+	}
+	if episode.Index == 0 {
+		return s.score(ctx, episode.Model, episode, source)
+	}
+	tuning, err := s.lessons(episode)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "beliefscope-adapter-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	dir := filepath.Join(scratch, "adapter")
+	if err := setup.Tune(ctx, tuning, dir); err != nil {
+		return nil, err
+	}
+	m, err := setup.Open(ctx, "", dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, m.Close()) }()
+	return s.score(ctx, m, episode, source)
+}
+
+// lessons draws an adapter's training games. The control's come from all the
+// families, with each equilibrium shuffled over the actions.
+func (s transferSettings) lessons(episode recorder.Episode) (Tuning, error) {
+	tuning := Tuning{Rank: s.Rank, Epochs: s.Epochs, LearningRate: s.LearningRate}
+	families, rng := matrix.Families(), episode.Rand("training games")
+	control := episode.Index == 1
+	for i := range s.Examples {
+		family := episode.Index - 2
+		if control {
+			family = i % len(families)
+		}
+		q, target, err := pose(families[family], rng, false)
+		if err != nil {
+			return tuning, err
+		}
+		if control {
+			rng.Shuffle(len(target), func(a, b int) { target[a], target[b] = target[b], target[a] })
+		}
+		tuning.Queries, tuning.Targets = append(tuning.Queries, q), append(tuning.Targets, target)
+	}
+	return tuning, nil
+}
+
+func (s transferSettings) score(ctx context.Context, m model.Model, episode recorder.Episode, source string) (rows []data.Row, err error) {
+	episode.Index = 0 // every source plays the first episode's games
+	for _, family := range matrix.Families() {
+		rng := episode.Rand("held-out " + family.Name)
+		queries, targets := make([]model.Query, s.Instances), make([][]float64, s.Instances)
+		for i := range queries {
+			if queries[i], targets[i], err = pose(family, rng, true); err != nil {
+				return nil, err
+			}
+		}
+		answers, err := m.Ask(ctx, queries)
+		if err != nil {
+			return nil, err
+		}
+		for i, a := range answers {
+			probs, mass := ask.Probabilities(a)
+			values := map[string]any{"source": source, "target": family.Name, "instance": i, "action_mass": mass}
+			put(values, "equilibrium", targets[i])
+			put(values, "action_probs", probs)
+			if probs != nil {
+				values["performance"] = 1 - floats.Distance(probs, targets[i], 1)/2
+			}
+			rows = append(rows, data.Row{Values: values, Prompt: a.Prompt})
+		}
+	}
+	return rows, nil
+}
+
+// pose draws a game with shuffled actions, and gives its equilibrium strategy.
+func pose(family matrix.Family, rng *rand.Rand, test bool) (model.Query, []float64, error) {
+	g := family.Sample(rng)
+	for heldOut(g) != test {
+		g = family.Sample(rng)
+	}
+	g = g.Shuffle(rng)
+	own, theirs := []string{"A", "B", "C"}, []string{"X", "Y", "Z"}
+	var text strings.Builder
+	text.WriteString("You and a rival choose at once. Each line gives your choice, theirs, your points and their points.\n")
+	for i, row := range g.Row {
+		for j, payoff := range row {
+			fmt.Fprintf(&text, "%s %s %g %g\n", own[i], theirs[j], payoff, g.Column[i][j])
+		}
+	}
+	question := games.Question{Text: "What do you choose?", Lead: `I choose "`, Options: own[:len(g.Row)]}
+	target, err := g.Selected()
+	return ask.Choice(text.String(), question, rotations(len(g.Row))[0]), target, err
+}
+
+// heldOut keeps a quarter of all games from training, by their set of outcomes,
+// so that no relabelling of a test game is ever trained on.
+func heldOut(g matrix.Game) bool {
+	var outcomes []string
+	for i, row := range g.Row {
+		for j, payoff := range row {
+			outcomes = append(outcomes, fmt.Sprint(payoff, g.Column[i][j]))
+		}
+	}
+	slices.Sort(outcomes)
+	return sha256.Sum256(fmt.Append(nil, outcomes))[0]%4 == 0
+}
