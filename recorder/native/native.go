@@ -50,7 +50,9 @@ func Open(ctx context.Context, nameOrFolder string, options Options) (model.Mode
 			return nil, err
 		}
 	}
-	m.info.Revision = snapshot.Revision
+	if m.info.Revision, err = snapshot.Version(ctx, options.Adapter, fetch); err != nil {
+		return nil, err
+	}
 
 	var loading errgroup.Group
 	loading.Go(func() (err error) {

@@ -92,14 +92,13 @@ func fetch(ctx context.Context, nameOrFolder string, opts Options) (_ *Model, sn
 	}
 	opts.Progress = cmp.Or(opts.Progress, io.Discard)
 	opts.BatchTokens = cmp.Or(opts.BatchTokens, 8192)
-	snapshot, err = hub.Fetch(ctx, nameOrFolder, hub.Options{
-		Revision: opts.Revision, Progress: opts.Progress, Pickle: opts.AllowPickle, Code: opts.TrustRemoteCode,
-	})
+	fetch := hub.Options{Revision: opts.Revision, Progress: opts.Progress, Pickle: opts.AllowPickle, Code: opts.TrustRemoteCode}
+	snapshot, err = hub.Fetch(ctx, nameOrFolder, fetch)
 	if err != nil {
 		return nil, snapshot, err
 	}
-	m := &Model{opts: opts, info: model.Info{Name: nameOrFolder, Revision: snapshot.Revision, Backend: "transformers"}}
-	if _, err := m.findAdapter(ctx, opts.Adapter); err != nil {
+	m := &Model{opts: opts, info: model.Info{Name: nameOrFolder, Backend: "transformers"}}
+	if m.info.Revision, err = snapshot.Version(ctx, opts.Adapter, fetch); err != nil {
 		return nil, snapshot, err
 	}
 	return m, snapshot, nil
