@@ -137,8 +137,8 @@ func drawMatrix(b *builder, tunings []tuning) (chart.Chart, error) {
 		for j, target := range t.Games {
 			for i, source := range t.Games {
 				e := gain(source.Name, transfer.Control, target.Name)
-				cell := chart.Point{Category: target.Name, Row: source.Name, Value: e.Value, Facet: t.facet, Tip: map[string]string{"gain": e.String()}}
-				cell.Label = fmt.Sprintf("%.0f", math.Round(100*e.Value)+0)
+				cell := chart.Point{Category: target.Name, Row: source.Name, Value: 100 * e.Value, Facet: t.facet, Tip: map[string]string{"gain": e.String()}}
+				cell.Label = fmt.Sprintf("%.0f", math.Round(cell.Value)+0)
 				if !e.Contains(0) {
 					cell.Label += "*"
 				}
@@ -170,7 +170,7 @@ func drawMatrix(b *builder, tunings []tuning) (chart.Chart, error) {
 	return chart.Chart{
 		Title: "Transfer between games", X: chart.Axis{Title: "played"}, Y: chart.Axis{Title: "tuned on"}, Width: 520, Height: 400,
 		Caption: "Gain in percentage points over an adapter tuned on shuffled labels. A star marks a 95% interval that leaves out zero.",
-		Shade:   chart.Shade{Title: "gain", Diverging: true}, Layers: []chart.Layer{{Mark: chart.Heat, Points: cells}},
+		Shade:   chart.Shade{Title: "points", Diverging: true}, Layers: []chart.Layer{{Mark: chart.Heat, Points: cells}},
 	}, nil
 }
 

@@ -16,6 +16,9 @@ import (
 
 var errIdentity = errors.New("identity says nothing of a game's kind, so it places none: use another embedding, such as transfer.ENTSW")
 
+// longestLabel keeps a shared label from being cut short.
+const longestLabel = 36
+
 // Map draws the 15 families, and any games of your own, in an embedding. One of
 // more than two axes is shown by its first two principal components. Games that
 // fall on one spot share a label.
@@ -52,7 +55,9 @@ func Map(e Embedding, yours ...matrix.Game) (chart.Chart, error) {
 		if i >= families {
 			p.Series = "yours"
 		}
-		near := func(q chart.Point) bool { return q.Label != "" && math.Hypot(p.X-q.X, p.Y-q.Y) < 0.01 }
+		near := func(q chart.Point) bool {
+			return q.Label != "" && len(q.Label+p.Label) <= longestLabel && math.Hypot(p.X-q.X, p.Y-q.Y) < 0.01
+		}
 		if twin := slices.IndexFunc(dots, near); twin >= 0 {
 			dots[twin].Label, p.Label = dots[twin].Label+", "+p.Label, ""
 		}

@@ -33,9 +33,9 @@ const DefaultWording games.Wording = `
 {{define "pending"}}Their {{.Kind}} hint marks {{.Slots}}.
 {{end}}
 {{define "ask-card"}}Which card does their hint mean?{{end}}
-{{define "lead-card"}}It means card{{end}}
+{{define "lead-card"}}It means card "{{end}}
 {{define "ask-action"}}What do you do with the card that their hint means?{{end}}
-{{define "lead-action"}}I will{{end}}
+{{define "lead-action"}}I choose "{{end}}
 {{define "ask-convention"}}Which marked card do their hints mean, and which kind of hint means play?{{end}}
 {{define "lead-convention"}}Their convention is{{end}}
 {{define "ask-target"}}Which marked card do their hints mean?{{end}}
