@@ -3,6 +3,7 @@ package figures
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"beliefscope/analysis/stats"
 )
@@ -39,9 +40,11 @@ func (c Claim) Verdict() Verdict {
 }
 
 // String gives the claim and its verdict on one line.
-func (c Claim) String() string {
-	return fmt.Sprintf("%s: %s, %s: %s, n = %d (paper: %s; agrees if %s)",
-		c.Verdict(), c.Model, c.Measure, c.Ours, c.Ours.Episodes, c.Published, c.Expected)
+func (c Claim) String() string { return c.Model + ": " + c.finding() }
+
+func (c Claim) finding() string {
+	return fmt.Sprintf("%s – %s = %s, n = %d (paper: %s; agrees if %s)",
+		strings.ToUpper(string(c.Verdict())), c.Measure, c.Ours, c.Ours.Episodes, c.Published, c.Expected)
 }
 
 // A Range is an open interval. Either end may be infinite.

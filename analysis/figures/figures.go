@@ -34,11 +34,22 @@ func (f Figure) Charts() []chart.Chart { return slices.Clone(f.further) }
 // Warnings lists what the reader should know, such as a game that was not recorded.
 func (f Figure) Warnings() []string { return slices.Clone(f.warnings) }
 
-// Verdict gives the paper's finding, then a line for each claim.
+// Verdict gives the paper's finding, then a line for each claim, model by model.
 func (f Figure) Verdict() string {
 	lines := []string{"The paper: " + f.Finding}
+	var models []string
 	for _, c := range f.Claims {
-		lines = append(lines, c.String())
+		if !slices.Contains(models, c.Model) {
+			models = append(models, c.Model)
+		}
+	}
+	for _, model := range models {
+		lines = append(lines, "", model+":")
+		for _, c := range f.Claims {
+			if c.Model == model {
+				lines = append(lines, "• "+c.finding())
+			}
+		}
 	}
 	return strings.Join(lines, "\n")
 }
