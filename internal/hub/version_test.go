@@ -24,7 +24,7 @@ func TestAFoldersVersionFollowsItsWeights(t *testing.T) {
 		}
 		return v
 	}
-	if version(folder("", 1), "") != version(folder("", 1), "") {
+	if original, copied := folder("", 1), folder("", 1); version(original, "") != version(copied, "") {
 		t.Error("a copy has another version")
 	}
 	seen := map[string]bool{}
