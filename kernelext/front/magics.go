@@ -33,7 +33,7 @@ func episodeStatement(args []string) (string, error) {
 	if len(args) == 2 {
 		var err error
 		if n, err = strconv.Atoi(args[1]); err != nil || n < 0 {
-			return "", fmt.Errorf("N must be a whole number from 0, not %q", args[1])
+			return "", fmt.Errorf("the episode must be a whole number from 0, not %q", args[1])
 		}
 	}
 	return fmt.Sprintf("show.Episode(show.Must(data.Open(%q)), %d)", args[0], n), nil
