@@ -75,7 +75,7 @@ func timeCells(ctx context.Context, kernel *lab.Kernel, path string, plain bool)
 	for i := range nb.Cells {
 		cell := &nb.Cells[i]
 		if cell.Type == "code" && cell.Source != "" && !script.MatchString(cell.Source) {
-			cell.Source = fmt.Sprintf("var benchmarkEdit = %d\n%s", time.Now().UnixNano(), cell.Source)
+			cell.Source = fmt.Sprintf("%s\nvar _ = %d", cell.Source, time.Now().UnixNano())
 		}
 	}
 	var times []time.Duration
