@@ -86,9 +86,9 @@ func drawSteering(b *builder) (chart.Chart, error) {
 	return chart.Chart{
 		Title: "Does steering the belief move the action?",
 		Caption: "Success: the action distribution comes nearer to the one under a real history for the target belief. " +
-			"All directions have equal norms. Bands are 95% intervals.",
+			"Overshooting can count as failure, so compare with the random direction, of equal norm. Bands are 95% intervals.",
 		X: dose, Y: chart.Axis{Title: "success", Min: 0, Max: 1, Percent: true},
-		Layers: success.layers(chart.Baseline("chance", 0.5), reported),
+		Layers: success.layers(chart.Baseline("a coin flip", 0.5), reported),
 	}, nil
 }
 

@@ -12,15 +12,16 @@ import (
 	"beliefscope/analysis/probe"
 )
 
+const internalProbe = "internal: probe"
+
 func drawReadout(b *builder) (chart.Chart, error) {
 	subjects, err := b.subjectsAndControls(playedGames...)
 	if err != nil {
 		return chart.Chart{}, err
 	}
 	// The control goes last, so that a model has the same colour in every figure.
-	slices.SortStableFunc(subjects, func(a, b subject) int {
-		return count(hasRandomWeights(a.Recording)) - count(hasRandomWeights(b.Recording))
-	})
+	trained := slices.DeleteFunc(slices.Clone(subjects), func(s subject) bool { return hasRandomWeights(s.Recording) })
+	subjects = slices.Concat(trained, slices.DeleteFunc(subjects, func(s subject) bool { return !hasRandomWeights(s.Recording) }))
 	var points []chart.Point
 	var unreadable []string
 	var compared, ahead int
@@ -42,7 +43,7 @@ func drawReadout(b *builder) (chart.Chart, error) {
 		}
 		onePerPanel(&chance, chart.Point{Y: 1 / float64(len(v.Values())), Facet: s.game})
 		internal, err := v.Internal()
-		if !draw("internal: probe", internal, err) || hasRandomWeights(s.Recording) {
+		if !draw(internalProbe, internal, err) || hasRandomWeights(s.Recording) {
 			continue
 		}
 		if verbal, err := v.Verbal(); draw("verbal: forced choice", verbal, err) {
@@ -57,19 +58,22 @@ func drawReadout(b *builder) (chart.Chart, error) {
 				stated = estimated(e, stated)
 			}
 			if readable < asked {
-				unreadable = append(unreadable, fmt.Sprintf("%d of %d (%s)", asked-readable, asked, s.panel(subjects)))
+				unreadable = append(unreadable, fmt.Sprintf("%d of %d (%s)", asked-readable, asked, s.panel(trained)))
 			}
 		}
 		points = append(points, stated)
 		if surface, err := v.Surface(); draw("probe on counts", surface, err) {
 			if lead, err := internal.Lead(surface); b.ok(err) {
-				compared, ahead = compared+1, ahead+count(lead.Low > 0)
+				if compared++; lead.Low > 0 {
+					ahead++
+				}
 			}
 		}
 		draw("majority", v.Majority(), nil)
 		exact, err := v.Exact()
 		draw("Bayes ceiling", exact, err)
 	}
+	b.warnOfControls(subjects, points)
 	caption := fmt.Sprintf("Whiskers are 95%% intervals. Probes are held out by episode; the internal one clearly beats the one on counts in %d of %d recordings. "+
 		"Stated answers are asked for only where the model acts.", ahead, compared)
 	if len(unreadable) > 0 {
@@ -83,11 +87,29 @@ func drawReadout(b *builder) (chart.Chart, error) {
 	}, nil
 }
 
-func count(holds bool) int {
-	if holds {
-		return 1
+// warnOfControls says where a probe on an untrained model is as good as a trained one's.
+func (b *builder) warnOfControls(subjects []subject, points []chart.Point) {
+	probed := func(s subject) (chart.Point, bool) {
+		i := slices.IndexFunc(points, func(p chart.Point) bool {
+			return p.Category == internalProbe && p.Series == s.model && p.Facet == s.game
+		})
+		if i < 0 {
+			return chart.Point{}, false
+		}
+		return points[i], true
 	}
-	return 0
+	for _, control := range subjects {
+		untrained, ok := probed(control)
+		if !ok || !hasRandomWeights(control.Recording) {
+			continue
+		}
+		for _, s := range subjects {
+			if p, ok := probed(s); ok && s.game == control.game && !hasRandomWeights(s.Recording) && p.Low <= untrained.High {
+				b.warn("in %s, the probe on %s (%.3f) does not clearly beat one on random weights (%.3f): it may be reading the history, and no conclusion drawn from it",
+					s.game, s.model, p.Y, untrained.Y)
+			}
+		}
+	}
 }
 
 // onePerPanel adds a reference point, unless its panel has one.

@@ -96,6 +96,9 @@ func TestLinksModelsStandSideBySideAndControlsGetNoVerdict(t *testing.T) {
 	if len(series) != 4 || len(f.Claims) != 3 {
 		t.Errorf("got the series %v and the claims\n%s", series, f.Verdict())
 	}
+	if warnings := f.Warnings(); len(warnings) != 3 || !strings.Contains(warnings[0], "random weights") {
+		t.Errorf("the control does as well as all three models, and the warnings are %q", warnings)
+	}
 	if _, err := figures.BuildFrom("action-order", all[0]); !errors.As(err, new(*figures.MissingError)) {
 		t.Errorf("a control took a model's place: %v", err)
 	}
