@@ -37,8 +37,8 @@ func TestImportsRunOneWay(t *testing.T) {
 		"kernelext": {"analysis", "data"},
 		"internal":  {"data"},
 	}
-	// These two stand above the public packages; the rest of internal is below them.
-	above := []string{"internal/cli", "internal/gallery"}
+	// These stand above the public packages; the rest of internal is below them.
+	above := []string{"internal/cli", "internal/gallery", "internal/plantedtest"}
 	for pkg, imports := range packages(t, "Imports") {
 		top, _, _ := strings.Cut(pkg, "/")
 		others, ruled := allowed[top]
