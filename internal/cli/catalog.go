@@ -69,7 +69,7 @@ func (p part) settings(c recordCall) []string {
 			set = append(set, pair)
 		}
 	}
-	if p.probes != "" {
+	if p.probes != "" && !c.dryRun {
 		set = append(set, "probes="+filepath.Join(c.options.Out, p.probes))
 	}
 	return set
