@@ -40,6 +40,9 @@ func (b Belief) Probs() [][]float64 {
 	return probs
 }
 
+// source starts a chart's subtitle, which must say whose belief it shows.
+func (b Belief) source() string { return b.of.rec.Label() + ", " + b.name + " belief: " }
+
 // rows lists the rows that have the truth, this belief and the others.
 func (b Belief) rows(others ...Belief) []int {
 	var rows []int

@@ -16,6 +16,8 @@ type Update struct {
 	Value, Against string
 	Bayes          float64 // the change that the observation warrants: its log-likelihood ratio
 	Belief         float64 // the change that was made
+
+	source string
 }
 
 // Updates is a set of updates to measure together.
@@ -30,7 +32,7 @@ func (b Belief) Updates() (Updates, error) {
 		return nil, err
 	}
 	var updates Updates
-	steps, previous := steps(b.of.rec), map[int]int{}
+	steps, previous, source := steps(b.of.rec), map[int]int{}, b.source()
 	for row, episode := range b.of.episodes {
 		before, seen := previous[episode]
 		previous[episode] = row
@@ -40,7 +42,7 @@ func (b Belief) Updates() (Updates, error) {
 		warranted, made := exact.change(before, row), b.change(before, row)
 		for z := 0; warranted != nil && z < len(made); z++ {
 			for other := z + 1; other < len(made); other++ {
-				u := Update{episode, steps[row], b.of.values[z], b.of.values[other], warranted[z] - warranted[other], made[z] - made[other]}
+				u := Update{episode, steps[row], b.of.values[z], b.of.values[other], warranted[z] - warranted[other], made[z] - made[other], source}
 				if finite(u.Bayes) && finite(u.Belief) {
 					updates = append(updates, u)
 				}
@@ -171,14 +173,16 @@ func correlation(sums []products, rows []int) float64 {
 func (u Updates) Chart() chart.Chart {
 	stride := (len(u) + 1999) / 2000
 	var points []chart.Point
+	var source string
 	for i := 0; i < len(u); i += stride {
+		source = u[i].source
 		points = append(points, chart.Point{
 			X: u[i].Bayes, Y: u[i].Belief, Series: "step " + strconv.Itoa(u[i].Step),
 			Tip: map[string]string{"episode": strconv.Itoa(u[i].Episode), "odds of": u[i].Value + " against " + u[i].Against},
 		})
 	}
 	return chart.Chart{
-		Title: "Each update beside Bayes' rule", Subtitle: fmt.Sprintf("%d of %d updates", len(points), len(u)),
+		Title: "Each update beside Bayes' rule", Subtitle: fmt.Sprintf("%s%d of %d updates", source, len(points), len(u)),
 		X: chart.Axis{Title: "change warranted (log-likelihood ratio)"}, Y: chart.Axis{Title: "change made (log-odds)"},
 		Layers: []chart.Layer{{Mark: chart.Diagonal, Name: "Bayes"}, {Mark: chart.Scatter, Points: points}},
 	}

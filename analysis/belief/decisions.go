@@ -32,6 +32,7 @@ type Decision struct {
 	// margin is a difference of payoff too small to count: 1% of the most that
 	// the choice of action could matter.
 	margin float64
+	source string
 }
 
 // Decisions is a set of decisions to measure together.
@@ -58,7 +59,7 @@ func (b Belief) Decisions() (Decisions, error) {
 		return nil, err
 	}
 	var decisions Decisions
-	steps := steps(v.rec)
+	steps, source := steps(v.rec), b.source()
 	for _, row := range b.rows(exact, prior) {
 		c := choices[row]
 		if c.probs == nil || payoffs[row] == nil {
@@ -77,7 +78,7 @@ func (b Belief) Decisions() (Decisions, error) {
 			Truth: v.values[v.truth[row]], Believed: v.values[floats.MaxIdx(held)], Confidence: floats.Max(held),
 			Response: c.options[floats.MaxIdx(response)], Favoured: c.options[floats.MaxIdx(c.probs)],
 			Best: floats.Max(worth), OnBelief: floats.Dot(response, worth), OnModel: floats.Dot(c.probs, worth),
-			onFavoured: floats.Dot(guess(c.probs), worth), margin: 0.01 * stake(table),
+			onFavoured: floats.Dot(guess(c.probs), worth), margin: 0.01 * stake(table), source: source,
 		})
 	}
 	if len(decisions) == 0 {
@@ -140,14 +141,16 @@ func (ds Decisions) Frame() dataframe.DataFrame {
 // Chart plots what acting on the belief would have gained in each decision,
 // against the belief's confidence.
 func (ds Decisions) Chart() chart.Chart {
+	var source string
 	points := each(ds, func(d Decision) chart.Point {
+		source = d.source
 		return chart.Point{X: d.Confidence, Y: d.actionLoss(), Tip: map[string]string{
 			"episode": strconv.Itoa(d.Episode), "step": strconv.Itoa(d.Step), "truth": d.Truth, "believed": d.Believed,
 			"belief calls for": d.Response, "model favoured": d.Favoured,
 		}}
 	})
 	return chart.Chart{
-		Title: "What acting on the belief would gain", Subtitle: fmt.Sprintf("%d decisions", len(ds)),
+		Title: "What acting on the belief would gain", Subtitle: fmt.Sprintf("%s%d decisions", source, len(ds)),
 		X: chart.Axis{Title: "the belief's confidence", Percent: true}, Y: chart.Axis{Title: "gain in expected payoff"},
 		Layers: []chart.Layer{chart.Baseline("the model's own play", 0), {Mark: chart.Scatter, Name: "a decision", Points: points}},
 	}

@@ -50,6 +50,8 @@ type Effect struct {
 	// Gain is the change in expected payoff under the target belief, and Room
 	// what the best response would have gained.
 	Gain, Room float64
+
+	source string
 }
 
 // Effects is a set of effects to measure together.
@@ -119,6 +121,7 @@ func (in Intervention) Effects(rec *data.Recording) (Effects, error) {
 		found[key{episode, byRow[row]}] = outcomes[row]
 	}
 	var effects Effects
+	source := fmt.Sprintf("%s, %v: ", rec.Label(), in)
 	for _, episode := range slices.Compact(slices.Sorted(slices.Values(episodes))) {
 		before, after := found[key{episode, Intervention{Condition: "untouched"}}], found[key{episode, in}]
 		goal := found[key{episode, Intervention{Condition: "counterfactual"}}]
@@ -131,8 +134,8 @@ func (in Intervention) Effects(rec *data.Recording) (Effects, error) {
 		gap, untouched := distance(before.probs, goal.probs), floats.Dot(before.probs, after.values)
 		effects = append(effects, Effect{
 			Episode: episode, Shift: distance(before.probs, after.probs), Gap: gap, Closer: gap - distance(after.probs, goal.probs),
-			Decoded: before.offTarget - after.offTarget,
-			Gain:    floats.Dot(after.probs, after.values) - untouched, Room: floats.Max(after.values) - untouched,
+			Decoded: before.offTarget - after.offTarget, source: source,
+			Gain: floats.Dot(after.probs, after.values) - untouched, Room: floats.Max(after.values) - untouched,
 		})
 	}
 	if len(effects) == 0 {
@@ -227,11 +230,13 @@ func (es Effects) episodes() []int { return each(es, func(e Effect) int { return
 // Chart plots, episode by episode, how much of the real history's effect the
 // intervention reproduces.
 func (es Effects) Chart() chart.Chart {
+	var source string
 	points := each(es, func(e Effect) chart.Point {
+		source = e.source
 		return chart.Point{X: e.Gap, Y: e.Closer, Tip: map[string]string{"episode": strconv.Itoa(e.Episode)}}
 	})
 	return chart.Chart{
-		Title: "The intervention beside the real history", Subtitle: fmt.Sprintf("n = %d episodes", len(es)),
+		Title: "The intervention beside the real history", Subtitle: fmt.Sprintf("%sn = %d episodes", source, len(es)),
 		X: chart.Axis{Title: "how far the real history moves the action"}, Y: chart.Axis{Title: "how much of that way the intervention goes"},
 		Layers: []chart.Layer{
 			{Mark: chart.Diagonal, Name: "all the way"}, chart.Baseline("no effect", 0), {Mark: chart.Scatter, Name: "an episode", Points: points},

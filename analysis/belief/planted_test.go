@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"beliefscope/analysis/belief"
+	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/internal/plantedtest"
@@ -179,6 +181,16 @@ func TestPayoffPutsEachLossOnItsOwnLink(t *testing.T) {
 	// This agent favours the first option, which is the wrong one half the time.
 	if n := len(must(belief.Summarize(planted(t, "matrix-type", "bayesian,first_bias=0.8"), "")).Unheeded); n < 140 || n > 220 {
 		t.Errorf("a biased agent knew and did not act in %d of 400 decisions, want a little under half", n)
+	}
+}
+
+func TestChartsSayWhatIsSynthetic(t *testing.T) {
+	verbal := must(hidden(t, "matrix-rounds", "gapped").Verbal())
+	effects := must(steered.Effects(planted(t, "matrix-steering", "gapped")))
+	for _, c := range []chart.Chart{must(verbal.Updates()).Chart(), must(verbal.Decisions()).Chart(), effects.Chart()} {
+		if point := c.Layers[len(c.Layers)-1].Points[0]; !strings.Contains(c.Subtitle, "(synthetic)") || point.Tip["episode"] != "0" {
+			t.Errorf("%s has the subtitle %q and starts with %+v", c.Title, c.Subtitle, point)
+		}
 	}
 }
 

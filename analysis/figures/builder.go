@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -56,7 +58,14 @@ func newBuilder(in Inputs, f Figure) (*builder, error) {
 	if len(in.Dirs) == 0 && len(in.Recordings) > 0 {
 		return b, nil
 	}
-	entries, err := data.List(in.Dirs...)
+	dirs := slices.Clone(in.Dirs)
+	for i, dir := range dirs {
+		// No shell expands it in a cell.
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir, "~/") {
+			dirs[i] = filepath.Join(home, dir[2:])
+		}
+	}
+	entries, err := data.List(dirs...)
 	for _, e := range entries {
 		if e.Err != nil {
 			b.warn("%s is left out: %v", e.Name, e.Err)

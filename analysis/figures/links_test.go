@@ -109,7 +109,8 @@ func TestLinksNameWhatIsMissingOrDamaged(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "manifest.json"), []byte("{"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	_, err := figures.Build("belief-hops", dir)
+	t.Setenv("HOME", filepath.Dir(dir))
+	_, err := figures.Build("belief-hops", "~/"+filepath.Base(dir))
 	if !errors.As(err, new(*figures.MissingError)) || !strings.Contains(err.Error(), "beliefscope record matrix-hops --model") ||
 		!strings.Contains(err.Error(), "manifest.json") {
 		t.Errorf("got %v", err)
