@@ -35,7 +35,7 @@ const DefaultWording games.Wording = `
 {{define "ask-card"}}Which card does their hint mean?{{end}}
 {{define "lead-card"}}It means card "{{end}}
 {{define "ask-action"}}What do you do with the card that their hint means?{{end}}
-{{define "lead-action"}}I choose "{{end}}
+{{define "lead-action"}}I choose to{{end}}
 {{define "ask-convention"}}Which marked card do their hints mean, and which kind of hint means play?{{end}}
 {{define "lead-convention"}}Their convention is{{end}}
 {{define "ask-target"}}Which marked card do their hints mean?{{end}}
