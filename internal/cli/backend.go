@@ -76,7 +76,7 @@ func (b backend) tune(ctx context.Context, name string, t experiments.Tuning, se
 	for i, q := range t.Queries {
 		examples[i] = transformers.Example{Messages: q.Messages, Lead: q.Lead, Options: q.Options, Target: t.Targets[i]}
 	}
-	training := transformers.Training{Rank: t.Rank, Epochs: t.Epochs, LearningRate: t.LearningRate, Seed: seed}
+	training := transformers.Training{Rank: t.Rank, Epochs: t.Epochs, LearningRate: t.LearningRate, Batch: t.PerStep, Modules: t.Modules, Seed: seed}
 	_, err = m.Train(ctx, examples, training, dir)
 	return err
 }

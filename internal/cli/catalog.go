@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,10 +23,10 @@ type part struct {
 	// random asks for the control with random weights; text, for a model that
 	// reads prompts, which a planted agent does not.
 	random, text bool
-	// needs names a setting that the caller must give.
-	needs string
-	// probes names an earlier part whose probes this one reuses.
-	probes string
+	// own names a setting that the caller may give for this part alone.
+	own string
+	// reuses lists settings, as NAME=FOLDER, that point at an earlier part.
+	reuses []string
 }
 
 var papers = []paper{{
@@ -52,14 +53,14 @@ var papers = []paper{{
 		{folder: "hanabi-reversal", experiment: "hanabi-reversal"},
 		{folder: "hanabi-transfer", experiment: "hanabi-transfer"},
 		{folder: "hanabi-readouts", experiment: "hanabi-readouts"},
-		{folder: "hanabi-crossplay", experiment: "hanabi-crossplay", probes: "hanabi", needs: "partners"},
-		{folder: "hanabi-lora", experiment: "hanabi-lora", probes: "hanabi", text: true},
+		{folder: "hanabi-lora", experiment: "hanabi-lora", reuses: []string{"probes=hanabi"}, text: true},
+		{folder: "hanabi-crossplay", experiment: "hanabi-crossplay", reuses: []string{"probes=hanabi", "tuned=hanabi-lora"}, own: "partners"},
 	},
 }}
 
 // takes reports whether the part is the one that a --set flag is meant for.
 func (p part) takes(pair string) bool {
-	return p.needs != "" && strings.HasPrefix(pair, p.needs+"=")
+	return p.own != "" && strings.HasPrefix(pair, p.own+"=")
 }
 
 func (p part) settings(c recordCall) []string {
@@ -69,8 +70,13 @@ func (p part) settings(c recordCall) []string {
 			set = append(set, pair)
 		}
 	}
-	if p.probes != "" && !c.dryRun {
-		set = append(set, "probes="+filepath.Join(c.options.Out, p.probes))
+	for _, pair := range p.reuses {
+		name, folder, _ := strings.Cut(pair, "=")
+		// The part is not there if it was skipped, or in a dry run.
+		dir := filepath.Join(c.options.Out, folder)
+		if _, err := os.Stat(dir); err == nil {
+			set = append(set, name+"="+dir)
+		}
 	}
 	return set
 }
@@ -78,8 +84,6 @@ func (p part) settings(c recordCall) []string {
 // skip says why the part cannot be recorded by this call, if it cannot.
 func (p part) skip(c recordCall) string {
 	switch {
-	case p.needs != "" && !slices.ContainsFunc(c.set, p.takes):
-		return "it needs --set " + p.needs + "=..."
 	case p.text && (isPlanted(c.model) || c.name == "planted"):
 		return "it needs a real model"
 	case p.random && c.name == "transformers":

@@ -30,7 +30,7 @@ func hanabiEntries() []Entry {
 		hanabiEntry("hanabi", "Hanabi: knowing and doing, with and without notes", 240, fit, controlled),
 		hanabiEntry("hanabi-crossplay", "Hanabi: every pair of several models", 240, crossplaySettings{probeSettings: fit, Partners: []string{}}, crossplay),
 		hanabiEntry("hanabi-lora", "Hanabi after tuning on rule-following", 240,
-			loraSettings{probeSettings: fit, Examples: 2000, Rank: 16, Epochs: 1, LearningRate: 1e-3}, tuned),
+			loraSettings{probeSettings: fit, Recipe: defaultRecipe(16), Examples: 2000}, tuned),
 		hanabiEntry("hanabi-reversal", "Hanabi: reverse a rule or a recommendation", 800, struct{}{}, reversal),
 		hanabiEntry("hanabi-transfer", "Hanabi: patch attention heads from a donor prompt", 800, patchSettings{Select: 240, LayerStep: 1}, patching),
 		hanabiEntry("hanabi-readouts", "Hanabi: states at the answer position of scripted games", 240, struct{}{}, readouts),

@@ -69,6 +69,8 @@ type crossplaySettings struct {
 	probeSettings
 	// Partners names the models that play besides the recorded one.
 	Partners []string `json:"partners"`
+	// Tuned names a "hanabi-lora" recording, whose tuned model plays too.
+	Tuned string `json:"tuned"`
 }
 
 // crossplay plays each main board with every ordered pair of the models.
@@ -84,6 +86,13 @@ func crossplay(t table, setup Setup, s crossplaySettings) (recorder.Experiment, 
 				return err
 			}
 			players = []player{{name: run.Model.Info().Name, probes: probes}}
+			if s.Tuned != "" {
+				p, err := others.tunedPlayer(ctx, setup, s.Tuned, run.Model.Info())
+				if err != nil {
+					return err
+				}
+				players = append(players, p)
+			}
 			for i, name := range s.Partners {
 				m, err := others.open(ctx, setup, name, "")
 				if err != nil {

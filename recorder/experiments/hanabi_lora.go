@@ -3,20 +3,23 @@ package experiments
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"beliefscope/data"
 	"beliefscope/games/hanabi"
 	"beliefscope/recorder"
+	"beliefscope/recorder/model"
 )
 
 type loraSettings struct {
 	probeSettings
+	Recipe
 	// Examples counts the decisions to tune on, one from each training board.
-	Examples     int     `json:"examples"`
-	Rank         int     `json:"rank"`
-	Epochs       int     `json:"epochs"`
-	LearningRate float64 `json:"learning_rate"`
+	Examples int `json:"examples"`
 }
+
+// tunedProbes is the side file with the probes of the tuned model.
+const tunedProbes = "probes-tuned.json"
 
 // tuned teaches the model to follow a rule, then plays the main boards again:
 // with the probes of the untuned model, and with new ones.
@@ -30,13 +33,17 @@ func tuned(t table, setup Setup, s loraSettings) (recorder.Experiment, error) {
 			if old.probes, err = t.stageProbes(ctx, run, ownProbes, nil, s.probeSettings); err != nil {
 				return err
 			}
-			m, err := extra.tune(ctx, setup, run, func() (Tuning, error) { return t.lessons(ctx, run, s) })
+			files, err := stageAdapter(ctx, setup, run, func() (Tuning, error) { return t.lessons(ctx, run, s) })
+			if err != nil {
+				return err
+			}
+			m, err := extra.openTuned(ctx, setup, files)
 			if err != nil {
 				return err
 			}
 			old.name, old.model = "tuned, old probe", m
 			fresh.name, fresh.model = "tuned, new probe", m
-			fresh.probes, err = t.stageProbes(ctx, run, "probes-tuned.json", m, s.probeSettings)
+			fresh.probes, err = t.stageProbes(ctx, run, tunedProbes, m, s.probeSettings)
 			return err
 		},
 		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
@@ -47,13 +54,13 @@ func tuned(t table, setup Setup, s loraSettings) (recorder.Experiment, error) {
 			more, err := t.games(ctx, episode, [2]player{old, old}, "loop", "loop+verb")
 			return append(rows, more...), err
 		},
-	}, errors.Join(s.check(), atLeast("examples", s.Examples, 1), atLeast("rank", s.Rank, 1), atLeast("epochs", s.Epochs, 1))
+	}, errors.Join(s.probeSettings.check(), s.Recipe.check(), atLeast("examples", s.Examples, 1))
 }
 
 // lessons asks for the answers that a random rule implies. The rule is
 // independent of the partner, so the history tells nothing about them.
 func (t table) lessons(ctx context.Context, run *recorder.Run, s loraSettings) (Tuning, error) {
-	tuning := Tuning{Rank: s.Rank, Epochs: s.Epochs, LearningRate: s.LearningRate}
+	tuning := Tuning{Recipe: s.Recipe}
 	episodes, err := run.Each(ctx, trainBoards, s.Examples, func(_ context.Context, episode recorder.Episode) ([]data.Row, error) {
 		d, ok, err := t.matched(episode, trainBoards)
 		if !ok {
@@ -76,4 +83,18 @@ func (t table) lessons(ctx context.Context, run *recorder.Run, s loraSettings) (
 		}
 	}
 	return tuning, err
+}
+
+// tunedPlayer seats the model that a "hanabi-lora" recording tuned, with its probes.
+func (e *extraModels) tunedPlayer(ctx context.Context, setup Setup, dir string, base model.Info) (p player, err error) {
+	var files adapter
+	if err = borrow(dir, base, adapterFile, &files); err == nil {
+		err = borrow(dir, base, tunedProbes, &p.probes)
+	}
+	if err != nil {
+		return p, fmt.Errorf("tuned must name a hanabi-lora recording of this model: %w", err)
+	}
+	p.name = base.Name + ", tuned"
+	p.model, err = e.openTuned(ctx, setup, files)
+	return p, err
 }

@@ -46,27 +46,29 @@ const ownProbes = "probes.json"
 // stageProbes fits a model's probes, once for the recording. A nil model is the
 // recorded one.
 func (t table) stageProbes(ctx context.Context, run *recorder.Run, file string, m model.Model, s probeSettings) (*conventionProbes, error) {
-	return staged(ctx, run, file, func() (*conventionProbes, error) {
+	return staged(ctx, run, file, func() (p *conventionProbes, err error) {
 		if m == nil && s.Probes != "" {
-			return borrowProbes(s.Probes, run.Model.Info())
+			err = borrow(s.Probes, run.Model.Info(), ownProbes, &p)
+			return p, err
 		}
 		return t.fitProbes(ctx, run, m, s)
 	})
 }
 
-func borrowProbes(dir string, info model.Info) (p *conventionProbes, err error) {
+// borrow reads a side file of another recording of the same model.
+func borrow(dir string, info model.Info, file string, into any) error {
 	rec, err := data.Open(dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if theirs := rec.Manifest.Model; theirs.Revision != info.Revision || theirs.Adapter != info.Adapter {
-		return nil, fmt.Errorf("%s holds the probes of %s, not of %s: leave probes unset to fit new ones", dir, rec.Label(), info.Name)
+		return fmt.Errorf("%s was recorded with %s, not with %s: name another recording, or none", dir, rec.Label(), info.Name)
 	}
-	content, err := rec.Attachment(ownProbes)
-	if err == nil {
-		err = json.Unmarshal(content, &p)
+	content, err := rec.Attachment(file)
+	if err != nil {
+		return err
 	}
-	return p, err
+	return json.Unmarshal(content, into)
 }
 
 func (t table) fitProbes(ctx context.Context, run *recorder.Run, m model.Model, s probeSettings) (*conventionProbes, error) {

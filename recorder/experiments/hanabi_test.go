@@ -2,6 +2,7 @@ package experiments
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -120,10 +121,7 @@ func TestTuningTeachesTheStatedRuleOnceAndResumesFromTheRecording(t *testing.T) 
 					t.Errorf("target %v for %s", tuning.Targets[i], a.Prompt)
 				}
 			}
-			_ = os.MkdirAll(dir, 0o755)
-			_ = os.WriteFile(filepath.Join(dir, "adapter_config.json"), []byte("{}"), 0o644)
-			_ = os.WriteFile(filepath.Join(dir, "adapter_model.safetensors"), []byte("bayesian,coupling=0"), 0o644)
-			return err
+			return errors.Join(err, saveAdapter(dir, "bayesian,coupling=0"))
 		},
 		Open: func(_ context.Context, _, adapter string) (model.Model, error) {
 			spec, _ := os.ReadFile(filepath.Join(adapter, "adapter_model.safetensors"))
@@ -149,5 +147,25 @@ func TestTuningTeachesTheStatedRuleOnceAndResumesFromTheRecording(t *testing.T) 
 	told, _ := rec.Where("condition", "told")
 	if agrees, _ := told.Floats("intent_agrees"); slices.Min(agrees) != 1 {
 		t.Error("the games were not played by the tuned model")
+	}
+
+	setup.Set = map[string]string{"probes": o.Out, "tuned": o.Out}
+	if e, err = entries[slices.IndexFunc(entries, func(e Entry) bool { return e.Name == "hanabi-crossplay" })].New(setup); err != nil {
+		t.Fatal(err)
+	}
+	o.Out += "-crossplay"
+	if err := recorder.Record(t.Context(), e, base, o); err != nil || tunings != 1 {
+		t.Fatalf("cross-play: %d tunings, error %v", tunings, err)
+	}
+	rec, _ = data.Open(o.Out)
+	told, _ = rec.Where("condition", "told")
+	for player, least := range map[string]float64{"planted:blind": 0, "planted:blind, tuned": 1} {
+		rows, err := told.Where("player", player)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if agrees, _ := rows.Floats("intent_agrees"); slices.Min(agrees) != least {
+			t.Errorf("in cross-play, %s agrees with the sender on %v", player, agrees)
+		}
 	}
 }

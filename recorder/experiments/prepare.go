@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
@@ -14,10 +12,7 @@ import (
 	"beliefscope/recorder/model"
 )
 
-var (
-	errNeverFinished = errors.New("the model's reasoning never finished: raise --think")
-	errNoTuning      = errors.New("this experiment tunes a model: record a real one with the record command, or set Setup.Tune and Setup.Open")
-)
+var errNeverFinished = errors.New("the model's reasoning never finished: raise --think")
 
 // staged keeps a value as a JSON side file of the recording, built at most once.
 // What it returns is always read back from that file, so a resumed run uses the
@@ -70,42 +65,6 @@ func (e *extraModels) open(ctx context.Context, setup Setup, name, adapter strin
 	}
 	e.closers = append(e.closers, m.Close)
 	return &locked{Model: m}, nil
-}
-
-// tune opens the recorded model with an adapter. The adapter is trained at most
-// once, and kept in the recording as adapter.json: its files, by name.
-func (e *extraModels) tune(ctx context.Context, setup Setup, run *recorder.Run, lessons func() (Tuning, error)) (model.Model, error) {
-	if setup.Tune == nil {
-		return nil, errNoTuning
-	}
-	scratch, err := os.MkdirTemp("", "beliefscope-adapter-")
-	if err != nil {
-		return nil, err
-	}
-	e.closers = append(e.closers, func() error { return os.RemoveAll(scratch) })
-	dir := filepath.Join(scratch, "adapter")
-	names := []string{"adapter_config.json", "adapter_model.safetensors"}
-	files, err := staged(ctx, run, "adapter.json", func() (map[string][]byte, error) {
-		tuning, err := lessons()
-		if err == nil {
-			err = setup.Tune(ctx, tuning, dir)
-		}
-		files := map[string][]byte{}
-		for i := 0; err == nil && i < len(names); i++ {
-			files[names[i]], err = os.ReadFile(filepath.Join(dir, names[i]))
-		}
-		return files, err
-	})
-	if err == nil {
-		err = os.MkdirAll(dir, 0o755)
-	}
-	for i := 0; err == nil && i < len(names); i++ {
-		err = os.WriteFile(filepath.Join(dir, names[i]), files[names[i]], 0o644)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return e.open(ctx, setup, "", dir)
 }
 
 func (e *extraModels) close() (err error) {

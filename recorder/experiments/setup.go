@@ -31,14 +31,6 @@ type Setup struct {
 	Tune func(ctx context.Context, t Tuning, dir string) error
 }
 
-// Tuning is what an adapter is to learn: Targets[i] over the options of Queries[i].
-type Tuning struct {
-	Queries      []model.Query
-	Targets      [][]float64
-	Rank, Epochs int
-	LearningRate float64
-}
-
 // ErrSetting marks a setting that an experiment does not have or cannot take.
 var ErrSetting = errors.New("bad setting")
 

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,11 +22,9 @@ import (
 type transferSettings struct {
 	// Examples counts each adapter's training games, and Instances each family's
 	// held-out ones.
-	Examples     int     `json:"examples"`
-	Instances    int     `json:"instances"`
-	Rank         int     `json:"rank"`
-	Epochs       int     `json:"epochs"`
-	LearningRate float64 `json:"learning_rate"`
+	Examples  int `json:"examples"`
+	Instances int `json:"instances"`
+	Recipe
 }
 
 // transferEntry tunes an adapter on each family of games and scores it on all.
@@ -36,7 +32,7 @@ type transferSettings struct {
 // untuned model, then the control, then the families in order.
 func transferEntry() Entry {
 	return Entry{Name: "transfer", Summary: "tune on each of 15 normal-form games, and play all of them", New: func(setup Setup) (recorder.Experiment, error) {
-		s := transferSettings{Examples: 512, Instances: 32, Rank: 8, Epochs: 1, LearningRate: 1e-3}
+		s := transferSettings{Examples: 512, Instances: 32, Recipe: defaultRecipe(8)}
 		settings, err := setup.Apply(&s)
 		if err != nil {
 			return recorder.Experiment{}, err
@@ -64,7 +60,7 @@ func transferEntry() Entry {
 				}
 				return s.play(ctx, setup, episode, sources[episode.Index])
 			},
-		}, errors.Join(err, atLeast("examples", s.Examples, 1), atLeast("instances", s.Instances, 2), atLeast("rank", s.Rank, 1), atLeast("epochs", s.Epochs, 1))
+		}, errors.Join(err, atLeast("examples", s.Examples, 1), atLeast("instances", s.Instances, 2), s.check())
 	}}
 }
 
@@ -79,27 +75,23 @@ func (s transferSettings) play(ctx context.Context, setup Setup, episode recorde
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "beliefscope-adapter-")
+	files, err := train(ctx, setup, tuning)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	dir := filepath.Join(scratch, "adapter")
-	if err := setup.Tune(ctx, tuning, dir); err != nil {
-		return nil, err
-	}
-	m, err := setup.Open(ctx, "", dir)
+	var extra extraModels
+	defer func() { err = errors.Join(err, extra.close()) }()
+	m, err := extra.openTuned(ctx, setup, files)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, m.Close()) }()
 	return s.score(ctx, m, episode, source)
 }
 
 // lessons draws an adapter's training games. The control's come from all the
 // families, with each equilibrium shuffled over the actions.
 func (s transferSettings) lessons(episode recorder.Episode) (Tuning, error) {
-	tuning := Tuning{Rank: s.Rank, Epochs: s.Epochs, LearningRate: s.LearningRate}
+	tuning := Tuning{Recipe: s.Recipe}
 	families, rng := matrix.Families(), episode.Rand("training games")
 	control := episode.Index == 1
 	for i := range s.Examples {

@@ -2,6 +2,8 @@ package experiments
 
 import (
 	"context"
+	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -24,18 +26,25 @@ func (indifferent) Ask(_ context.Context, queries []model.Query) (answers []mode
 	return answers, nil
 }
 
+func saveAdapter(dir, content string) (err error) {
+	for _, name := range adapterNames {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+	}
+	return err
+}
+
 // The trainer is a stand-in; the worker's own tests train for real.
 func TestEveryAdapterPlaysTheSameGamesAndNoneWasTunedOnThem(t *testing.T) {
 	trained := map[string]bool{}
 	tunings := 0
 	e, err := transferEntry().New(Setup{
 		Set: map[string]string{"examples": "30", "instances": "3"},
-		Tune: func(_ context.Context, tuning Tuning, _ string) error {
+		Tune: func(_ context.Context, tuning Tuning, dir string) error {
 			tunings++
 			for _, q := range tuning.Queries {
 				trained[q.Messages[0].Content] = true
 			}
-			return nil
+			return saveAdapter(dir, "")
 		},
 		Open: func(context.Context, string, string) (model.Model, error) { return indifferent{}, nil },
 	})
