@@ -8,5 +8,5 @@ import "embed"
 // beside them, and one that is huge or oddly named would stop the build.
 //
 //go:embed go.mod go.sum LICENSE analysis data games internal kernelext recorder
-//go:embed notebooks/start.ipynb notebooks/explore.ipynb notebooks/papers/*.ipynb
+//go:embed notebooks/start.ipynb notebooks/explore.ipynb notebooks/papers/*.ipynb notebooks/course/*.ipynb
 var embedded embed.FS

@@ -302,7 +302,7 @@ func (d *drawing) shaded(encoding object) object {
 		"field": "value", "type": "quantitative",
 		"scale": object{"domain": domain, "range": listOf(d.stops()), "interpolate": "rgb"},
 		"legend": object{
-			"title": listOf(d.shadeTitle()), "values": s.tickValues(), "format": "~g",
+			"title": listOf(d.shadeTitle()), "values": s.tickValues(), "format": ".6~g",
 			"gradientLength": s.length, "gradientThickness": shadeWidth, "gradientOpacity": 1,
 		},
 	}
