@@ -14,7 +14,6 @@ import (
 
 	"beliefscope/analysis/figures"
 	"beliefscope/analysis/transfer"
-	"beliefscope/data"
 	"beliefscope/games/matrix"
 )
 
@@ -132,19 +131,13 @@ func TestTheDecompositionSumsBackAndItsPartsArePure(t *testing.T) {
 	}
 }
 
-// plant makes gains that fall with distance in an embedding, plus an effect of each game.
+// dials makes gains that fall with distance in an embedding, plus an effect of each game.
+func dials(signal float64) transfer.Dials {
+	return transfer.Dials{Gain: 0.1 * signal, Fall: 0.2 * signal, Source: 0.02, Noise: 0.01}
+}
+
 func plant(e transfer.Embedding, signal float64) transfer.Matrix {
-	m, rng := transfer.Matrix{Games: transfer.Families()}, rand.New(rand.NewPCG(5, 6))
-	points := must(e.Points(m.Games))
-	for _, source := range points {
-		var row []float64
-		own := 0.02 * rng.NormFloat64()
-		for _, target := range points {
-			row = append(row, signal*(0.1-0.2*floats.Distance(source, target, 1))+own+0.01*rng.NormFloat64())
-		}
-		m.Gain = append(m.Gain, row)
-	}
-	return m
+	return must(transfer.Plant(e, dials(signal)))
 }
 
 func TestTheGeneratingEmbeddingWinsOnHeldOutGames(t *testing.T) {
@@ -210,46 +203,10 @@ func TestLoadMatrix(t *testing.T) {
 	}
 }
 
-// recording holds a planted matrix, on top of a gain of 0.1 from the answer format alone.
-func recording(t *testing.T, m transfer.Matrix) *data.Recording {
-	t.Helper()
-	const instances = 12
-	manifest := data.Manifest{
-		Experiment: "transfer", Source: data.SourcePlanted, Model: data.ModelInfo{Name: "planted:matrix"}, Episodes: 2 + len(m.Games),
-		Settings: map[string]any{"instances": instances},
-		Columns: []data.Column{
-			{Name: "source", Type: data.String}, {Name: "target", Type: data.String}, {Name: "instance", Type: data.Int}, {Name: "performance", Type: data.Float},
-		},
-	}
-	dir, rng := filepath.Join(t.TempDir(), "transfer"), rand.New(rand.NewPCG(7, 8))
-	w := must(data.Create(dir, manifest))
-	defer w.Close()
-	for episode := range manifest.Episodes {
-		var rows []data.Row
-		for j, target := range m.Games {
-			source, mean := transfer.Untuned, 0.4
-			if episode == 1 {
-				source, mean = transfer.Control, 0.5
-			} else if episode > 1 {
-				source, mean = m.Games[episode-2].Name, 0.5+m.Gain[episode-2][j]
-			}
-			for i := range instances {
-				rows = append(rows, data.Row{Values: map[string]any{"source": source, "target": target.Name, "instance": i, "performance": mean + 0.01*rng.NormFloat64()}})
-			}
-		}
-		if err := w.Add(episode, rows); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := w.Finish(); err != nil {
-		t.Fatal(err)
-	}
-	return must(data.Open(dir))
-}
-
 func TestTheFiguresFindAPlantedMatrixAndNotTheAnswerFormat(t *testing.T) {
 	planted := plant(transfer.ENTSW, 1)
-	rec := recording(t, planted)
+	t.Setenv("BELIEFSCOPE_HOME", t.TempDir())
+	rec := must(transfer.Demo(transfer.ENTSW, dials(1)))
 	measured := must(must(transfer.Measure(rec)).Matrix())
 	if !floats.EqualApprox(slices.Concat(measured.Gain...), slices.Concat(planted.Gain...), 0.02) {
 		t.Error("the gains over the control are not the planted ones")

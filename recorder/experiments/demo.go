@@ -22,9 +22,36 @@ import (
 //go:embed *.go
 var source embed.FS
 
+// demoEpisodes shrinks the experiments that are slow even for a planted agent.
+var demoEpisodes = map[string]int{
+	"hanabi": 16, "hanabi-crossplay": 16, "hanabi-lora": 24, "hanabi-reversal": 200, "hanabi-transfer": 200, "hanabi-readouts": 60,
+}
+
+// ruleFollower turns an agent into one that follows the rules that it is told.
+const ruleFollower = ",heed=1"
+
+func demoSettings(name, spec string) map[string]string {
+	set := map[string]string{"train": "24", "layer_step": "4"}
+	switch name {
+	case "hanabi":
+	case "hanabi-crossplay":
+		set["partners"] = fmt.Sprintf("[%q]", spec+ruleFollower)
+	case "hanabi-lora":
+		set["examples"] = "1"
+	case "hanabi-transfer":
+		return map[string]string{"select": "60"}
+	default:
+		return nil
+	}
+	return set
+}
+
 // Demo returns a synthetic recording: the experiment of that name in [Catalog],
-// at its default size, played by the planted agent that spec names, such as
-// "gapped" or "bayesian,recency=1". It takes about a second, and is then cached.
+// played by the planted agent that spec names, such as "gapped" or
+// "bayesian,recency=1". It takes a few seconds, and is then cached.
+//
+// Hanabi is played on fewer boards than by default. There, the tuned agent and
+// the partner in cross-play are the same agent with its dial heed at 1.
 func Demo(name, spec string) (*data.Recording, error) {
 	entries := Catalog()
 	i := slices.IndexFunc(entries, func(e Entry) bool { return e.Name == name })
@@ -35,7 +62,7 @@ func Demo(name, spec string) (*data.Recording, error) {
 		}
 		return nil, fmt.Errorf("there is no experiment %q: choose from %v", name, names)
 	}
-	return entries[i].Demo(spec, nil)
+	return entries[i].Demo(spec, demoSettings(name, spec))
 }
 
 // Demo returns the cached recording of a planted agent in this experiment, with
@@ -45,12 +72,17 @@ func (e Entry) Demo(spec string, set map[string]string) (*data.Recording, error)
 	if err != nil {
 		return nil, err
 	}
-	experiment, err := e.New(Setup{Set: set, Open: func(_ context.Context, name, _ string) (model.Model, error) {
-		return planted.New(cmp.Or(name, spec))
-	}})
+	experiment, err := e.New(Setup{
+		Set:  set,
+		Tune: func(_ context.Context, _ Tuning, dir string) error { return adapter{}.save(dir) },
+		Open: func(_ context.Context, name, _ string) (model.Model, error) {
+			return planted.New(cmp.Or(name, spec+ruleFollower))
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
+	experiment.Episodes = cmp.Or(demoEpisodes[e.Name], experiment.Episodes)
 	identity, err := json.Marshal([]any{experiment.Settings, experiment.Columns, experiment.Episodes, agent.Info(), cache.Digest(source)})
 	if err != nil {
 		return nil, err

@@ -22,6 +22,8 @@ type player struct {
 	// model is nil for the recorded one.
 	model  model.Model
 	probes *conventionProbes
+	// exact asks for the posterior, which is slow to work out, beside its raw games.
+	exact bool
 }
 
 func gameColumns() []data.Column {
@@ -46,7 +48,7 @@ func gameColumns() []data.Column {
 // controlled is the experiment "hanabi": a scripted test board, then one main
 // board under every condition, with the model in both seats.
 func controlled(t table, _ Setup, s probeSettings) (recorder.Experiment, error) {
-	var own player
+	own := player{exact: true}
 	return recorder.Experiment{
 		Columns: gameColumns(),
 		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
@@ -161,6 +163,9 @@ func (t table) games(ctx context.Context, episode recorder.Episode, players [2]p
 			}
 			seat := s.Seat()
 			row := data.Row{Values: d.values(map[string]any{"condition": condition, "player": players[seat].name, "partner": players[1-seat].name})}
+			if condition == "raw" && players[seat].exact {
+				fillPosterior(row.Values, d)
+			}
 			response, err := respond(ctx, orOwn(players[seat].model, episode.Model), &readers[seat], d, condition, &row)
 			if err != nil {
 				return nil, err
@@ -189,10 +194,7 @@ func respond(ctx context.Context, m model.Model, r *reader, d decision, conditio
 	case "ceiling":
 		row.Prompt = d.plain.Text()
 		return d.meant(), nil
-	case "raw":
-		fillPosterior(row.Values, d)
-		fallthrough
-	case "loop", "loop+verb":
+	case "raw", "loop", "loop+verb":
 		if convention, err = r.read(ctx, m, d, row.Values); err != nil {
 			return hanabi.Response{}, err
 		}

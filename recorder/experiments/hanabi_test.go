@@ -121,7 +121,7 @@ func TestTuningTeachesTheStatedRuleOnceAndResumesFromTheRecording(t *testing.T) 
 					t.Errorf("target %v for %s", tuning.Targets[i], a.Prompt)
 				}
 			}
-			return errors.Join(err, saveAdapter(dir, "bayesian,coupling=0"))
+			return errors.Join(err, adapter{"adapter_model.safetensors": []byte("bayesian,coupling=0")}.save(dir))
 		},
 		Open: func(_ context.Context, _, adapter string) (model.Model, error) {
 			spec, _ := os.ReadFile(filepath.Join(adapter, "adapter_model.safetensors"))

@@ -12,7 +12,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/data"
-	"beliefscope/games"
 	"beliefscope/games/matrix"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
@@ -32,7 +31,8 @@ type transferSettings struct {
 // untuned model, then the control, then the families in order.
 func transferEntry() Entry {
 	return Entry{Name: "transfer", Summary: "tune on each of 15 normal-form games, and play all of them", New: func(setup Setup) (recorder.Experiment, error) {
-		s := transferSettings{Examples: 512, Instances: 32, Recipe: defaultRecipe(8)}
+		s := transferSettings{Examples: 320, Instances: 16, Recipe: defaultRecipe(8)}
+		s.LearningRate = 2e-3
 		settings, err := setup.Apply(&s)
 		if err != nil {
 			return recorder.Experiment{}, err
@@ -139,6 +139,10 @@ func (s transferSettings) score(ctx context.Context, m model.Model, episode reco
 	return rows, nil
 }
 
+// tableRules comes first, so that a batch computes it once: training time goes
+// with the tokens that follow.
+const tableRules = "Each row is your choice, each column a rival's. A cell has your points, then theirs. Choose a row."
+
 // pose draws a game with shuffled actions, and gives its equilibrium strategy.
 func pose(family matrix.Family, rng *rand.Rand, test bool) (model.Query, []float64, error) {
 	g := family.Sample(rng)
@@ -146,17 +150,17 @@ func pose(family matrix.Family, rng *rand.Rand, test bool) (model.Query, []float
 		g = family.Sample(rng)
 	}
 	g = g.Shuffle(rng)
-	own, theirs := []string{"A", "B", "C"}, []string{"X", "Y", "Z"}
-	var text strings.Builder
-	text.WriteString("You and a rival choose at once. Each line gives your choice, theirs, your points and their points.\n")
+	options := []string{" A", " B", " C"}[:len(g.Row)]
+	lines := make([]string, len(g.Row))
 	for i, row := range g.Row {
+		lines[i] = strings.TrimSpace(options[i]) + ":"
 		for j, payoff := range row {
-			fmt.Fprintf(&text, "%s %s %g %g\n", own[i], theirs[j], payoff, g.Column[i][j])
+			lines[i] += fmt.Sprintf(" %g,%g", payoff, g.Column[i][j])
 		}
 	}
-	question := games.Question{Text: "What do you choose?", Lead: `I choose "`, Options: own[:len(g.Row)]}
+	messages := []model.Message{{Role: "system", Content: tableRules}, {Role: "user", Content: strings.Join(lines, "\n")}}
 	target, err := g.Selected()
-	return ask.Choice(text.String(), question, rotations(len(g.Row))[0]), target, err
+	return model.Query{Messages: messages, Lead: "Row", Options: options}, target, err
 }
 
 // heldOut keeps a quarter of all games from training, by their set of outcomes,

@@ -2,8 +2,6 @@ package experiments
 
 import (
 	"context"
-	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -21,16 +19,9 @@ func (indifferent) Close() error     { return nil }
 
 func (indifferent) Ask(_ context.Context, queries []model.Query) (answers []model.Answer, _ error) {
 	for _, q := range queries {
-		answers = append(answers, model.Answer{Prompt: q.Messages[0].Content, LogProbs: slices.Repeat([]float64{-2}, len(q.Options))})
+		answers = append(answers, model.Answer{Prompt: q.Messages[1].Content, LogProbs: slices.Repeat([]float64{-2}, len(q.Options))})
 	}
 	return answers, nil
-}
-
-func saveAdapter(dir, content string) (err error) {
-	for _, name := range adapterNames {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
-	}
-	return err
 }
 
 // The trainer is a stand-in; the worker's own tests train for real.
@@ -42,9 +33,9 @@ func TestEveryAdapterPlaysTheSameGamesAndNoneWasTunedOnThem(t *testing.T) {
 		Tune: func(_ context.Context, tuning Tuning, dir string) error {
 			tunings++
 			for _, q := range tuning.Queries {
-				trained[q.Messages[0].Content] = true
+				trained[q.Messages[1].Content] = true
 			}
-			return saveAdapter(dir, "")
+			return adapter{}.save(dir)
 		},
 		Open: func(context.Context, string, string) (model.Model, error) { return indifferent{}, nil },
 	})

@@ -49,6 +49,15 @@ const adapterFile = "adapter.json"
 
 var adapterNames = []string{"adapter_config.json", "adapter_model.safetensors"}
 
+func (a adapter) save(dir string) error {
+	for _, name := range adapterNames {
+		if err := os.WriteFile(filepath.Join(dir, name), a[name], 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // train tunes the recorded model.
 func train(ctx context.Context, setup Setup, tuning Tuning) (_ adapter, err error) {
 	if setup.Tune == nil {
@@ -85,10 +94,8 @@ func (e *extraModels) openTuned(ctx context.Context, setup Setup, files adapter)
 		return nil, err
 	}
 	e.closers = append(e.closers, func() error { return os.RemoveAll(dir) })
-	for _, name := range adapterNames {
-		if err := os.WriteFile(filepath.Join(dir, name), files[name], 0o644); err != nil {
-			return nil, err
-		}
+	if err := files.save(dir); err != nil {
+		return nil, err
 	}
 	return e.open(ctx, setup, "", dir)
 }
