@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
@@ -94,7 +95,7 @@ func (s Scores) Matrix() (Matrix, error) {
 const maxGames = 30
 
 // LoadMatrix reads a square table of gains, with a row for each source and a
-// column for each target. The first column names the sources and the header the
+// column for each target. A column of text names the sources and the header the
 // targets: a family, or an .nfg file beside the table. The diagonal may be empty.
 func LoadMatrix(path string) (Matrix, error) {
 	f, err := os.Open(path)
@@ -104,15 +105,26 @@ func LoadMatrix(path string) (Matrix, error) {
 	defer f.Close()
 	t, err := table.Read(path, f, table.Options{})
 	if err != nil {
-		return Matrix{}, err
+		return Matrix{}, fmt.Errorf("%s: %w", path, err)
 	}
-	targets := t.Columns[1:]
+	columns := slices.DeleteFunc(t.Columns, func(c table.Column) bool {
+		return !slices.ContainsFunc(c.Values, func(value any) bool { return value != nil })
+	})
+	first := slices.IndexFunc(columns, func(c table.Column) bool {
+		name, text := c.Values[0].(string)
+		return text && strings.ContainsFunc(name, unicode.IsLetter)
+	})
+	if first < 0 {
+		return Matrix{}, fmt.Errorf("%s has no column of names: start each row with the game that was tuned on", path)
+	}
+	sources := columns[first]
+	targets := slices.Delete(columns, first, first+1)
 	if n := len(t.Lines); n != len(targets) || n > maxGames {
-		return Matrix{}, fmt.Errorf("%s has %d rows and %d columns of gains: give as many of each, at most %d, after a first column of names", path, n, len(targets), maxGames)
+		return Matrix{}, fmt.Errorf("%s has %d rows and %d columns of gains: give as many of each, at most %d, beside one column of names", path, n, len(targets), maxGames)
 	}
 	var m Matrix
 	families := Families()
-	for row, name := range t.Columns[0].Values {
+	for row, name := range sources.Values {
 		g, err := named(fmt.Sprint(name), families, filepath.Dir(path))
 		if err == nil && slices.ContainsFunc(m.Games, func(other Game) bool { return other.Name == g.Name }) {
 			err = fmt.Errorf("%s has two rows: keep one", g.Name)

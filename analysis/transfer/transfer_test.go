@@ -185,6 +185,7 @@ func TestLoadMatrix(t *testing.T) {
 	}
 	for _, text := range []string{
 		"source,chicken,stag-hunt\nchicken,,0.25\nstag-hunt,-1,\n",
+		",chicken,stag-hunt,source\n,0,0.25,chicken\n,-1,0,stag-hunt\n",
 		"\ufeff;Stag Hunt;Chicken\r\nChicken;0,25;0\r\nStag Hunt;0;-1\r\n",
 	} {
 		if m, err := load(text); err != nil || m.Gain[0][1] != 0.25 || m.Gain[1][0] != -1 {
@@ -196,6 +197,7 @@ func TestLoadMatrix(t *testing.T) {
 		"s,chicken,leader\nchicken,0,1\nleeder,1,0\n":  `line 3: "leeder"`,
 		"s,chicken,harmony\nchicken,0,1\nleader,1,0\n": "leader but no column",
 		"s,chicken,leader\nchicken,0,1\n":              "1 rows and 2 columns",
+		"":                                             "gains.csv: the file is empty",
 	} {
 		if _, err := load(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", text, err, want)
