@@ -181,7 +181,7 @@ func drawLayers(b *builder) (chart.Chart, error) {
 	if len(states) > 0 {
 		b.also(chart.Chart{
 			Title: "The hidden states, coloured by the hidden variable",
-			Caption: fmt.Sprintf("The last row of up to %d episodes. Colours run from %s. Principal components ignore the labels, "+
+			Caption: fmt.Sprintf("The last row of up to %d episodes. From dark to light, the values run from %s. Principal components ignore the labels, "+
 				"so a variable that a probe reads well may not show in the first two.", mostStates, strings.Join(scales, ", ")),
 			X: chart.Axis{Title: "first principal component"}, Y: chart.Axis{Title: "second principal component"},
 			Shade:  chart.Shade{Title: "true value", Min: 0, Max: 1},

@@ -147,6 +147,7 @@ func drawCoherence(b *builder) (chart.Chart, error) {
 	}
 	second := c
 	second.Title, second.Y.Title = "Do belief updates follow Bayes' rule? Slope", "change made / change warranted"
+	second.Facets.FreeY = true
 	second.Layers = slopes.layers(chart.Baseline("Bayes", 1), reportedSlope)
 	b.also(second)
 	return c, nil
