@@ -172,6 +172,7 @@ func (s server) command() (*exec.Cmd, error) {
 		"@jupyterlab/apputils-extension:notification": object{"fetchNews": "false", "checkForUpdates": false},
 		"@jupyterlab/apputils-extension:themes":       object{"adaptive-theme": true},
 		"@jupyterlab/completer-extension:manager":     object{"providerTimeout": 5000},
+		"@jupyterlab/notebook-extension:tracker":      object{"codeCellConfig": object{"lineWrap": true}},
 	}
 	if err := errors.Join(
 		saveJSON(filepath.Join(s.session, "jupyter_server_config.json"), config),
