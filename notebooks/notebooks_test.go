@@ -1,5 +1,4 @@
-// The tests here use the notebooks as a reader does: through the real kernel,
-// and in JupyterLab in Chromium. They set up whatever they need.
+// The tests here run the notebooks through the real kernel, which they set up.
 package notebooks_test
 
 import (
@@ -17,7 +16,6 @@ import (
 const patience = 5 * time.Minute
 
 func TestNotebooks(t *testing.T) {
-	t.Parallel()
 	kernel, err := lab.Prepare(t.Context(), io.Discard)
 	if err != nil {
 		t.Fatal(err)
@@ -31,10 +29,9 @@ func TestNotebooks(t *testing.T) {
 			continue // Its own tests run each lesson, with and without the solutions.
 		}
 		t.Run(path, func(t *testing.T) {
-			run(t, kernel, path, lab.RunOptions{Timeout: patience})
-			if strings.HasPrefix(path, "papers/") {
-				run(t, kernel, path, lab.RunOptions{Timeout: patience, Plain: true})
-			}
+			t.Parallel()
+			// The papers must need nothing of the relay.
+			run(t, kernel, path, lab.RunOptions{Timeout: patience, Plain: strings.HasPrefix(path, "papers/")})
 		})
 	}
 }

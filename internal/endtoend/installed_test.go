@@ -1,4 +1,6 @@
-package notebooks_test
+// The tests here use the built command as a reader does, down to JupyterLab in
+// Chromium. They set up whatever they need.
+package endtoend_test
 
 import (
 	"bufio"
@@ -17,13 +19,16 @@ import (
 	"beliefscope/internal/proc"
 )
 
+// patience bounds every wait. It is generous because the machine may be busy and its caches empty.
+const patience = 5 * time.Minute
+
 // installation is the built command and an empty folder to use it in, far from the checkout.
 type installation struct{ program, dir string }
 
 func install(t *testing.T) installation {
 	root := t.TempDir()
 	in := installation{filepath.Join(root, "my programs", "beliefscope"), filepath.Join(root, "my work")}
-	if out, err := exec.Command("go", "build", "-o", in.program, "..").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", in.program, "beliefscope").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	if err := os.Mkdir(in.dir, 0o755); err != nil {
@@ -120,7 +125,6 @@ func within(limit time.Duration, condition func() bool) bool {
 }
 
 func TestInstalled(t *testing.T) {
-	t.Parallel()
 	in := install(t)
 	t.Run("run", func(t *testing.T) { testRunCommand(t, in) })
 	t.Run("kernel install", func(t *testing.T) { testRegistration(t, in) })

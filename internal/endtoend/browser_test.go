@@ -1,4 +1,4 @@
-package notebooks_test
+package endtoend_test
 
 import (
 	"fmt"

@@ -1,7 +1,8 @@
-package notebooks_test
+package endtoend_test
 
 import (
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -78,7 +79,12 @@ func testKernelExtension(t *testing.T, in installation, s *server) {
 	// Only gopls knows a value's methods, and only a kernel started after it was built has it.
 	if strings.Contains(s.messages(), "Building gopls") {
 		outcome := regexp.MustCompile("gopls is ready|could not build gopls")
-		within(2*patience, func() bool { return outcome.MatchString(s.messages()) })
+		// It builds only while the machine is idle, which may take longer than go test waits by default.
+		limit := time.Minute
+		if os.Getenv("CI") == "true" {
+			limit = 3 * patience
+		}
+		within(limit, func() bool { return outcome.MatchString(s.messages()) })
 		if !strings.Contains(s.messages(), "gopls is ready") {
 			need.Missing(t, "no gopls:\n%s", s.messages())
 		}
