@@ -17,6 +17,8 @@ type PackOptions struct {
 	Layers []int
 	// NoStates drops every read.
 	NoStates bool
+	// NoAttachments drops the side files, such as a tuned adapter.
+	NoAttachments bool
 	// StateType is Int8, BF16 or F32; "" keeps the recording's.
 	StateType string
 	// Episodes keeps only that many, the first; 0 keeps all.
@@ -83,8 +85,10 @@ func Pack(ctx context.Context, nameOrPath, out string, options PackOptions) (Pac
 		if err := w.copyEpisodes(ctx, from, episodes); err != nil {
 			return err
 		}
-		if err := w.copyAttachments(from.store); err != nil {
-			return err
+		if !options.NoAttachments {
+			if err := w.copyAttachments(from.store); err != nil {
+				return err
+			}
 		}
 		if err := w.commit(w.catalog); err != nil {
 			return err

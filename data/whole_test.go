@@ -95,6 +95,14 @@ func TestMerge(t *testing.T) {
 	wantError(t, merge(a, b, c), "already exists")
 }
 
+func TestPackCanDropAttachments(t *testing.T) {
+	dir, slim := record(t, sampleManifest(2), 0, 1), filepath.Join(t.TempDir(), "slim")
+	must(Pack(t.Context(), dir, slim, PackOptions{NoAttachments: true}))
+	ok(t, Check(t.Context(), slim))
+	same(t, "rows", must(Open(slim)).Len(), must(Open(dir)).Len())
+	wantError(t, second(must(Open(slim)).Attachment("probe.json")), "has no attachment")
+}
+
 func TestPack(t *testing.T) {
 	dir := record(t, sampleManifest(30), upTo(30)...)
 	exact, slim := t.TempDir(), t.TempDir()

@@ -48,6 +48,7 @@ func packCommand() *cobra.Command {
 	flags.IntSliceVar(&options.Layers, "layers", nil, "layers to keep (default all)")
 	flags.StringSliceVar(&options.Reads, "reads", nil, "reads to keep, the default one first (default all)")
 	flags.BoolVar(&options.NoStates, "no-states", false, "keep only rows and prompts")
+	flags.BoolVar(&options.NoAttachments, "no-attachments", false, "drop side files, such as fitted probes and a tuned adapter")
 	flags.StringVar(&options.StateType, "dtype", data.Int8, "number type of the states: int8, bf16 or f32")
 	flags.IntVar(&options.Episodes, "episodes", 0, "keep only the first `N` episodes (default all)")
 	return cmd
