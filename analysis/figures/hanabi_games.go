@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"path"
@@ -98,7 +99,12 @@ func drawDoing(b *builder) (chart.Chart, error) {
 		{8.45, math.NaN(), math.NaN()},
 	}
 	scores, agreement := comparison{b: b}, comparison{b: b}
+	always := chart.Layer{Mark: chart.HRule, Name: "always playing"}
+	caption := "With 95% intervals by board."
 	for _, rec := range recordings {
+		meant, played := b.playShare(rec, "best_action"), b.playShare(rec, "action")
+		always.Points = append(always.Points, chart.Point{Y: meant, Facet: string(convention.Intent)})
+		caption += fmt.Sprintf(" %s plays the card after %.0f%% of hints, and %.0f%% mean play.", b.model(rec), 100*played, 100*meant)
 		score := func(condition string) convention.Sample {
 			return b.measure(rec, convention.Scores, "condition", condition)
 		}
@@ -114,11 +120,29 @@ func drawDoing(b *builder) (chart.Chart, error) {
 		}
 	}
 	b.also(chart.Chart{
-		Title: "Agreement with the sender's convention", Caption: "With 95% intervals by board.",
+		Title: "Agreement with the sender's convention", Caption: caption,
 		X: chart.Axis{Title: "notes"}, Y: chart.Axis{Title: "share of choices", Max: 1}, Horizontal: true,
-		Layers: agreement.layers(chart.Bars, hanabiPublished, chart.Baseline("chance", 0.5)),
+		Layers: agreement.layers(chart.Bars, hanabiPublished, chart.Baseline("chance", 0.5), always),
 	})
 	return scoreChart("Score by what the notes say", scores.layers(chart.Bars, hanabiPublished)), err
+}
+
+// playShare is how often a column says "play" where a model answered the hint.
+func (b *builder) playShare(rec *data.Recording, column string) float64 {
+	conditions, errConditions := rec.Strings("condition")
+	verbs, errVerbs := rec.Strings(column)
+	if !b.ok(errors.Join(errConditions, errVerbs)) {
+		return math.NaN()
+	}
+	var plays, hints float64
+	for row, verb := range verbs {
+		if slices.Contains(hanabiConditions, conditions[row]) {
+			if hints++; verb == "play" {
+				plays++
+			}
+		}
+	}
+	return plays / hints
 }
 
 func scoreChart(title string, layers []chart.Layer) chart.Chart {
@@ -192,5 +216,7 @@ func drawLoRA(b *builder) (chart.Chart, error) {
 			c.add(rec, e, chart.Point{Category: bar[0], Series: b.model(rec)}, "", math.NaN(), 0)
 		}
 	}
-	return scoreChart("Score after tuning on rule-following", c.layers(chart.Bars, hanabiPublished)), err
+	scores := scoreChart("Score after tuning on rule-following", c.layers(chart.Bars, hanabiPublished))
+	scores.Caption = "A model plays the same boards in every condition, with 95% intervals by board."
+	return scores, err
 }
