@@ -149,6 +149,10 @@ func TestTheSplitExposesAPatchThatMerelyFavoursPlay(t *testing.T) {
 		rows := must(must(selected.Where("patch", patch)).Where("best_action", needs...))
 		return must(must(convention.Correct(rows)).Minus(unpatched).Mean())
 	}
+	margin := func(rec *data.Recording, patch string) convention.Sample {
+		return must(convention.Margin(must(rec.Where("patch", patch))))
+	}
+	expect(t, "oracle, log-odds", must(margin(selected, "oracle action").Minus(margin(rec, "none")).Mean()), 1, 100)
 	expect(t, "oracle, play", gain("oracle action", "play"), 0.15, 1)
 	expect(t, "oracle, discard", gain("oracle action", "discard"), 0.5, 1)
 	expect(t, "averaged, all", gain("averaged direction", "play", "discard"), 0.02, 1)

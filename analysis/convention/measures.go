@@ -62,6 +62,12 @@ func Scores(rec *data.Recording) (Sample, error) {
 // Correct is 1 where a patched or unpatched model favours the meant action.
 func Correct(rec *data.Recording) (Sample, error) { return ofColumn(rec, "margin", credit) }
 
+// Margin is the log-odds of the meant action, which a patch can move without
+// changing the choice.
+func Margin(rec *data.Recording) (Sample, error) {
+	return ofColumn(rec, "margin", func(v float64) float64 { return v })
+}
+
 func ofColumn(rec *data.Recording, name string, f func(float64) float64) (Sample, error) {
 	values, err := rec.Floats(name)
 	if err != nil {

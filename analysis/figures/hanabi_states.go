@@ -61,22 +61,24 @@ func drawPatching(b *builder) (chart.Chart, error) {
 		where []any
 	}{{"all states", nil}, {"need play", []any{"best_action", "play"}}, {"need discard", []any{"best_action", "discard"}}}
 	c := comparison{b: b}
-	var sweep []chart.Point
+	var gains, shifts []chart.Point
 	for _, rec := range recordings {
 		layers, errLayers := rec.Floats("layer")
 		b.ok(errLayers)
 		layers = slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(layers), math.IsNaN))))
-		unpatched := b.measure(rec, convention.Correct, "patch", "none")
+		correct, margin := b.measure(rec, convention.Correct, "patch", "none"), b.measure(rec, convention.Margin, "patch", "none")
 		for p, patch := range patches {
 			for k, class := range classes {
-				gain := func(where ...any) convention.Sample {
-					return b.measure(rec, convention.Correct, slices.Concat([]any{"patch", patch.name}, where, class.where)...).Minus(unpatched)
+				patched := func(f func(*data.Recording) (convention.Sample, error), where ...any) convention.Sample {
+					return b.measure(rec, f, slices.Concat([]any{"patch", patch.name}, where, class.where)...)
 				}
+				gain := b.mean(patched(convention.Correct, "selected", true).Minus(correct))
 				at := chart.Point{Category: patch.name, Series: class.name, Facet: b.panel(recordings, rec, "at the selected layer")}
-				c.add(rec, b.mean(gain("selected", true)), at, fmt.Sprintf("gain from %s, %s", patch.name, class.name), patch.paper[k], 0.05)
+				c.add(rec, gain, at, fmt.Sprintf("gain from %s, %s", patch.name, class.name), patch.paper[k], 0.05)
 				for i := 0; p < 2 && i < len(layers); i++ {
 					at := chart.Point{X: layers[i], Series: class.name, Facet: b.panel(recordings, rec, patch.name)}
-					sweep = append(sweep, estimated(b.mean(gain("layer", int(layers[i]))), at))
+					gains = append(gains, estimated(b.mean(patched(convention.Correct, "layer", int(layers[i])).Minus(correct)), at))
+					shifts = append(shifts, estimated(b.mean(patched(convention.Margin, "layer", int(layers[i])).Minus(margin)), at))
 				}
 			}
 		}
@@ -84,12 +86,18 @@ func drawPatching(b *builder) (chart.Chart, error) {
 	y, zero := chart.Axis{Title: "gain in intent accuracy"}, chart.Baseline("no change", 0)
 	b.also(chart.Chart{
 		Title: "Patching each layer's heads", Caption: "With 95% intervals by board.", X: chart.Axis{Title: "layer"}, Y: y,
-		Facets: chart.Facets{Columns: 2}, Layers: []chart.Layer{{Mark: chart.Lines, Points: sweep}, zero},
+		Facets: chart.Facets{Columns: 2}, Layers: []chart.Layer{{Mark: chart.Lines, Points: gains}, zero},
+	})
+	b.also(chart.Chart{
+		Title: "How far each patch moves the odds", Caption: "A patch can move the odds without changing the choice. 95% intervals by board.",
+		X: chart.Axis{Title: "layer"}, Y: chart.Axis{Title: "shift in log-odds of the meant action"},
+		Facets: chart.Facets{Columns: 2}, Layers: []chart.Layer{{Mark: chart.Lines, Points: shifts}, zero},
 	})
 	return chart.Chart{
-		Title:   "Patching attention heads from a donor prompt",
-		Caption: "The layer is picked on other boards. A patch that only favours one action gains on one class and loses on the other. 95% intervals by board.",
-		X:       chart.Axis{Title: "donor or control"}, Y: y, Layers: c.layers(chart.Bars, hanabiPublished, zero),
+		Title: "Patching attention heads from a donor prompt",
+		Caption: "The layer is picked on other boards. A patch that only favours one action gains on one class and loses on the other. " +
+			"Where no bar shows, the gain is 0. 95% intervals by board.",
+		X: chart.Axis{Title: "donor or control"}, Y: y, Layers: c.layers(chart.Bars, hanabiPublished, zero),
 	}, err
 }
 

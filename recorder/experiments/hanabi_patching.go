@@ -123,19 +123,7 @@ func (t table) selectLayer(ctx context.Context, run *recorder.Run, s patchSettin
 	if len(episodes) == 0 {
 		return nil, errNeverFinished
 	}
-	// After the unpatched row, every episode has one row per layer.
-	best, most := 0, -1
-	for place := 1; place < len(episodes[0]); place++ {
-		right := 0
-		for _, rows := range episodes {
-			if rows[place].Values["margin"].(float64) > 0 {
-				right++
-			}
-		}
-		if right > most {
-			best, most = place, right
-		}
-	}
+	best := bestPlace(episodes)
 	sample := episodes[0][best]
 	chosen := &selection{Layer: sample.Values["layer"].(int), Average: make([]float32, len(sample.States["heads"][0]))}
 	for _, rows := range episodes {
@@ -145,4 +133,24 @@ func (t table) selectLayer(ctx context.Context, run *recorder.Run, s patchSettin
 		}
 	}
 	return chosen, nil
+}
+
+// bestPlace finds the patched row that is right in most episodes. After the
+// unpatched row, every episode has one row per layer. Margins break ties, since a
+// weak model may change its choice at no layer.
+func bestPlace(episodes [][]data.Row) int {
+	best, most, widest := 0, -1, 0.0
+	for place := 1; place < len(episodes[0]); place++ {
+		right, total := 0, 0.0
+		for _, rows := range episodes {
+			margin := rows[place].Values["margin"].(float64)
+			if total += margin; margin > 0 {
+				right++
+			}
+		}
+		if right > most || right == most && total > widest {
+			best, most, widest = place, right, total
+		}
+	}
+	return best
 }

@@ -169,3 +169,21 @@ func TestTuningTeachesTheStatedRuleOnceAndResumesFromTheRecording(t *testing.T) 
 		}
 	}
 }
+
+func TestLayerIsPickedByChoicesThenByMargins(t *testing.T) {
+	episodes := func(margins ...[]float64) [][]data.Row {
+		all := make([][]data.Row, len(margins))
+		for i := range margins {
+			for _, margin := range margins[i] {
+				all[i] = append(all[i], data.Row{Values: map[string]any{"margin": margin}})
+			}
+		}
+		return all
+	}
+	if got := bestPlace(episodes([]float64{1, 1, 1, 1}, []float64{-2, -2, -1, -2})); got != 2 {
+		t.Errorf("with no choice changed, picked place %d and not the widest margin, 2", got)
+	}
+	if got := bestPlace(episodes([]float64{1, 9, 1}, []float64{-2, -1, 0.1})); got != 2 {
+		t.Errorf("picked place %d and not the one that is right in both, 2", got)
+	}
+}
