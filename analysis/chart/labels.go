@@ -136,6 +136,9 @@ func (pn *panel) labelPoints(step float64) {
 			directions = []spot{pn.beyond(*it)}
 		}
 		taken = append(taken, it.label.place(at, directions, inside, taken))
+		if end := it.label.leader; end != (spot{}) {
+			taken = append(taken, boxAround(at.plus(0.75*end.x, 0.75*end.y), 2, 2))
+		}
 	})
 }
 
@@ -182,8 +185,20 @@ func (l *label) place(at spot, directions []spot, inside box, taken []box) box {
 			offset := edge.plus(math.Round(d.x)*halfWidth, math.Round(d.y)*halfHeight)
 			room := boxAround(at.plus(offset.x, offset.y), halfWidth, halfHeight)
 			cost := 10 * (room.overlap(room) - room.overlap(inside))
+			// Text with no line to its point must stand clear of others, or it could be taken for theirs.
+			clearance := room
+			if ring == 0 && len(directions) > 1 {
+				clearance = box{room.min.plus(-5, -5), room.max.plus(5, 5)}
+			}
 			for _, other := range taken {
-				cost += room.overlap(other)
+				if other.overlap(boxAround(at, 0.1, 0.1)) > 0 {
+					cost += room.overlap(other)
+					continue
+				}
+				cost += 4*room.overlap(other) + clearance.overlap(other)/4
+				for step := 10.0; ring > 0 && step < distance; step += 3 {
+					cost += 20 * other.overlap(boxAround(at.plus(d.x*step, d.y*step), 1, 1))
+				}
 			}
 			if cost < least-1e-6 {
 				least, best, l.offset, l.leader = cost, room, offset, spot{}

@@ -63,9 +63,12 @@ func Map(e Embedding, yours ...matrix.Game) (chart.Chart, error) {
 		}
 		dots = append(dots, p)
 	}
+	// Many families share the highest value, and their labels need room above it.
+	low, high := mat.Min(xy.ColView(1)), mat.Max(xy.ColView(1))
+	y := chart.Axis{Title: axes[1], Min: low, Max: high + 0.2*(high-low)}
 	return chart.Chart{
 		Title: "Games by " + e.Name, Subtitle: fmt.Sprintf("Each family is the mean of %d instances", len(games[0].Instances)),
-		X: chart.Axis{Title: axes[0]}, Y: chart.Axis{Title: axes[1]}, Width: 620, Height: 380,
+		X: chart.Axis{Title: axes[0]}, Y: y, Width: 620, Height: 380,
 		Layers: []chart.Layer{{Mark: chart.Dots, Points: dots}},
 	}, nil
 }
