@@ -74,7 +74,8 @@ func drawPatching(b *builder) (chart.Chart, error) {
 				}
 				gain := b.mean(patched(convention.Correct, "selected", true).Minus(correct))
 				at := chart.Point{Category: patch.name, Series: class.name, Facet: b.panel(recordings, rec, "at the selected layer")}
-				c.add(rec, gain, at, fmt.Sprintf("gain from %s, %s", patch.name, class.name), patch.paper[k], 0.05)
+				tolerance := min(0.05, 0.9*math.Abs(patch.paper[k])) // so that no effect never agrees
+				c.add(rec, gain, at, fmt.Sprintf("gain from %s, %s", patch.name, class.name), patch.paper[k], tolerance)
 				for i := 0; p < 2 && i < len(layers); i++ {
 					at := chart.Point{X: layers[i], Series: class.name, Facet: b.panel(recordings, rec, patch.name)}
 					gains = append(gains, estimated(b.mean(patched(convention.Correct, "layer", int(layers[i])).Minus(correct)), at))
@@ -94,10 +95,9 @@ func drawPatching(b *builder) (chart.Chart, error) {
 		Facets: chart.Facets{Columns: 2}, Layers: []chart.Layer{{Mark: chart.Lines, Points: shifts}, zero},
 	})
 	return chart.Chart{
-		Title: "Patching attention heads from a donor prompt",
-		Caption: "The layer is picked on other boards. A patch that only favours one action gains on one class and loses on the other. " +
-			"Where no bar shows, the gain is 0. 95% intervals by board.",
-		X: chart.Axis{Title: "donor or control"}, Y: y, Layers: c.layers(chart.Bars, hanabiPublished, zero),
+		Title:   "Patching attention heads from a donor prompt",
+		Caption: "The layer is picked on other boards. A patch that only favours one action gains on one class and loses on the other. 95% intervals by board.",
+		X:       chart.Axis{Title: "donor or control"}, Y: y, Layers: c.layers(chart.Dots, hanabiPublished, zero),
 	}, err
 }
 
