@@ -165,8 +165,12 @@ func drawCrossplay(b *builder) (chart.Chart, error) {
 		if len(players) < 2 {
 			b.warn(`%s has one player: record it with --set 'partners=["MODEL"]'`, rec.Name)
 		}
+		score := func(condition string) convention.Sample {
+			return b.measure(rec, convention.Scores, "condition", condition)
+		}
+		b.claim(rec, "mean score over pairs, told+verb less told", "+1.6", b.mean(score("told+verb").Minus(score("told"))), above(0.25))
 		for i, condition := range hanabiConditions {
-			e := b.mean(b.measure(rec, convention.Scores, "condition", condition))
+			e := b.mean(score(condition))
 			paper := []float64{5.1, 5.3, 5.9, 5.4, 7.0}[i]
 			means.add(rec, e, chart.Point{Category: condition, Series: b.model(rec) + " and partners"}, "mean score over pairs, "+condition, paper, scoreTolerance)
 			for _, one := range players {
