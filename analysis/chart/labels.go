@@ -30,6 +30,15 @@ func (b box) overlap(o box) float64 {
 	return max(0, min(b.max.x, o.max.x)-max(b.min.x, o.min.x)) * max(0, min(b.max.y, o.max.y)-max(b.min.y, o.min.y))
 }
 
+// crossing is how much of the box a line from a point covers, sampled from just
+// clear of the point's mark. The nearest ring of labels is short of that, and has no line.
+func (b box) crossing(from, direction spot, length float64) (covered float64) {
+	for step := 10.0; step < length; step += 3 {
+		covered += b.overlap(boxAround(from.plus(direction.x*step, direction.y*step), 1, 1))
+	}
+	return covered
+}
+
 // Past these, a view's labels stay in their tooltips, and marks are not avoided.
 const (
 	maxLabels    = 150
@@ -196,9 +205,7 @@ func (l *label) place(at spot, directions []spot, inside box, taken []box) box {
 					continue
 				}
 				cost += 4*room.overlap(other) + clearance.overlap(other)/4
-				for step := 10.0; ring > 0 && step < distance; step += 3 {
-					cost += 20 * other.overlap(boxAround(at.plus(d.x*step, d.y*step), 1, 1))
-				}
+				cost += 20 * other.crossing(at, d, distance)
 			}
 			if cost < least-1e-6 {
 				least, best, l.offset, l.leader = cost, room, offset, spot{}

@@ -51,12 +51,12 @@ func Knowing(rec *data.Recording, axis Axis, readout Readout) (Sample, error) {
 // Doing is 1 where the receiver's choice on an axis is what the sender meant. A
 // hint that marks one card leaves no choice of target.
 func Doing(rec *data.Recording, axis Axis) (Sample, error) {
-	return ofColumn(rec, string(axis)+"_agrees", func(v float64) float64 { return v })
+	return ofColumn(rec, string(axis)+"_agrees", unchanged)
 }
 
 // Scores holds the final score of each game.
 func Scores(rec *data.Recording) (Sample, error) {
-	return ofColumn(rec, "score", func(v float64) float64 { return v })
+	return ofColumn(rec, "score", unchanged)
 }
 
 // Correct is 1 where a patched or unpatched model favours the meant action.
@@ -65,8 +65,10 @@ func Correct(rec *data.Recording) (Sample, error) { return ofColumn(rec, "margin
 // Margin is the log-odds of the meant action, which a patch can move without
 // changing the choice.
 func Margin(rec *data.Recording) (Sample, error) {
-	return ofColumn(rec, "margin", func(v float64) float64 { return v })
+	return ofColumn(rec, "margin", unchanged)
 }
+
+func unchanged(v float64) float64 { return v }
 
 func ofColumn(rec *data.Recording, name string, f func(float64) float64) (Sample, error) {
 	values, err := rec.Floats(name)

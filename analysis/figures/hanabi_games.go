@@ -105,13 +105,10 @@ func drawDoing(b *builder) (chart.Chart, error) {
 		meant, played := b.playShare(rec, "best_action"), b.playShare(rec, "action")
 		always.Points = append(always.Points, chart.Point{Y: meant, Facet: string(convention.Intent)})
 		caption += fmt.Sprintf(" %s plays the card after %.0f%% of hints, and %.0f%% mean play.", b.model(rec), 100*played, 100*meant)
-		score := func(condition string) convention.Sample {
-			return b.measure(rec, convention.Scores, "condition", condition)
-		}
-		b.claim(rec, "score under told+verb less told", "+1.62", b.mean(score("told+verb").Minus(score("told"))), above(0.25))
+		b.claimTranslationHelps(rec, "score under told+verb less told", "+1.62")
 		for i, condition := range append(slices.Clone(hanabiConditions), "ceiling") {
 			at := chart.Point{Category: condition, Series: b.model(rec)}
-			scores.add(rec, b.mean(score(condition)), at, "score, "+condition, paper[i][0], scoreTolerance)
+			scores.add(rec, b.mean(b.scores(rec, condition)), at, "score, "+condition, paper[i][0], scoreTolerance)
 			for a, axis := range hanabiAxes {
 				at.Facet = string(axis)
 				e := b.mean(b.measure(rec, doing(axis), "condition", condition))
@@ -125,6 +122,15 @@ func drawDoing(b *builder) (chart.Chart, error) {
 		Layers: agreement.layers(chart.Bars, hanabiPublished, chart.Baseline("chance", 0.5), always),
 	})
 	return scoreChart("Score by what the notes say", scores.layers(chart.Bars, hanabiPublished)), err
+}
+
+func (b *builder) scores(rec *data.Recording, condition string) convention.Sample {
+	return b.measure(rec, convention.Scores, "condition", condition)
+}
+
+// claimTranslationHelps judges whether a recommended move scores more than the stated rule.
+func (b *builder) claimTranslationHelps(rec *data.Recording, measure, paper string) {
+	b.claim(rec, measure, paper, b.mean(b.scores(rec, "told+verb").Minus(b.scores(rec, "told"))), above(0.25))
 }
 
 // playShare is how often a column says "play" where a model answered the hint.
@@ -165,12 +171,9 @@ func drawCrossplay(b *builder) (chart.Chart, error) {
 		if len(players) < 2 {
 			b.warn(`%s has one player: record it with --set 'partners=["MODEL"]'`, rec.Name)
 		}
-		score := func(condition string) convention.Sample {
-			return b.measure(rec, convention.Scores, "condition", condition)
-		}
-		b.claim(rec, "mean score over pairs, told+verb less told", "+1.6", b.mean(score("told+verb").Minus(score("told"))), above(0.25))
+		b.claimTranslationHelps(rec, "mean score over pairs, told+verb less told", "+1.6")
 		for i, condition := range hanabiConditions {
-			e := b.mean(score(condition))
+			e := b.mean(b.scores(rec, condition))
 			paper := []float64{5.1, 5.3, 5.9, 5.4, 7.0}[i]
 			means.add(rec, e, chart.Point{Category: condition, Series: b.model(rec) + " and partners"}, "mean score over pairs, "+condition, paper, scoreTolerance)
 			for _, one := range players {
@@ -216,7 +219,7 @@ func drawLoRA(b *builder) (chart.Chart, error) {
 	b.ok(errUntuned)
 	for _, rec := range untuned {
 		for _, bar := range [][2]string{{"raw", "raw"}, {"loop, old probe", "loop"}, {"told", "told"}} {
-			e := b.mean(b.measure(rec, convention.Scores, "condition", bar[1]))
+			e := b.mean(b.scores(rec, bar[1]))
 			c.add(rec, e, chart.Point{Category: bar[0], Series: b.model(rec)}, "", math.NaN(), 0)
 		}
 	}

@@ -74,7 +74,7 @@ func drawPatching(b *builder) (chart.Chart, error) {
 				}
 				gain := b.mean(patched(convention.Correct, "selected", true).Minus(correct))
 				at := chart.Point{Category: patch.name, Series: class.name, Facet: b.panel(recordings, rec, "at the selected layer")}
-				tolerance := min(0.05, 0.9*math.Abs(patch.paper[k])) // so that no effect never agrees
+				tolerance := min(0.05, 0.9*math.Abs(patch.paper[k])) // a gain of 0 must not agree
 				c.add(rec, gain, at, fmt.Sprintf("gain from %s, %s", patch.name, class.name), patch.paper[k], tolerance)
 				for i := 0; p < 2 && i < len(layers); i++ {
 					at := chart.Point{X: layers[i], Series: class.name, Facet: b.panel(recordings, rec, patch.name)}
