@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"beliefscope/internal/cli"
+	"beliefscope/app/cli"
 )
 
 var update = flag.Bool("update", false, "add new names to "+apiFile)
@@ -70,7 +70,7 @@ func commandLine(t *testing.T) (lines []string) {
 
 func exportedNames(t *testing.T) (lines []string) {
 	for pkg := range packages(t, "Imports") {
-		if !within(pkg, "analysis", "data", "games", "kernelext", "recorder") || strings.Contains(pkg, "/internal") {
+		if !within(pkg, "analysis", "app", "data", "games", "kernelext", "recorder") || strings.Contains(pkg, "/internal") {
 			continue
 		}
 		paths, _ := filepath.Glob(filepath.Join(pkg, "*.go"))

@@ -36,18 +36,17 @@ func TestImportsRunOneWay(t *testing.T) {
 		"recorder":  {"data", "games", "analysis/probe"},
 		"kernelext": {"analysis", "data"},
 		"internal":  {"data"},
+		"app":       {"analysis", "data", "games", "kernelext", "recorder"},
 	}
-	// These stand above the public packages; the rest of internal is below them.
-	above := []string{"internal/cli", "internal/gallery", "internal/plantedtest"}
 	for pkg, imports := range packages(t, "Imports") {
 		top, _, _ := strings.Cut(pkg, "/")
 		others, ruled := allowed[top]
-		if !ruled || within(pkg, above...) {
+		if !ruled {
 			continue
 		}
 		for _, path := range imports {
 			path, ours := strings.CutPrefix(path, "beliefscope/")
-			if ours && (within(path, above...) || !within(path, append(others, top, "internal")...)) {
+			if ours && !within(path, append(others, top, "internal")...) {
 				t.Errorf("%s imports %s", pkg, path)
 			}
 		}
@@ -57,7 +56,7 @@ func TestImportsRunOneWay(t *testing.T) {
 // Every cell is linked from scratch, so what most cells import must stay small.
 func TestWhatCellsImportIsLight(t *testing.T) {
 	heavy := []string{
-		"beliefscope/recorder", "beliefscope/internal/gallery", "github.com/parquet-go", "github.com/spf13/cobra", "github.com/go-zeromq",
+		"beliefscope/recorder", "beliefscope/app", "github.com/parquet-go", "github.com/spf13/cobra", "github.com/go-zeromq",
 	}
 	for pkg, deps := range packages(t, "Deps") {
 		if !within(pkg, "games", "data", "analysis", "kernelext/show") {

@@ -8,7 +8,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"beliefscope/internal/cli"
+	"beliefscope/app/cli"
 	"beliefscope/internal/workspace"
 )
 

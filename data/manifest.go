@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 
+	"beliefscope/data/schema"
 	"beliefscope/internal/suggest"
 )
 
@@ -80,6 +81,11 @@ type ModelInfo struct {
 	Backend  string `json:"backend,omitempty"`
 	Adapter  string `json:"adapter,omitempty"`
 	Blocks   int    `json:"blocks,omitempty"`
+	// Untrained marks a control whose weights are random.
+	Untrained bool `json:"untrained,omitempty"`
+	// Probabilities says where a server's option probabilities came from:
+	// log-probabilities, or a stated number of samples.
+	Probabilities string `json:"probabilities,omitempty"`
 }
 
 // Shard says which part of a run a recording holds. The zero value is all of it.
@@ -108,6 +114,9 @@ type Manifest struct {
 	StateType string `json:"state_type"`
 	// LayerMeaning says what a layer index means. It has a default.
 	LayerMeaning string `json:"layer_meaning"`
+	// Assumptions are what an import had to guess, such as where episodes start.
+	// They are among the recording's warnings.
+	Assumptions []string `json:"assumptions,omitempty"`
 
 	// The remaining fields, like Format and Status, are filled in by this package.
 
@@ -117,6 +126,33 @@ type Manifest struct {
 	// Packed has an entry for each time the recording went through Pack.
 	Packed []Packing `json:"packed,omitempty"`
 }
+
+// Kind says what sort of subject was recorded.
+func (m Manifest) Kind() schema.Kind {
+	switch {
+	case m.Source == SourcePlanted:
+		return schema.Planted
+	case m.Model.Untrained:
+		return schema.Untrained
+	}
+	return schema.LanguageModel
+}
+
+// Hidden returns the name of the main hidden variable, by the rule of [schema.Main].
+func (r *Recording) Hidden() (string, error) {
+	var names []string
+	for _, c := range r.Columns() {
+		names = append(names, c.Name)
+	}
+	name, err := schema.Main(r.Manifest.Settings, names)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w: give its name", r.Name, err)
+	}
+	return name, nil
+}
+
+// untrainedName matches the name that marks random weights in manifests without "untrained".
+var untrainedName = regexp.MustCompile(` \(random weights, seed \d+\)$`)
 
 const defaultLayerMeaning = "Layer 0 is the embedding output. Layer k is read at block k; " +
 	"for the residual stream, after the block and before any final norm."
@@ -220,6 +256,7 @@ func parseCatalog(text []byte) (c catalog, err error) {
 	if err := decoder.Decode(&c); err != nil {
 		return c, fmt.Errorf("damaged (%w); restore it from a copy", err)
 	}
+	c.Model.Untrained = c.Model.Untrained || untrainedName.MatchString(c.Model.Name)
 	for _, f := range c.files() {
 		if !safeName.MatchString(f.Name) {
 			return c, fmt.Errorf("%q is not the name of a file inside the recording", f.Name)

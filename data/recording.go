@@ -62,7 +62,8 @@ func counted(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// Warnings says when the recording is only a part of what was planned.
+// Warnings says when the recording is only a part of what was planned, and what
+// its import had to assume.
 func (r *Recording) Warnings() []string {
 	var warnings []string
 	m := r.Manifest
@@ -71,6 +72,9 @@ func (r *Recording) Warnings() []string {
 	}
 	if m.Status != StatusComplete {
 		warnings = append(warnings, fmt.Sprintf("%s is partial, with %d of %d episodes; the command that made it resumes it", r.Name, m.Recorded, m.Episodes))
+	}
+	for _, assumption := range m.Assumptions {
+		warnings = append(warnings, r.Name+": "+assumption)
 	}
 	return warnings
 }

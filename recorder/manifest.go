@@ -19,7 +19,7 @@ func (r *Run) describe(e Experiment) error {
 		Source:     data.SourceModel,
 		Model: data.ModelInfo{
 			Name: info.Name, Revision: info.Revision, DType: info.DType,
-			Backend: info.Backend, Adapter: info.Adapter, Blocks: info.Blocks,
+			Backend: info.Backend, Adapter: info.Adapter, Blocks: info.Blocks, Untrained: info.Untrained,
 		},
 		Columns:  e.Columns,
 		Episodes: o.Episodes,

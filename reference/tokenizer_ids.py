@@ -1,4 +1,4 @@
-"""Stores Hugging Face's token ids for internal/tokenizer's tests.
+"""Stores Hugging Face's token ids for recorder/internal/tokenizer's tests.
 
 Run from the repository root: python reference/tokenizer_ids.py
 """
@@ -91,7 +91,7 @@ def main() -> None:
         cases[rules] = {"tokenizer": json.loads(tokenizer.to_str()), **expected(tokenizer, strings)}
     real = expected(Tokenizer.from_file(hf_hub_download(SMOL, "tokenizer.json")), strings)
     text = json.dumps({"strings": strings, "trained": cases, "real": real}, separators=(",", ":"))
-    Path("internal/tokenizer/testdata/ids.json.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+    Path("recorder/internal/tokenizer/testdata/ids.json.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import (
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
-	"beliefscope/internal/plantedtest"
+	"beliefscope/recorder/plantedtest"
 )
 
 func must[T any](value T, err error) T {

@@ -12,8 +12,8 @@ import (
 
 	"beliefscope/analysis/figures"
 	"beliefscope/data"
-	"beliefscope/internal/plantedtest"
 	"beliefscope/recorder/experiments"
+	"beliefscope/recorder/plantedtest"
 )
 
 func TestLinksVerdictsFollowThePlantedDials(t *testing.T) {

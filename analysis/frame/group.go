@@ -14,7 +14,7 @@ import (
 
 	"beliefscope/analysis/stats"
 	"beliefscope/internal/column"
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 )
 
 // A Part is the rows of a frame that share their keys.
@@ -181,7 +181,7 @@ func (s Summary) means(df dataframe.DataFrame, values []float64, groups [][]int)
 	isShare := df.Col(s.column).Type() == series.Bool
 	n := len(groups)
 	mean, low, high, failures := make([]float64, n), make([]float64, n), make([]float64, n), make([]error, n)
-	kernel.Parallel(n, func(g int) {
+	simd.Parallel(n, func(g int) {
 		e := stats.Estimate{Value: math.NaN(), Low: math.NaN(), High: math.NaN()}
 		if rows := present(values, groups[g]); len(rows) > 0 {
 			e, failures[g] = estimate(pick(values, rows), pick(episodes.of, rows), isShare)

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 // Direction is what a linear probe reads along, in the raw units of the states.
@@ -49,7 +49,7 @@ func (p *Probe) Weights() (*mat.Dense, error) {
 		linalg.Convert(weights.RawRowView(class), rows[k])
 	}
 	if link.Clipped && len(link.Fitted) == 2 {
-		kernel.Axpy(-1, weights.RawRowView(link.Fitted[1]), weights.RawRowView(link.Fitted[0]))
+		simd.Axpy(-1, weights.RawRowView(link.Fitted[1]), weights.RawRowView(link.Fitted[0]))
 	}
 	return weights, nil
 }
@@ -111,7 +111,7 @@ func (p *Probe) combine(shares map[int]float64) (Direction, error) {
 	}
 	total := make([]float64, p.width())
 	for row := range weights.RawMatrix().Rows {
-		kernel.Axpy(shares[row], weights.RawRowView(row), total)
+		simd.Axpy(shares[row], weights.RawRowView(row), total)
 	}
 	d := Direction{Site: p.Site, Layer: input{layers: p.Layers}.layer(), Vector: make([]float32, len(total))}
 	linalg.Convert(d.Vector, total)

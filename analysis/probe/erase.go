@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"beliefscope/data"
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 // Eraser removes a target from states with the least change to them. It is
@@ -50,7 +50,7 @@ func Erase(rec *data.Recording, target string, layer int, options ...Option) (*E
 		mean := sum(y.Row(k)) / float64(x.Rows)
 		for i, value := range y.Row(k) {
 			linalg.Convert(row, x.Row(i))
-			kernel.Axpy((value-mean)/float64(x.Rows), row, covariance.RawRowView(k))
+			simd.Axpy((value-mean)/float64(x.Rows), row, covariance.RawRowView(k))
 		}
 	}
 
@@ -89,7 +89,7 @@ func (e *Eraser) Apply(states mat.Matrix) (*mat.Dense, error) {
 			centred[j] = row[j] - float64(mean)
 		}
 		for k, d := range e.Directions {
-			amount := kernel.Dot(e.readers.RawRowView(k), centred)
+			amount := simd.Dot(e.readers.RawRowView(k), centred)
 			for j, w := range d.Vector {
 				row[j] -= amount * float64(w)
 			}

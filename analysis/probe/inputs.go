@@ -12,8 +12,8 @@ import (
 
 	"beliefscope/data"
 	"beliefscope/internal/cache"
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 // input is a matrix of features that is read only when a fit is not cached.
@@ -88,7 +88,7 @@ func matrixInput(x mat.Matrix) input {
 	if !ok {
 		dense = mat.DenseCopyOf(x)
 	}
-	m := kernel.Matrix[float64](dense.RawMatrix())
+	m := simd.Matrix[float64](dense.RawMatrix())
 	return input{
 		width: m.Cols,
 		key: sync.OnceValue(func() cache.Key {

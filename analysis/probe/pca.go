@@ -11,8 +11,8 @@ import (
 
 	"beliefscope/analysis/chart"
 	"beliefscope/data"
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 const maxComponents = 100
@@ -44,7 +44,7 @@ func PCA(rec *data.Recording, layer, count int) (*Components, error) {
 	centre(x)
 	total := 0.0
 	for i := range x.Rows {
-		total += float64(kernel.Dot(x.Row(i), x.Row(i)))
+		total += float64(simd.Dot(x.Row(i), x.Row(i)))
 	}
 	vectors, values := linalg.Leading(x, count+30, 8)
 	c := &Components{rec: rec}
@@ -57,7 +57,7 @@ func PCA(rec *data.Recording, layer, count int) (*Components, error) {
 		c.Directions = append(c.Directions, Direction{rec.CurrentRead().Site, layer, v})
 	}
 	for i := range x.Rows {
-		c.Scores = append(c.Scores, mapped(c.Directions, func(d Direction) float64 { return float64(kernel.Dot(d.Vector, x.Row(i))) }))
+		c.Scores = append(c.Scores, mapped(c.Directions, func(d Direction) float64 { return float64(simd.Dot(d.Vector, x.Row(i))) }))
 	}
 	return c, nil
 }
@@ -74,7 +74,7 @@ func centre(x linalg.Matrix) []float32 {
 		mean[j] = float32(sums[j] / float64(x.Rows))
 	}
 	for i := range x.Rows {
-		kernel.Axpy(-1, mean, x.Row(i))
+		simd.Axpy(-1, mean, x.Row(i))
 	}
 	return mean
 }

@@ -9,8 +9,8 @@ import (
 	"beliefscope/analysis/probe/internal/solver"
 	"beliefscope/data"
 	"beliefscope/internal/cache"
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 // Probe is a fitted probe. It takes raw states, and is safe for concurrent use.
@@ -172,7 +172,7 @@ func (p *Probe) predictRows(in input, rows []int) ([][]float64, error) {
 	const chunks = 16
 	predictions, errs := make([][]float64, len(rows)), make([]error, chunks)
 	linalg.Chunks(len(rows), chunks, func(chunk, from, to int) {
-		state := kernel.Dense(1, in.width, make([]float32, in.width))
+		state := simd.Dense(1, in.width, make([]float32, in.width))
 		for i := from; i < to && errs[chunk] == nil; i++ {
 			if errs[chunk] = in.read(state, rows[i:i+1]); errs[chunk] == nil {
 				predictions[i], errs[chunk] = p.Predict(state.Data)

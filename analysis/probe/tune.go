@@ -15,8 +15,8 @@ import (
 
 	"beliefscope/analysis/probe/internal/solver"
 	"beliefscope/internal/cache"
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 // fit is a cross-validated probe on one input.
@@ -190,7 +190,7 @@ func (s *study) tune(design *solver.Design, plan plan, width int) (fit, error) {
 			return result, s.errorf("%w", err)
 		}
 		stopped := make([]bool, plan.folds+1)
-		kernel.Parallel(len(walking), func(i int) {
+		simd.Parallel(len(walking), func(i int) {
 			who, loss := walking[i], 0.0
 			for _, t := range plan.judges[who] {
 				loss += link.loss(path.Outputs(t.split), s.target.values, plan.bounds[t.block], plan.bounds[t.block+1])
@@ -228,7 +228,7 @@ func (s *study) tune(design *solver.Design, plan plan, width int) (fit, error) {
 	return result, nil
 }
 
-func columnOf(m kernel.Matrix[float64], column int, dst []float64) []float64 {
+func columnOf(m simd.Matrix[float64], column int, dst []float64) []float64 {
 	dst = slices.Grow(dst[:0], m.Rows)
 	for k := range m.Rows {
 		dst = append(dst, m.Row(k)[column])
@@ -255,7 +255,7 @@ func (l link) outputs(width int) []int {
 	return l.Fitted
 }
 
-func (l link) encode(values [][]float64) kernel.Matrix[float64] {
+func (l link) encode(values [][]float64) simd.Matrix[float64] {
 	outputs := l.outputs(len(values[0]))
 	y := linalg.New[float64](len(outputs), len(values))
 	for k, column := range outputs {
@@ -291,7 +291,7 @@ func (l link) decode(outputs []float64) []float64 {
 }
 
 // loss sums, over a range of rows, what the model minimises: cross-entropy or squared error.
-func (l link) loss(outputs kernel.Matrix[float64], truth [][]float64, from, to int) (total float64) {
+func (l link) loss(outputs simd.Matrix[float64], truth [][]float64, from, to int) (total float64) {
 	columns := l.outputs(outputs.Rows)
 	var out []float64
 	for row := from; row < to; row++ {

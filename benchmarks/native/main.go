@@ -22,7 +22,7 @@ import (
 	"time"
 
 	"beliefscope/internal/hub"
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
 )
@@ -59,7 +59,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s, float32, %d threads, %s kernels\n", *name, runtime.GOMAXPROCS(0), kernel.Name())
+	fmt.Printf("%s, float32, %d threads, %s kernels\n", *name, runtime.GOMAXPROCS(0), simd.Name())
 	if err := timeFirstAnswer(ctx, snapshot.Dir); err != nil {
 		return err
 	}

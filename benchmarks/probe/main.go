@@ -18,7 +18,7 @@ import (
 
 	"beliefscope/internal/cache"
 	"beliefscope/internal/home"
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 )
 
 var (
@@ -60,7 +60,7 @@ func run() error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	fmt.Printf("%d threads, %s kernels\n", runtime.GOMAXPROCS(0), kernel.Name())
+	fmt.Printf("%d threads, %s kernels\n", runtime.GOMAXPROCS(0), simd.Name())
 	return benchmark(dir)
 }
 

@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 
 	"beliefscope/data"
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 const factors = 512
@@ -42,7 +42,7 @@ func (w world) draw(rows int) (causes linalg.Matrix, scores [][]float64) {
 		}
 		row := make([]float64, w.readout.Rows)
 		for c := range row {
-			row[c] = float64(kernel.Dot(w.readout.Row(c), causes.Row(i))) + 0.5*w.random.NormFloat64()
+			row[c] = float64(simd.Dot(w.readout.Row(c), causes.Row(i))) + 0.5*w.random.NormFloat64()
 		}
 		scores = append(scores, row)
 	}
@@ -54,7 +54,7 @@ func (w world) states(causes linalg.Matrix, noise float32) linalg.Matrix {
 	for i := range x.Data {
 		x.Data[i] = 1 + noise*3.46*(w.random.Float32()-0.5) // uniform, with deviation noise
 	}
-	kernel.Gemm(false, false, 1, causes, w.mixing, 1, x)
+	simd.Gemm(false, false, 1, causes, w.mixing, 1, x)
 	return x
 }
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"beliefscope/data"
-	"beliefscope/internal/arrays"
+	"beliefscope/data/importer/internal/arrays"
 	"beliefscope/internal/safetensors"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"beliefscope/internal/arrays"
+	"beliefscope/data/importer/internal/arrays"
 	"beliefscope/internal/table"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 )
 
 // Leading approximates the largest eigenvalues of xᵀx, largest first, and their
@@ -28,7 +28,7 @@ func Leading(x Matrix, count, rounds int) (vectors Matrix, values []float64) {
 
 	wide, small := New[float64](count, x.Rows), New[float64](count, count)
 	Convert(wide.Data, image.Data)
-	kernel.Gram(false, 1, wide, 0, small)
+	simd.Gram(false, 1, wide, 0, small)
 	values = make([]float64, count)
 	var eigen mat.EigenSym
 	if !eigen.Factorize(mat.NewSymDense(count, small.Data), true) {
@@ -42,7 +42,7 @@ func Leading(x Matrix, count, rounds int) (vectors Matrix, values []float64) {
 		}
 	}
 	vectors = New[float32](count, x.Cols)
-	kernel.Gemm(false, false, 1, rotation, basis, 0, vectors)
+	simd.Gemm(false, false, 1, rotation, basis, 0, vectors)
 	return vectors, values
 }
 
@@ -51,7 +51,7 @@ func Leading(x Matrix, count, rounds int) (vectors Matrix, values []float64) {
 func orthonormalise(m Matrix) {
 	wide, gram := New[float64](m.Rows, m.Cols), New[float64](m.Rows, m.Rows)
 	Convert(wide.Data, m.Data)
-	kernel.Gram(false, 1, wide, 0, gram)
+	simd.Gram(false, 1, wide, 0, gram)
 	trace := math.SmallestNonzeroFloat32
 	for i := range m.Rows {
 		trace += gram.Row(i)[i]
@@ -68,7 +68,7 @@ func orthonormalise(m Matrix) {
 	factor.forward(inverse)
 	Chunks(m.Cols, min(m.Cols, 8), func(_, from, to int) {
 		part := New[float64](m.Rows, to-from)
-		kernel.Gemm(true, false, 1, inverse, wide.View(0, from, m.Rows, to-from), 0, part)
+		simd.Gemm(true, false, 1, inverse, wide.View(0, from, m.Rows, to-from), 0, part)
 		for i := range m.Rows {
 			Convert(m.Row(i)[from:], part.Row(i))
 		}

@@ -1,4 +1,4 @@
-// Package linalg builds the probes' linear algebra on package kernel: products
+// Package linalg builds the probes' linear algebra on package simd: products
 // with a few vectors, Cholesky factors, and leading singular directions.
 //
 // Like the kernels, results do not depend on the number of cores.
@@ -8,7 +8,7 @@ import (
 	"embed"
 
 	"beliefscope/internal/cache"
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 )
 
 //go:embed *.go
@@ -17,20 +17,20 @@ var source embed.FS
 func init() { cache.DependOn("linalg", source) }
 
 // Matrix is the single-precision matrix that holds states.
-type Matrix = kernel.Matrix[float32]
+type Matrix = simd.Matrix[float32]
 
 // New returns a matrix of zeros.
-func New[T kernel.Float](rows, cols int) kernel.Matrix[T] {
-	return kernel.Dense(rows, cols, kernel.Aligned[T](rows*cols))
+func New[T simd.Float](rows, cols int) simd.Matrix[T] {
+	return simd.Dense(rows, cols, simd.Aligned[T](rows*cols))
 }
 
 // Rows returns rows from to to, sharing their memory.
-func Rows[T kernel.Float](m kernel.Matrix[T], from, to int) kernel.Matrix[T] {
+func Rows[T simd.Float](m simd.Matrix[T], from, to int) simd.Matrix[T] {
 	return m.View(from, 0, to-from, m.Cols)
 }
 
 // Convert copies src to dst in another precision.
-func Convert[D, S kernel.Float](dst []D, src []S) {
+func Convert[D, S simd.Float](dst []D, src []S) {
 	dst = dst[:len(src)]
 	for i, x := range src {
 		dst[i] = D(x)
@@ -38,7 +38,7 @@ func Convert[D, S kernel.Float](dst []D, src []S) {
 }
 
 // Scale multiplies x by factor.
-func Scale[T kernel.Float](x []T, factor T) {
+func Scale[T simd.Float](x []T, factor T) {
 	for i := range x {
 		x[i] *= factor
 	}
@@ -46,5 +46,5 @@ func Scale[T kernel.Float](x []T, factor T) {
 
 // Chunks cuts n items into a fixed number of ranges, and visits them in parallel.
 func Chunks(n, chunks int, body func(chunk, from, to int)) {
-	kernel.Parallel(chunks, func(c int) { body(c, c*n/chunks, (c+1)*n/chunks) })
+	simd.Parallel(chunks, func(c int) { body(c, c*n/chunks, (c+1)*n/chunks) })
 }

@@ -7,10 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 )
 
-func random[T kernel.Float](rows, cols int) kernel.Matrix[T] {
+func random[T simd.Float](rows, cols int) simd.Matrix[T] {
 	m, source := New[T](rows, cols), rand.New(rand.NewPCG(uint64(rows), uint64(cols)))
 	for i := range m.Data {
 		m.Data[i] = T(source.NormFloat64())
@@ -18,7 +18,7 @@ func random[T kernel.Float](rows, cols int) kernel.Matrix[T] {
 	return m
 }
 
-func dense[T kernel.Float](m kernel.Matrix[T]) *mat.Dense {
+func dense[T simd.Float](m simd.Matrix[T]) *mat.Dense {
 	values := make([]float64, len(m.Data))
 	Convert(values, m.Data)
 	return mat.NewDense(m.Rows, m.Cols, values)
@@ -28,14 +28,14 @@ func TestCholeskySolves(t *testing.T) {
 	var factor Cholesky
 	for _, n := range []int{810, 1, 31, 32, 33, 100} {
 		a, x := New[float64](n, n), random[float64](2, n)
-		kernel.Gram(true, 1, random[float64](n/2+1, n), 0, a)
+		simd.Gram(true, 1, random[float64](n/2+1, n), 0, a)
 		var b mat.Dense
 		b.Mul(dense(x), dense(a))
 		b.Add(&b, dense(x))
 		if !factor.Factor(a, 1) {
 			t.Fatalf("size %d: no factor", n)
 		}
-		if factor.Solve(kernel.Matrix[float64](b.RawMatrix())); !mat.EqualApprox(&b, dense(x), 1e-9) {
+		if factor.Solve(simd.Matrix[float64](b.RawMatrix())); !mat.EqualApprox(&b, dense(x), 1e-9) {
 			t.Errorf("size %d: wrong solution", n)
 		}
 		if factor.Factor(a, -1e6) {

@@ -1,6 +1,6 @@
 package linalg
 
-import "beliefscope/internal/kernel"
+import "beliefscope/internal/simd"
 
 // A matrix kernel does 32 vectors for the price of one. Up to fewVectors, plain
 // dot products are quicker.
@@ -18,23 +18,23 @@ type Multiplier struct {
 
 func (m *Multiplier) spare(rows, cols int) Matrix {
 	if len(m.scratch) < rows*cols {
-		m.scratch = kernel.Aligned[float32](rows * cols)
+		m.scratch = simd.Aligned[float32](rows * cols)
 	}
-	return kernel.Dense(rows, cols, m.scratch)
+	return simd.Dense(rows, cols, m.scratch)
 }
 
 // Project sets dst = vectors·Xᵀ: each vector's dot product with each row of X.
 func (m *Multiplier) Project(dst, vectors Matrix) {
 	if vectors.Rows > fewVectors {
 		product := m.spare(m.X.Rows, vectors.Rows)
-		kernel.Gemm(false, true, 1, m.X, vectors, 0, product)
+		simd.Gemm(false, true, 1, m.X, vectors, 0, product)
 		transpose(dst, product)
 		return
 	}
 	Chunks(m.X.Rows, rowChunks, func(_, from, to int) {
 		for i := from; i < to; i++ {
 			for v := range vectors.Rows {
-				dst.Row(v)[i] = kernel.Dot(m.X.Row(i), vectors.Row(v))
+				dst.Row(v)[i] = simd.Dot(m.X.Row(i), vectors.Row(v))
 			}
 		}
 	})
@@ -45,7 +45,7 @@ func (m *Multiplier) Combine(dst, weights Matrix) {
 	count := weights.Rows
 	if count > fewVectors {
 		product := m.spare(m.X.Cols, count)
-		kernel.Gemm(true, true, 1, m.X, weights, 0, product)
+		simd.Gemm(true, true, 1, m.X, weights, 0, product)
 		transpose(dst, product)
 		return
 	}
@@ -57,7 +57,7 @@ func (m *Multiplier) Combine(dst, weights Matrix) {
 		for i := from; i < to; i++ {
 			for v := range count {
 				if w := weights.Row(v)[i]; w != 0 {
-					kernel.Axpy(w, m.X.Row(i), parts.Row(chunk*count+v))
+					simd.Axpy(w, m.X.Row(i), parts.Row(chunk*count+v))
 				}
 			}
 		}
@@ -65,14 +65,14 @@ func (m *Multiplier) Combine(dst, weights Matrix) {
 	for v := range count {
 		copy(dst.Row(v), parts.Row(v))
 		for chunk := 1; chunk < rowChunks; chunk++ {
-			kernel.Axpy(1, parts.Row(chunk*count+v), dst.Row(v))
+			simd.Axpy(1, parts.Row(chunk*count+v), dst.Row(v))
 		}
 	}
 }
 
 func transpose(dst, src Matrix) {
 	const band = 64
-	kernel.Parallel((src.Rows+band-1)/band, func(b int) {
+	simd.Parallel((src.Rows+band-1)/band, func(b int) {
 		from, to := b*band, min((b+1)*band, src.Rows)
 		for col := range src.Cols {
 			out, in := dst.Row(col)[from:to], src.Data[from*src.Stride+col:]

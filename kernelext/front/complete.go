@@ -14,7 +14,7 @@ import (
 
 	"beliefscope/analysis/figures"
 	"beliefscope/data"
-	"beliefscope/internal/jupyter"
+	"beliefscope/kernelext/internal/jupyter"
 )
 
 // completion is the content of a complete_reply. Positions count code points.

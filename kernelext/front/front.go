@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"beliefscope/internal/jupyter"
 	"beliefscope/internal/proc"
+	"beliefscope/kernelext/internal/jupyter"
 )
 
 // Config says which GoNB to stand before, and which sources its cells import.

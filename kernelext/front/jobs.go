@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"beliefscope/internal/jupyter"
+	"beliefscope/kernelext/internal/jupyter"
 )
 
 // job is a request to run a cell.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"beliefscope/internal/jupyter"
+	"beliefscope/kernelext/internal/jupyter"
 )
 
 // relay moves messages between clients and GoNB, on one goroutine.

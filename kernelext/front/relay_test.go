@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"beliefscope/internal/jupyter"
+	"beliefscope/kernelext/internal/jupyter"
 	"beliefscope/kernelext/lab"
 )
 

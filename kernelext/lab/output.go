@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"beliefscope/internal/jupyter"
+	"beliefscope/kernelext/internal/jupyter"
 )
 
 // Output is one thing that a cell printed or displayed.

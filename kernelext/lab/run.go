@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"beliefscope/internal/home"
-	"beliefscope/internal/jupyter"
 	"beliefscope/internal/proc"
 	"beliefscope/kernelext/front"
+	"beliefscope/kernelext/internal/jupyter"
 )
 
 // RunOptions adjusts [Kernel.Run]. The zero value runs a notebook as JupyterLab would.

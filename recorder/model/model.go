@@ -27,6 +27,8 @@ type Info struct {
 	HeadWidth int `json:"head_width"`
 	// Synthetic marks a planted agent, which is no language model.
 	Synthetic bool `json:"synthetic,omitempty"`
+	// Untrained marks a control whose weights are random.
+	Untrained bool `json:"untrained,omitempty"`
 }
 
 // Message is one turn of a chat. Role is "system", "user" or "assistant".

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"beliefscope/internal/hub"
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 )
 
 // adapter is a PEFT LoRA adapter. It is merged into the weights as they load.
@@ -70,7 +70,7 @@ func openAdapter(ctx context.Context, nameOrFolder string, progress io.Writer) (
 // update is a low-rank change to a layer's weights: scale·up·down.
 type update struct {
 	scale    float32
-	up, down kernel.Matrix[float32]
+	up, down simd.Matrix[float32]
 }
 
 // update returns nil for a layer that the adapter leaves alone.
@@ -87,14 +87,14 @@ func (a *adapter) update(layer string, out, in int) (*update, error) {
 	return &update{a.scale, up, down}, err
 }
 
-func (a *adapter) matrix(name string, rows, cols int) (kernel.Matrix[float32], error) {
+func (a *adapter) matrix(name string, rows, cols int) (simd.Matrix[float32], error) {
 	delete(a.unused, name)
 	t, err := a.tensor(name, rows, cols)
 	if err != nil {
-		return kernel.Matrix[float32]{}, err
+		return simd.Matrix[float32]{}, err
 	}
 	values, err := t.Float32()
-	return kernel.Dense(rows, cols, values), err
+	return simd.Dense(rows, cols, values), err
 }
 
 // checkAllUsed refuses an adapter that would be applied only in part.
@@ -110,5 +110,5 @@ func (a *adapter) checkAllUsed() error {
 func (u *update) addTo(rows []float32, first int) {
 	in := u.down.Cols
 	count := len(rows) / in
-	kernel.Gemm(false, false, u.scale, u.up.View(first, 0, count, u.up.Cols), u.down, 1, kernel.Dense(count, in, rows))
+	simd.Gemm(false, false, u.scale, u.up.View(first, 0, count, u.up.Cols), u.down, 1, simd.Dense(count, in, rows))
 }

@@ -3,10 +3,10 @@ package native
 import (
 	"math"
 
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 )
 
-// tile is up to kernel.TileRows query heads that attend together, because they
+// tile is up to simd.TileRows query heads that attend together, because they
 // share a key head and their tokens follow one another in one text.
 //
 // The heads of a key head's group are numbered through the pass's rows: head h
@@ -26,8 +26,8 @@ func (p *pass) planAttention() []tile {
 			end++
 		}
 		spans := p.rows[end-1].spans()
-		for first := start * p.group(); first < end*p.group(); first += kernel.TileRows {
-			tiles = append(tiles, tile{first, min(kernel.TileRows, end*p.group()-first), spans})
+		for first := start * p.group(); first < end*p.group(); first += simd.TileRows {
+			tiles = append(tiles, tile{first, min(simd.TileRows, end*p.group()-first), spans})
 		}
 	}
 	return tiles
@@ -36,13 +36,13 @@ func (p *pass) planAttention() []tile {
 type attentionSpace struct{ queries, weights, mixed matrix }
 
 func newAttentionSpace(c *config) *attentionSpace {
-	return &attentionSpace{queries: newMatrix(kernel.TileRows, c.HeadWidth), mixed: newMatrix(kernel.TileRows, c.HeadWidth)}
+	return &attentionSpace{queries: newMatrix(simd.TileRows, c.HeadWidth), mixed: newMatrix(simd.TileRows, c.HeadWidth)}
 }
 
 // attend fills p.heads. It goes one key head after another, so that the keys and
 // values in use stay in the processor's cache.
 func (p *pass) attend(block int, tiles []tile) {
-	kernel.Parallel(p.KeyHeads*len(tiles), func(i int) {
+	simd.Parallel(p.KeyHeads*len(tiles), func(i int) {
 		space := p.attentionSpace.Get().(*attentionSpace)
 		defer p.attentionSpace.Put(space)
 		p.attendTile(space, block, i/len(tiles), tiles[i%len(tiles)])
@@ -58,7 +58,7 @@ func (p *pass) attendTile(space *attentionSpace, block, keyHead int, t tile) {
 	sees := func(i int) int { return p.rows[(t.first+i)/group].position + 1 }
 	length := sees(t.count - 1)
 	if space.weights.Cols < length {
-		space.weights = newMatrix(kernel.TileRows, roundUp(length, 8*kernel.Lanes))
+		space.weights = newMatrix(simd.TileRows, roundUp(length, 8*simd.Lanes))
 	}
 	weights := space.weights
 
@@ -71,11 +71,11 @@ func (p *pass) attendTile(space *attentionSpace, block, keyHead int, t tile) {
 		p.store.score(stored, weights.View(0, s.position, t.count, s.length), queries, s.slot)
 	})
 
-	var totals [kernel.TileRows]float32
+	var totals [simd.TileRows]float32
 	scale := float32(1 / math.Sqrt(float64(p.HeadWidth)))
 	for i := range t.count {
 		scores := padded(weights.Row(i), sees(i))
-		totals[i] = kernel.ExpSum(scores, kernel.Max(scores), scale)
+		totals[i] = simd.ExpSum(scores, simd.Max(scores), scale)
 	}
 
 	// Each step mixes in the tokens that the heads from i on all see. Zero weights
@@ -88,7 +88,7 @@ func (p *pass) attendTile(space *attentionSpace, block, keyHead int, t tile) {
 		done = sees(i)
 		out := head(p.heads, i)
 		clear(out)
-		kernel.Axpy(1/totals[i], mixed.Row(0), out)
+		simd.Axpy(1/totals[i], mixed.Row(0), out)
 	}
 }
 
@@ -106,7 +106,7 @@ func eachSpan(spans []span, from, to int, visit func(span)) {
 
 // padded extends the first n scores to whole vectors, with scores of no weight.
 func padded(scores []float32, n int) []float32 {
-	scores = scores[:roundUp(n, kernel.Lanes)]
+	scores = scores[:roundUp(n, simd.Lanes)]
 	for i := n; i < len(scores); i++ {
 		scores[i] = float32(math.Inf(-1))
 	}

@@ -4,15 +4,15 @@ import (
 	"runtime"
 	"slices"
 
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 	"beliefscope/recorder/model"
 )
 
 const (
 	// The tallest band still fits a core's own cache.
-	maxBand = 8 * kernel.TileRows
+	maxBand = 8 * simd.TileRows
 	// The shortest still has enough arithmetic to hide the fetching of weights.
-	minBand = 2 * kernel.TileRows
+	minBand = 2 * simd.TileRows
 )
 
 // band is some consecutive rows of a pass. Between one attention and the next,
@@ -49,7 +49,7 @@ func (p *pass) eachBand(work func(*band)) {
 	rows, threads := len(p.rows), runtime.GOMAXPROCS(0)
 	if rows < 2*minBand*threads {
 		for first, left := 0, ceilDiv(rows, maxBand); left > 0; left-- {
-			end := min(rows, first+roundUp(ceilDiv(rows-first, left), kernel.TileRows))
+			end := min(rows, first+roundUp(ceilDiv(rows-first, left), simd.TileRows))
 			run(first, end, threads)
 			first = end
 		}
@@ -57,11 +57,11 @@ func (p *pass) eachBand(work func(*band)) {
 	}
 	bounds := []int{0}
 	for end := 0; end < rows; {
-		share := roundUp((rows-end)/(2*threads), kernel.TileRows)
+		share := roundUp((rows-end)/(2*threads), simd.TileRows)
 		end = min(rows, end+min(max(share, minBand), maxBand))
 		bounds = append(bounds, end)
 	}
-	kernel.Parallel(len(bounds)-1, func(i int) { run(bounds[i], bounds[i+1], 1) })
+	simd.Parallel(len(bounds)-1, func(i int) { run(bounds[i], bounds[i+1], 1) })
 }
 
 // of returns the band's rows of one of the pass's matrices.
@@ -86,7 +86,7 @@ func (b *band) embed() {
 
 func (b *band) normalise(weight []float32) matrix {
 	for i := range b.count {
-		kernel.RMSNorm(b.normed.Row(i), b.residual.Row(b.first+i), weight, b.Epsilon)
+		simd.RMSNorm(b.normed.Row(i), b.residual.Row(b.first+i), weight, b.Epsilon)
 	}
 	return b.own(b.normed)
 }
@@ -94,7 +94,7 @@ func (b *band) normalise(weight []float32) matrix {
 // project computes a block's queries, and stores its keys and values.
 func (b *band) project(index int) {
 	block := &b.blocks[index]
-	b.multiply(b.normalise(block.attentionNorm), kernel.Store,
+	b.multiply(b.normalise(block.attentionNorm), simd.Store,
 		product{block.query, b.of(b.queries)}, product{block.key, b.own(b.keys)}, product{block.value, b.own(b.values)})
 	for i, r := range b.rows[b.first:][:b.count] {
 		b.rotate(b.queries.Row(b.first+i), block.queryNorm, b.first+i)
@@ -113,9 +113,9 @@ func (b *band) project(index int) {
 func (b *band) rotate(heads, norm []float32, row int) {
 	for head := range slices.Chunk(heads, b.HeadWidth) {
 		if norm != nil {
-			kernel.RMSNorm(head, head, norm, b.Epsilon)
+			simd.RMSNorm(head, head, norm, b.Epsilon)
 		}
-		kernel.Rotate(head, b.cos.Row(row), b.sin.Row(row))
+		simd.Rotate(head, b.cos.Row(row), b.sin.Row(row))
 	}
 }
 
@@ -123,20 +123,20 @@ func (b *band) rotate(heads, norm []float32, row int) {
 func (b *band) finishBlock(index int) {
 	block := &b.blocks[index]
 	b.visit(model.Heads, index+1, b.heads)
-	b.multiply(b.of(b.heads), kernel.Add, product{block.output, b.of(b.residual)})
+	b.multiply(b.of(b.heads), simd.Add, product{block.output, b.of(b.residual)})
 
 	x := b.normalise(block.mlpNorm)
 	splitColumns(b.Inner, b.threads, func(first, cols int) {
 		gate, up := b.gate.View(0, first, b.count, cols), b.up.View(0, first, b.count, cols)
-		block.gate.apply(gate, x, first/kernel.PanelWidth, kernel.Store)
-		block.up.apply(up, x, first/kernel.PanelWidth, kernel.Store)
+		block.gate.apply(gate, x, first/simd.PanelWidth, simd.Store)
+		block.up.apply(up, x, first/simd.PanelWidth, simd.Store)
 		// The last columns run on into the rows' padding, which holds zeros.
-		gate.Cols, up.Cols = roundUp(cols, kernel.Lanes), roundUp(cols, kernel.Lanes)
+		gate.Cols, up.Cols = roundUp(cols, simd.Lanes), roundUp(cols, simd.Lanes)
 		for i := range b.count {
-			kernel.SwiGLU(gate.Row(i), gate.Row(i), up.Row(i))
+			simd.SwiGLU(gate.Row(i), gate.Row(i), up.Row(i))
 		}
 	})
-	b.multiply(b.own(b.gate), kernel.Add, product{block.down, b.of(b.residual)})
+	b.multiply(b.own(b.gate), simd.Add, product{block.down, b.of(b.residual)})
 	b.visit(model.Residual, index+1, b.residual)
 }
 
@@ -147,17 +147,17 @@ type product struct {
 }
 
 // multiply applies layers to the same input, sharing out their columns as one.
-func (b *band) multiply(x matrix, mode kernel.Mode, products ...product) {
+func (b *band) multiply(x matrix, mode simd.Mode, products ...product) {
 	total := 0
 	for _, p := range products {
-		total += p.layer.Panels() * kernel.PanelWidth
+		total += p.layer.Panels() * simd.PanelWidth
 	}
 	splitColumns(total, b.threads, func(first, cols int) {
 		for _, p := range products {
 			if from, to := max(first, 0), min(first+cols, p.layer.Out); from < to {
-				p.layer.apply(p.dst.View(0, from, x.Rows, to-from), x, from/kernel.PanelWidth, mode)
+				p.layer.apply(p.dst.View(0, from, x.Rows, to-from), x, from/simd.PanelWidth, mode)
 			}
-			first -= p.layer.Panels() * kernel.PanelWidth
+			first -= p.layer.Panels() * simd.PanelWidth
 		}
 	})
 }
@@ -171,8 +171,8 @@ func splitColumns(cols, threads int, work func(first, cols int)) {
 	}
 	bounds := append(make([]int, 0, 32), 0)
 	for end := 0; end < cols; {
-		end = min(cols, end+roundUp(ceilDiv(cols-end, 2*threads), kernel.PanelWidth))
+		end = min(cols, end+roundUp(ceilDiv(cols-end, 2*threads), simd.PanelWidth))
 		bounds = append(bounds, end)
 	}
-	kernel.Parallel(len(bounds)-1, func(i int) { work(bounds[i], bounds[i+1]-bounds[i]) })
+	simd.Parallel(len(bounds)-1, func(i int) { work(bounds[i], bounds[i+1]-bounds[i]) })
 }

@@ -6,11 +6,11 @@ import (
 	"runtime"
 	"slices"
 
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 )
 
 // logitRows is the most rows whose logits are held at once.
-const logitRows = 4 * kernel.TileRows
+const logitRows = 4 * simd.TileRows
 
 // predict turns the rows' final states into their scores and next tokens.
 func (p *pass) predict(ctx context.Context) error {
@@ -21,12 +21,12 @@ func (p *pass) predict(ctx context.Context) error {
 		rows := p.rows[first:min(first+logitRows, len(p.rows))]
 		x := p.residual.View(first, 0, len(rows), p.Width)
 		for i := range rows {
-			kernel.RMSNorm(x.Row(i), x.Row(i), p.finalNorm, p.Epsilon)
+			simd.RMSNorm(x.Row(i), x.Row(i), p.finalNorm, p.Epsilon)
 		}
 		splitColumns(p.Vocabulary, runtime.GOMAXPROCS(0), func(col, cols int) {
-			p.unembedding.Apply(p.logits.View(0, col, len(rows), cols), x, col/kernel.PanelWidth, kernel.Store)
+			p.unembedding.Apply(p.logits.View(0, col, len(rows), cols), x, col/simd.PanelWidth, simd.Store)
 		})
-		kernel.Parallel(len(rows), func(i int) { rows[i].score(p.logits.Row(i)) })
+		simd.Parallel(len(rows), func(i int) { rows[i].score(p.logits.Row(i)) })
 		for i, r := range rows {
 			for _, t := range r.texts {
 				t.token, t.more = t.next(p.logits.Row(i))
@@ -49,12 +49,12 @@ func (r *row) score(logits []float32) {
 // logSumExp sums short pieces in float32 and joins them in float64, where a
 // large term cannot swallow the many small ones.
 func logSumExp(logits []float32) float64 {
-	var space [32 * kernel.Lanes]float32
+	var space [32 * simd.Lanes]float32
 	largest, sum := math.Inf(-1), 0.0
 	for piece := range slices.Chunk(logits, len(space)) {
 		piece = padded(space[:], copy(space[:], piece))
-		top := kernel.Max(piece)
-		part := float64(kernel.ExpSum(piece, top, 1))
+		top := simd.Max(piece)
+		part := float64(simd.ExpSum(piece, top, 1))
 		next := max(largest, float64(top))
 		largest, sum = next, sum*math.Exp(largest-next)+part*math.Exp(float64(top)-next)
 	}

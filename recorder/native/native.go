@@ -43,6 +43,7 @@ func Open(ctx context.Context, nameOrFolder string, options Options) (model.Mode
 		Blocks: c.Blocks, Width: c.Width, Heads: c.Heads, HeadWidth: c.HeadWidth,
 	}}
 	if options.RandomSeed != nil {
+		m.info.Untrained = true
 		m.info.Name += fmt.Sprintf(" (random weights, seed %d)", *options.RandomSeed)
 	} else {
 		fetch.NoWeights, fetch.Revision = false, snapshot.Revision

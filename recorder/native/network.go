@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/safetensors"
+	"beliefscope/internal/simd"
 )
 
 // network is a model's weights, packed for the kernels.
 type network struct {
 	*config
-	embedding, unembedding *kernel.Weights
+	embedding, unembedding *simd.Weights
 	blocks                 []block
 	finalNorm              []float32
 	frequencies            []float32
@@ -28,16 +28,16 @@ type block struct {
 }
 
 type linear struct {
-	*kernel.Weights
+	*simd.Weights
 	bias []float32 // or nil
 }
 
 // apply computes dst.Cols outputs, from the given panel on.
-func (l linear) apply(dst, x matrix, panel int, mode kernel.Mode) {
+func (l linear) apply(dst, x matrix, panel int, mode simd.Mode) {
 	l.Apply(dst, x, panel, mode)
 	if l.bias != nil {
 		for i := range dst.Rows {
-			kernel.Axpy(1, l.bias[panel*kernel.PanelWidth:][:dst.Cols], dst.Row(i))
+			simd.Axpy(1, l.bias[panel*simd.PanelWidth:][:dst.Cols], dst.Row(i))
 		}
 	}
 }
@@ -138,7 +138,7 @@ func (l *loader) linear(layer string, out, in int, biased bool) linear {
 	return result
 }
 
-func (l *loader) weights(layer string, out, in int) (w *kernel.Weights) {
+func (l *loader) weights(layer string, out, in int) (w *simd.Weights) {
 	t, ok := l.tensor(layer+".weight", out, in)
 	if !ok {
 		return nil
@@ -148,13 +148,13 @@ func (l *loader) weights(layer string, out, in int) (w *kernel.Weights) {
 		return nil
 	}
 	narrow := t.DType == safetensors.BF16 && change == nil
-	if w, l.err = kernel.NewWeights(out, in, narrow, l.net.memory.allocate); l.err != nil {
+	if w, l.err = simd.NewWeights(out, in, narrow, l.net.memory.allocate); l.err != nil {
 		return nil
 	}
 	rowBytes := in * t.DType.Size()
-	kernel.Parallel(w.Panels(), func(panel int) {
-		first := panel * kernel.PanelWidth
-		count := min(kernel.PanelWidth, out-first)
+	simd.Parallel(w.Panels(), func(panel int) {
+		first := panel * simd.PanelWidth
+		count := min(simd.PanelWidth, out-first)
 		raw := t.Data[first*rowBytes:][:count*rowBytes]
 		if narrow {
 			w.SetPanelBF16(panel, raw)

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync"
 
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 	"beliefscope/recorder/model"
 )
 
-type matrix = kernel.Matrix[float32]
+type matrix = simd.Matrix[float32]
 
 // passRows is the most tokens that go through the network together.
 const passRows = 768
@@ -50,8 +50,8 @@ func newPass(net *network, s *store) *pass {
 // newMatrix pads rows to an odd number of cache lines, which spreads a column
 // over all the sets of the processor's cache.
 func newMatrix(rows, cols int) matrix {
-	stride := (ceilDiv(cols, kernel.Lanes) | 1) * kernel.Lanes
-	return matrix{Rows: rows, Cols: cols, Stride: stride, Data: kernel.Aligned[float32](rows * stride)}
+	stride := (ceilDiv(cols, simd.Lanes) | 1) * simd.Lanes
+	return matrix{Rows: rows, Cols: cols, Stride: stride, Data: simd.Aligned[float32](rows * stride)}
 }
 
 // run stores the rows' keys and values, and delivers all that is wanted of them.

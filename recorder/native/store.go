@@ -3,11 +3,11 @@ package native
 import (
 	"unsafe"
 
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 )
 
 // pageSlots is the number of tokens in a page, the unit that the cache recycles.
-const pageSlots = kernel.PanelWidth
+const pageSlots = simd.PanelWidth
 
 // store holds the keys and values of tokens, each token in a numbered slot. Both
 // lie in the panels that the kernels multiply by.
@@ -26,10 +26,10 @@ type headStore struct {
 	values []float32
 }
 
-func (s *store) valuePanels() int { return ceilDiv(s.HeadWidth, kernel.PanelWidth) }
+func (s *store) valuePanels() int { return ceilDiv(s.HeadWidth, simd.PanelWidth) }
 
 // headFloats is the size of one slot in one head.
-func (s *store) headFloats() int { return s.HeadWidth + s.valuePanels()*kernel.PanelWidth }
+func (s *store) headFloats() int { return s.HeadWidth + s.valuePanels()*simd.PanelWidth }
 
 func (s *store) slotBytes() int { return 4 * s.Blocks * s.KeyHeads * s.headFloats() }
 
@@ -50,8 +50,8 @@ func (s *store) grow(slots int) error {
 	for i, old := range s.heads {
 		copy(grown.heads[i].keys, old.keys)
 		for panel := range s.valuePanels() {
-			size := s.slots * kernel.PanelWidth
-			copy(grown.heads[i].values[panel*slots*kernel.PanelWidth:], old.values[panel*size:][:size])
+			size := s.slots * simd.PanelWidth
+			copy(grown.heads[i].values[panel*slots*simd.PanelWidth:], old.values[panel*size:][:size])
 		}
 	}
 	err = s.memory.release()
@@ -65,16 +65,16 @@ func (s *store) put(h headStore, slot int, key, value []float32) {
 		column[i*pageSlots] = x
 	}
 	for panel := range s.valuePanels() {
-		copy(h.values[(panel*s.slots+slot)*kernel.PanelWidth:][:kernel.PanelWidth], value[panel*kernel.PanelWidth:])
+		copy(h.values[(panel*s.slots+slot)*simd.PanelWidth:][:simd.PanelWidth], value[panel*simd.PanelWidth:])
 	}
 }
 
 // score sets dst to the products of queries with the keys from slot on.
 func (s *store) score(h headStore, dst, queries matrix, slot int) {
-	kernel.MultiplyPanels(dst, queries, h.keys, s.HeadWidth*pageSlots, slot, kernel.Store)
+	simd.MultiplyPanels(dst, queries, h.keys, s.HeadWidth*pageSlots, slot, simd.Store)
 }
 
 // mix continues the sums in dst with the weighted values from slot on.
 func (s *store) mix(h headStore, dst, weights matrix, slot int) {
-	kernel.MultiplyPanels(dst, weights, h.values[slot*kernel.PanelWidth:], s.slots*kernel.PanelWidth, 0, kernel.Continue)
+	simd.MultiplyPanels(dst, weights, h.values[slot*simd.PanelWidth:], s.slots*simd.PanelWidth, 0, simd.Continue)
 }

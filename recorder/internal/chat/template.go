@@ -10,7 +10,7 @@ import (
 
 	"github.com/ardanlabs/jinja"
 
-	"beliefscope/internal/tokenizer"
+	"beliefscope/recorder/internal/tokenizer"
 	"beliefscope/recorder/model"
 )
 

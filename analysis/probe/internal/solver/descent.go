@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 // descent minimises every split's objective by L-BFGS, in lockstep, so that one
@@ -50,7 +50,7 @@ func newDescent(d *Design, task Task) *descent {
 }
 
 func (p *descent) each(searches []*search, body func(int, *search)) {
-	kernel.Parallel(len(searches), func(i int) { body(i, searches[i]) })
+	simd.Parallel(len(searches), func(i int) { body(i, searches[i]) })
 }
 
 func (p *descent) Fit(ctx context.Context, l2 float64, wanted []bool) error {
@@ -103,7 +103,7 @@ func (p *descent) step(active []*search) {
 
 func (p *descent) Warm() bool { return true }
 
-func (p *descent) Outputs(split int) kernel.Matrix[float64] { return p.searches[split].outputs }
+func (p *descent) Outputs(split int) simd.Matrix[float64] { return p.searches[split].outputs }
 
 func (p *descent) Model(split int) Model {
 	s := p.searches[split]

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 // Design holds features, centred and scaled over all rows. That only keeps the
@@ -38,7 +38,7 @@ func NewDesign(x linalg.Matrix, bounds []int) (*Design, error) {
 	// Measuring from the first row spares the variance a cancellation.
 	origin := make([]float64, x.Cols)
 	linalg.Convert(origin, x.Row(0))
-	kernel.Parallel(blocks, func(b int) {
+	simd.Parallel(blocks, func(b int) {
 		sums, squares := make([]float64, len(origin)), make([]float64, len(origin))
 		for i := bounds[b]; i < bounds[b+1]; i++ {
 			for j, raw := range x.Row(i)[:len(origin)] {
@@ -92,8 +92,8 @@ func (d *Design) moments(train []bool) (mean, variance []float64) {
 	n := 0.0
 	for _, b := range indices(train) {
 		n += float64(d.bounds[b+1] - d.bounds[b])
-		kernel.Axpy(1, d.sums[b], mean)
-		kernel.Axpy(1, d.squares[b], variance)
+		simd.Axpy(1, d.sums[b], mean)
+		simd.Axpy(1, d.squares[b], variance)
 	}
 	for j := range mean {
 		mean[j] /= n
@@ -114,10 +114,10 @@ type training struct {
 
 func (d *Design) prepare(task Task) []training {
 	sets := make([]training, len(task.Splits))
-	kernel.Parallel(len(sets), func(s int) { sets[s] = d.training(task, task.Splits[s]) })
+	simd.Parallel(len(sets), func(s int) { sets[s] = d.training(task, task.Splits[s]) })
 	if task.Features > 0 && task.Features < d.x.Cols {
 		all := d.training(task, Split{Train: slices.Repeat([]bool{true}, len(d.sums))})
-		kernel.Parallel(len(sets), func(s int) {
+		simd.Parallel(len(sets), func(s int) {
 			judge := sets[s]
 			if task.LeakyFeatures {
 				judge = all
@@ -183,8 +183,8 @@ func (d *Design) rankFeatures(task Task, t training) []int {
 
 // doubles yields rows from to to in double precision, a slab at a time, each
 // with the index of its first row.
-func (d *Design) doubles(from, to int) iter.Seq2[int, kernel.Matrix[float64]] {
-	return func(yield func(int, kernel.Matrix[float64]) bool) {
+func (d *Design) doubles(from, to int) iter.Seq2[int, simd.Matrix[float64]] {
+	return func(yield func(int, simd.Matrix[float64]) bool) {
 		height := min(256, to-from, 1+(1<<22)/d.x.Cols)
 		memory := linalg.New[float64](height, d.x.Cols)
 		for first := from; first < to; first += height {
@@ -219,7 +219,7 @@ type linear struct {
 	sets    []training
 	weights linalg.Matrix // the outputs of split 0, then those of split 1, ...
 	bias    [][]float64
-	outputs []kernel.Matrix[float64]
+	outputs []simd.Matrix[float64]
 	product linalg.Multiplier
 }
 
@@ -234,7 +234,7 @@ func newLinear(d *Design, task Task) linear {
 }
 
 // part returns the rows of m that belong to one of the splits stacked in it.
-func part[T kernel.Float](m kernel.Matrix[T], split, outputs int) kernel.Matrix[T] {
+func part[T simd.Float](m simd.Matrix[T], split, outputs int) simd.Matrix[T] {
 	return linalg.Rows(m, split*outputs, (split+1)*outputs)
 }
 
@@ -254,7 +254,7 @@ func (l *linear) predict() {
 
 func (l *linear) Warm() bool { return false }
 
-func (l *linear) Outputs(split int) kernel.Matrix[float64] { return l.outputs[split] }
+func (l *linear) Outputs(split int) simd.Matrix[float64] { return l.outputs[split] }
 
 func (l *linear) Model(split int) Model {
 	return Model{Output: l.raw(part(l.weights, split, l.task.Y.Rows), l.bias[split]), Converged: true}

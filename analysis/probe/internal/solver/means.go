@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 // means points each output along a difference of means in raw units. For a
@@ -27,7 +27,7 @@ func (m *means) Fit(ctx context.Context, _ float64, _ []bool) error {
 			unit = max(unit, 1/scale)
 		}
 	}
-	kernel.Parallel(len(m.sets), func(s int) {
+	simd.Parallel(len(m.sets), func(s int) {
 		t, covariance := m.sets[s], m.covariance(m.task, m.sets[s])
 		for k, share := range t.meanY {
 			divisor := 1.0
@@ -64,7 +64,7 @@ func (m *means) Fit(ctx context.Context, _ float64, _ []bool) error {
 
 // calibrate turns centred projections into values by least squares, or into
 // logits by taking the classes as Gaussians of one variance along the directions.
-func (m *means) calibrate(t training, projections kernel.Matrix[float64], lengths []float64) (gains, offsets []float64) {
+func (m *means) calibrate(t training, projections simd.Matrix[float64], lengths []float64) (gains, offsets []float64) {
 	gains, offsets = make([]float64, len(lengths)), constant(t.meanY, m.task.Classes)
 	var within, total float64
 	for k, length := range lengths {

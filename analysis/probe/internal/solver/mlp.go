@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 const (
@@ -26,22 +26,22 @@ type mlp struct {
 	hidden  int
 	seed    uint64
 	models  []Model
-	outputs []kernel.Matrix[float64]
+	outputs []simd.Matrix[float64]
 }
 
 // NewMLP returns the path of a small neural network.
 func NewMLP(d *Design, task Task, hidden int, seed uint64) Path {
 	n := len(task.Splits)
-	return &mlp{d, task, d.prepare(task), hidden, seed, make([]Model, n), make([]kernel.Matrix[float64], n)}
+	return &mlp{d, task, d.prepare(task), hidden, seed, make([]Model, n), make([]simd.Matrix[float64], n)}
 }
 
-func (m *mlp) Warm() bool                               { return false }
-func (m *mlp) Outputs(split int) kernel.Matrix[float64] { return m.outputs[split] }
-func (m *mlp) Model(split int) Model                    { return m.models[split] }
+func (m *mlp) Warm() bool                             { return false }
+func (m *mlp) Outputs(split int) simd.Matrix[float64] { return m.outputs[split] }
+func (m *mlp) Model(split int) Model                  { return m.models[split] }
 
 func (m *mlp) Fit(ctx context.Context, l2 float64, wanted []bool) error {
 	splits := indices(wanted)
-	kernel.Parallel(len(splits), func(i int) { m.train(ctx, splits[i], l2) })
+	simd.Parallel(len(splits), func(i int) { m.train(ctx, splits[i], l2) })
 	return ctx.Err()
 }
 
@@ -61,7 +61,7 @@ func newDense(inputs, outputs int, random *rand.Rand) dense {
 func (l dense) update(rate, decay float32) {
 	inputs := l.weights.Rows - 1
 	rate *= float32(min(1, 4/math.Sqrt(float64(inputs))))
-	kernel.Axpy(decay, l.weights.Data[:inputs*l.weights.Cols], l.gradient.Data)
+	simd.Axpy(decay, l.weights.Data[:inputs*l.weights.Cols], l.gradient.Data)
 	for i, g := range l.gradient.Data {
 		g += 1e-15 // keeps the weights of idle units from sinking to slow subnormal numbers
 		l.momentum.Data[i] += 0.1 * (g - l.momentum.Data[i])
@@ -86,7 +86,7 @@ func (n *network) forward(x linalg.Matrix, rows []int, mean, scale []float32) {
 		in[x.Cols] = 1
 	}
 	hidden := n.back.Cols
-	kernel.Gemm(false, false, 1, n.inputs, n.first.weights, 0, n.activations.View(0, 0, n.inputs.Rows, hidden))
+	simd.Gemm(false, false, 1, n.inputs, n.first.weights, 0, n.activations.View(0, 0, n.inputs.Rows, hidden))
 	for b := range rows {
 		row := n.activations.Row(b)
 		for j, value := range row {
@@ -94,14 +94,14 @@ func (n *network) forward(x linalg.Matrix, rows []int, mean, scale []float32) {
 		}
 		row[hidden] = 1
 	}
-	kernel.Gemm(false, false, 1, n.activations, n.second.weights, 0, n.errs)
+	simd.Gemm(false, false, 1, n.activations, n.second.weights, 0, n.errs)
 }
 
 // backward computes the gradients once errs holds the residuals.
 func (n *network) backward() {
 	share := 1 / float32(n.inputs.Rows)
-	kernel.Gemm(true, false, share, n.activations, n.errs, 0, n.second.gradient)
-	kernel.Gemm(false, true, 1, n.errs, linalg.Rows(n.second.weights, 0, n.back.Cols), 0, n.back)
+	simd.Gemm(true, false, share, n.activations, n.errs, 0, n.second.gradient)
+	simd.Gemm(false, true, 1, n.errs, linalg.Rows(n.second.weights, 0, n.back.Cols), 0, n.back)
 	for b := range n.back.Rows {
 		for j, value := range n.activations.Row(b)[:n.back.Cols] {
 			if value == 0 {
@@ -109,7 +109,7 @@ func (n *network) backward() {
 			}
 		}
 	}
-	kernel.Gemm(true, false, share, n.inputs, n.back, 0, n.first.gradient)
+	simd.Gemm(true, false, share, n.inputs, n.back, 0, n.first.gradient)
 }
 
 func (m *mlp) train(ctx context.Context, split int, l2 float64) {

@@ -3,21 +3,21 @@ package solver
 import (
 	"math"
 
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 // objective is a split's loss as a function of its outputs: cross-entropy for
 // classes, else half the squared error. Either way its gradient is the residual.
 type objective struct {
-	y       kernel.Matrix[float64]
+	y       simd.Matrix[float64]
 	classes bool
 	rows    []int
 
-	outputs   kernel.Matrix[float64] // of all rows
-	residuals kernel.Matrix[float64] // prediction minus y, of the training rows only
-	misfit    float64                // the sum of their squares
-	spread    float64                // the second derivative, summed over rows, averaged over outputs
+	outputs   simd.Matrix[float64] // of all rows
+	residuals simd.Matrix[float64] // prediction minus y, of the training rows only
+	misfit    float64              // the sum of their squares
+	spread    float64              // the second derivative, summed over rows, averaged over outputs
 }
 
 func newObjective(task Task, rows []int, start []float64) objective {
@@ -53,13 +53,13 @@ func (o *objective) move(effect linalg.Matrix, length float64) (slope, bend floa
 			residuals[at] -= y[i]
 		}
 	}
-	o.misfit = kernel.Dot(o.residuals.Data, o.residuals.Data)
+	o.misfit = simd.Dot(o.residuals.Data, o.residuals.Data)
 	return o.derivatives(effect)
 }
 
 // softmaxColumns is Softmax on each column. It returns the sum of p(1-p) over
 // columns, averaged over rows.
-func softmaxColumns(z kernel.Matrix[float64]) float64 {
+func softmaxColumns(z simd.Matrix[float64]) float64 {
 	total := float64(z.Cols)
 	if z.Rows == 1 {
 		total = 0
@@ -79,7 +79,7 @@ func softmaxColumns(z kernel.Matrix[float64]) float64 {
 			}
 		}
 	}
-	return max(0, total-kernel.Dot(z.Data, z.Data)) / float64(z.Rows)
+	return max(0, total-simd.Dot(z.Data, z.Data)) / float64(z.Rows)
 }
 
 // derivatives returns the loss's first and second derivative along an effect on the outputs.
@@ -106,7 +106,7 @@ func (o *objective) derivatives(effect linalg.Matrix) (slope, bend float64) {
 			means[at] += p * e
 		}
 	}
-	return slope, max(0, bend-kernel.Dot(means, means))
+	return slope, max(0, bend-simd.Dot(means, means))
 }
 
 // writeResiduals spreads the residuals over all rows, with 0 for those held out.

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 // directLimit is the size of the largest system that is solved by factorising.
@@ -26,16 +26,16 @@ func NewLinear(d *Design, task Task) Path {
 type ridge struct {
 	linear
 	dual    bool
-	systems []kernel.Matrix[float64]
-	sides   []kernel.Matrix[float64] // one right-hand side per output
+	systems []simd.Matrix[float64]
+	sides   []simd.Matrix[float64] // one right-hand side per output
 }
 
 func newRidge(d *Design, task Task) *ridge {
 	r := &ridge{linear: newLinear(d, task), dual: d.x.Rows < d.x.Cols*5/4 && d.x.Rows <= directLimit}
-	r.systems = make([]kernel.Matrix[float64], len(r.sets))
-	r.sides = make([]kernel.Matrix[float64], len(r.sets))
+	r.systems = make([]simd.Matrix[float64], len(r.sets))
+	r.sides = make([]simd.Matrix[float64], len(r.sets))
 	if r.dual {
-		kernel.Parallel(len(r.sets), r.setUpDual)
+		simd.Parallel(len(r.sets), r.setUpDual)
 	} else {
 		r.setUpPrimal()
 	}
@@ -45,8 +45,8 @@ func newRidge(d *Design, task Task) *ridge {
 // setUpPrimal multiplies each block once, and builds each split from the blocks' products.
 func (r *ridge) setUpPrimal() {
 	width, y := r.x.Cols, r.task.Y
-	grams := make([]kernel.Matrix[float64], len(r.sums))
-	crosses := make([]kernel.Matrix[float64], len(r.sums))
+	grams := make([]simd.Matrix[float64], len(r.sums))
+	crosses := make([]simd.Matrix[float64], len(r.sums))
 	// Y is measured from its first value, lest a large offset swamp its spread.
 	shifted := linalg.New[float64](y.Rows, y.Cols)
 	for k := range y.Rows {
@@ -55,31 +55,31 @@ func (r *ridge) setUpPrimal() {
 		}
 	}
 	sums := make([][]float64, len(r.sums))
-	kernel.Parallel(len(grams), func(b int) {
+	simd.Parallel(len(grams), func(b int) {
 		grams[b], crosses[b] = linalg.New[float64](width, width), linalg.New[float64](y.Rows, width)
 		sums[b] = make([]float64, width)
 		for first, slab := range r.doubles(r.bounds[b], r.bounds[b+1]) {
-			kernel.Gram(true, 1, slab, 1, grams[b])
-			kernel.Gemm(false, false, 1, shifted.View(0, first, y.Rows, slab.Rows), slab, 1, crosses[b])
+			simd.Gram(true, 1, slab, 1, grams[b])
+			simd.Gemm(false, false, 1, shifted.View(0, first, y.Rows, slab.Rows), slab, 1, crosses[b])
 			for i := range slab.Rows {
-				kernel.Axpy(1, slab.Row(i), sums[b])
+				simd.Axpy(1, slab.Row(i), sums[b])
 			}
 		}
 	})
-	kernel.Parallel(len(r.sets), func(s int) {
+	simd.Parallel(len(r.sets), func(s int) {
 		t, blocks := r.sets[s], indices(r.sets[s].Train)
 		n := float64(len(t.rows))
 		// The mean of the rounded features keeps the system positive definite.
 		clear(t.mean)
 		for _, b := range blocks {
-			kernel.Axpy(1/n, sums[b], t.mean)
+			simd.Axpy(1/n, sums[b], t.mean)
 		}
 		// assemble sums a row over the blocks, then centres and scales it.
-		assemble := func(dst []float64, parts []kernel.Matrix[float64], row int, mean, scale float64) {
+		assemble := func(dst []float64, parts []simd.Matrix[float64], row int, mean, scale float64) {
 			for _, b := range blocks {
-				kernel.Axpy(scale, parts[b].Row(row)[:len(dst)], dst)
+				simd.Axpy(scale, parts[b].Row(row)[:len(dst)], dst)
 			}
-			kernel.Axpy(-n*mean*scale, t.mean[:len(dst)], dst)
+			simd.Axpy(-n*mean*scale, t.mean[:len(dst)], dst)
 			for j, factor := range t.scale[:len(dst)] {
 				dst[j] *= factor
 			}
@@ -107,7 +107,7 @@ func (r *ridge) setUpDual(s int) {
 				dst[j] = (float64(x) - mean[j]) * scale[j]
 			}
 		}
-		kernel.Gram(false, 1, slab, 1, r.systems[s])
+		simd.Gram(false, 1, slab, 1, r.systems[s])
 	}
 	for k, mean := range t.meanY {
 		for i, row := range t.rows {
@@ -120,9 +120,9 @@ var factors = sync.Pool{New: func() any { return new(linalg.Cholesky) }}
 
 func (r *ridge) Fit(ctx context.Context, l2 float64, wanted []bool) error {
 	outputs, splits := r.task.Y.Rows, indices(wanted)
-	solutions := make([]kernel.Matrix[float64], len(splits))
+	solutions := make([]simd.Matrix[float64], len(splits))
 	var singular atomic.Bool
-	kernel.Parallel(len(splits), func(i int) {
+	simd.Parallel(len(splits), func(i int) {
 		factor := factors.Get().(*linalg.Cholesky)
 		defer factors.Put(factor)
 		if ctx.Err() != nil || !factor.Factor(r.systems[splits[i]], l2) {
@@ -158,7 +158,7 @@ func (r *ridge) Fit(ctx context.Context, l2 float64, wanted []bool) error {
 }
 
 // fromDual turns a weight for each training row into one for each standardised feature.
-func (r *ridge) fromDual(splits []int, duals []kernel.Matrix[float64]) []kernel.Matrix[float64] {
+func (r *ridge) fromDual(splits []int, duals []simd.Matrix[float64]) []simd.Matrix[float64] {
 	outputs := r.task.Y.Rows
 	byRow := linalg.New[float64](len(splits)*outputs, r.x.Rows)
 	byFeature := linalg.New[float64](byRow.Rows, r.x.Cols)
@@ -169,13 +169,13 @@ func (r *ridge) fromDual(splits []int, duals []kernel.Matrix[float64]) []kernel.
 				byRow.Row(i*outputs + k)[row] = duals[i].Row(k)[j]
 				total += duals[i].Row(k)[j]
 			}
-			kernel.Axpy(-total, r.sets[s].mean, byFeature.Row(i*outputs+k))
+			simd.Axpy(-total, r.sets[s].mean, byFeature.Row(i*outputs+k))
 		}
 	}
 	for first, slab := range r.doubles(0, r.x.Rows) {
-		kernel.Gemm(false, false, 1, byRow.View(0, first, byRow.Rows, slab.Rows), slab, 1, byFeature)
+		simd.Gemm(false, false, 1, byRow.View(0, first, byRow.Rows, slab.Rows), slab, 1, byFeature)
 	}
-	solutions := make([]kernel.Matrix[float64], len(splits))
+	solutions := make([]simd.Matrix[float64], len(splits))
 	for i, s := range splits {
 		solutions[i] = part(byFeature, i, outputs)
 		for k := range outputs {

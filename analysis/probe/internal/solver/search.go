@@ -3,8 +3,8 @@ package solver
 import (
 	"math"
 
-	"beliefscope/internal/kernel"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/simd"
 )
 
 const historyLength = 8
@@ -42,7 +42,7 @@ func newSearch(task Task, t training) *search {
 		s.negligible += 1e-6
 	}
 	size := len(s.start) * (len(s.scale) + 1)
-	s.position, s.gradient, s.direction = kernel.Aligned[float32](size), kernel.Aligned[float32](size), kernel.Aligned[float32](size)
+	s.position, s.gradient, s.direction = simd.Aligned[float32](size), simd.Aligned[float32](size), simd.Aligned[float32](size)
 	return s
 }
 
@@ -75,11 +75,11 @@ func multiply(dst, a, b []float32) {
 func (s *search) setPenalty(l2 float64) {
 	change := float32(l2 - s.l2)
 	s.l2, s.stalled = l2, false
-	kernel.Axpy(change, s.weights(s.position), s.gradient)
+	simd.Axpy(change, s.weights(s.position), s.gradient)
 	kept := s.history[:0]
 	for _, m := range s.history {
-		kernel.Axpy(change, s.weights(m.step), m.change)
-		if m.dot = kernel.Dot(m.step, m.change); m.dot > 0 {
+		simd.Axpy(change, s.weights(m.step), m.change)
+		if m.dot = simd.Dot(m.step, m.change); m.dot > 0 {
 			kept = append(kept, m)
 		}
 	}
@@ -91,7 +91,7 @@ func (s *search) setPenalty(l2 float64) {
 // strongly convex, so the gap is at most |gradient|²/2·l2. The gap must be small
 // beside what is left to explain, and, for a weak signal, beside what is explained.
 func (s *search) check() {
-	square := func(v []float32) float64 { return float64(kernel.Dot(v, v)) }
+	square := func(v []float32) float64 { return float64(simd.Dot(v, v)) }
 	gap := square(s.weights(s.gradient))/s.l2 + square(s.biases(s.gradient))/s.biasCurvature()
 	size := max(0, min(s.misfit, s.firstMisfit-s.misfit))
 	s.converged = gap <= s.tolerance*(size+s.l2*square(s.weights(s.position))+s.negligible)
@@ -107,18 +107,18 @@ func (s *search) takeGradient(sums linalg.Matrix) {
 		}
 		s.biases(s.gradient)[k] = float32(total)
 	}
-	kernel.Axpy(float32(s.l2), s.weights(s.position), s.gradient)
+	simd.Axpy(float32(s.l2), s.weights(s.position), s.gradient)
 }
 
 // startDirection is the first of L-BFGS's two loops. It hands the result to the
 // preconditioner in dst.
 func (s *search) startDirection(dst linalg.Matrix) {
 	clear(s.direction)
-	kernel.Axpy(-1, s.gradient, s.direction)
+	simd.Axpy(-1, s.gradient, s.direction)
 	for i := len(s.history) - 1; i >= 0; i-- {
 		m := &s.history[i]
-		m.weight = kernel.Dot(m.step, s.direction) / m.dot
-		kernel.Axpy(-m.weight, m.change, s.direction)
+		m.weight = simd.Dot(m.step, s.direction) / m.dot
+		simd.Axpy(-m.weight, m.change, s.direction)
 	}
 	copy(dst.Data, s.weights(s.direction))
 }
@@ -137,7 +137,7 @@ func (s *search) finishDirection(correction linalg.Matrix, variance float64, dst
 	}
 	linalg.Scale(s.biases(s.direction), float32(1/s.biasCurvature()))
 	for _, m := range s.history {
-		kernel.Axpy(m.weight-kernel.Dot(m.change, s.direction)/m.dot, m.step, s.direction)
+		simd.Axpy(m.weight-simd.Dot(m.change, s.direction)/m.dot, m.step, s.direction)
 	}
 	s.unscale(dst, s.direction)
 }
@@ -151,8 +151,8 @@ func (s *search) advance(effect linalg.Matrix) {
 			row[i] += bias
 		}
 	}
-	penaltySlope := s.l2 * float64(kernel.Dot(s.weights(s.position), s.direction))
-	penaltyBend := s.l2 * float64(kernel.Dot(s.weights(s.direction), s.direction))
+	penaltySlope := s.l2 * float64(simd.Dot(s.weights(s.position), s.direction))
+	penaltyBend := s.l2 * float64(simd.Dot(s.weights(s.direction), s.direction))
 	slope, bend := s.derivatives(effect)
 	slope += penaltySlope
 	s.length = 0
@@ -180,7 +180,7 @@ func (s *search) advance(effect linalg.Matrix) {
 			high = next
 		}
 	}
-	kernel.Axpy(float32(s.length), s.direction, s.position)
+	simd.Axpy(float32(s.length), s.direction, s.position)
 }
 
 // learn takes the new gradient and remembers the step that led to it.
@@ -192,13 +192,13 @@ func (s *search) learn(sums linalg.Matrix) {
 		clear(m.step)
 		clear(m.change)
 	} else {
-		m.step, m.change = kernel.Aligned[float32](len(s.position)), kernel.Aligned[float32](len(s.position))
+		m.step, m.change = simd.Aligned[float32](len(s.position)), simd.Aligned[float32](len(s.position))
 	}
-	kernel.Axpy(float32(s.length), s.direction, m.step)
-	kernel.Axpy(-1, s.gradient, m.change)
+	simd.Axpy(float32(s.length), s.direction, m.step)
+	simd.Axpy(-1, s.gradient, m.change)
 	s.takeGradient(sums)
-	kernel.Axpy(1, s.gradient, m.change)
-	if m.dot = kernel.Dot(m.step, m.change); m.dot > 0 {
+	simd.Axpy(1, s.gradient, m.change)
+	if m.dot = simd.Dot(m.step, m.change); m.dot > 0 {
 		s.history = append(s.history, m)
 	}
 	s.check()

@@ -12,7 +12,7 @@ import (
 	"math"
 
 	"beliefscope/internal/cache"
-	"beliefscope/internal/kernel"
+	"beliefscope/internal/simd"
 )
 
 //go:embed *.go
@@ -25,7 +25,7 @@ type Task struct {
 	// Y has one row per output and one column per row of the design. With
 	// Classes each column is a distribution; two classes have one output, the
 	// share of the second.
-	Y       kernel.Matrix[float64]
+	Y       simd.Matrix[float64]
 	Classes bool
 	Splits  []Split
 
@@ -52,7 +52,7 @@ type Path interface {
 	Fit(ctx context.Context, l2 float64, wanted []bool) error
 	// Outputs returns a split's latest logits or values, laid out like Task.Y,
 	// for all rows. The next Fit overwrites them.
-	Outputs(split int) kernel.Matrix[float64]
+	Outputs(split int) simd.Matrix[float64]
 	// Model returns a split's latest model.
 	Model(split int) Model
 }

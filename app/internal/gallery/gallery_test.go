@@ -1,0 +1,52 @@
+package gallery
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/launcher"
+
+	"beliefscope/analysis/figures"
+	"beliefscope/internal/need"
+	"beliefscope/recorder/plantedtest"
+)
+
+func TestThePageDrawsFromAFileAndKeepsTextAsText(t *testing.T) {
+	chromium := launcher.New().Bin(need.Chromium(t)).Leakless(false).NoSandbox(os.Geteuid() == 0).
+		Set("disable-gpu").Set("disable-component-update").Set("host-resolver-rules", "MAP * ~NOTFOUND")
+	rec := plantedtest.Record(t, "matrix-type", "gapped", 60, 0, 8)
+	const markup = `<!--<script><b id="markup">bold`
+	rec.Manifest.Model.Name = markup
+	figure, err := figures.BuildFrom("belief-layers", rec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var html bytes.Buffer
+	if err := Write(&html, []figures.Figure{figure}, []Absent{{"belief-hops", errors.New("</pre>" + markup)}}); err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "index.html")
+	if err := os.WriteFile(path, html.Bytes(), 0o644); err != nil {
+		t.Fatal(err)
+	}
+
+	defer chromium.Cleanup()
+	browser := rod.New().ControlURL(chromium.MustLaunch()).MustConnect()
+	defer browser.MustClose()
+	// The page's own policy forbids every request, so what it draws is offline.
+	page := browser.MustPage("file://" + path).Timeout(2 * time.Minute)
+	page.MustElement("body[data-drawn]")
+	if charts := page.MustElements(".chart svg"); len(charts) != 2 || !strings.Contains(*charts[0].MustAttribute("class"), "marks") {
+		t.Errorf("%d charts were drawn, want 2", len(charts))
+	}
+	text := page.MustElement("body").MustText()
+	if page.MustHas("#markup") || strings.Count(text, markup) < 2 || !strings.Contains(text, string(figure.Claims[0].Verdict())) {
+		t.Errorf("the page reads:\n%s", text)
+	}
+}

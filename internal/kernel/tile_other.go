@@ -1,7 +1,0 @@
-//go:build !(amd64 || arm64) || purego
-
-package kernel
-
-func supported() []instructionSet { return []instructionSet{portable} }
-
-func (t *tile) run(f format) { t.runPortable(f) }

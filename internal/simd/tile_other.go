@@ -1,0 +1,7 @@
+//go:build !(amd64 || arm64) || purego
+
+package simd
+
+func supported() []instructionSet { return []instructionSet{portable} }
+
+func (t *tile) run(f format) { t.runPortable(f) }
