@@ -20,6 +20,7 @@ func (r *Run) describe(e Experiment) error {
 		Model: data.ModelInfo{
 			Name: info.Name, Revision: info.Revision, DType: info.DType,
 			Backend: info.Backend, Adapter: info.Adapter, Blocks: info.Blocks, Untrained: info.Untrained,
+			Probabilities: info.Probabilities,
 		},
 		Columns:  e.Columns,
 		Episodes: o.Episodes,
@@ -31,6 +32,12 @@ func (r *Run) describe(e Experiment) error {
 	}
 	if o.Shards > 1 {
 		r.manifest.Shard = data.Shard{Index: o.Shard, Count: o.Shards}
+	}
+	if !info.HasStates() {
+		if o.Layers != nil {
+			return fmt.Errorf("%s has no layers to choose from: %w", info.Name, model.ErrNoStates)
+		}
+		return nil
 	}
 	for _, layer := range o.Layers {
 		if layer < 0 || layer > info.Blocks {

@@ -36,6 +36,9 @@ func (q Query) Check(info Info) error {
 	if err := q.Generate.check(); err != nil {
 		return fmt.Errorf("generation: %w", err)
 	}
+	if len(q.Reads)+len(q.Edits) > 0 && !info.HasStates() {
+		return fmt.Errorf("%s: %w", info.Name, ErrNoStates)
+	}
 	for i, read := range q.Reads {
 		if err := q.checkPlace(info, read.Site, read.At, read.Layers...); err != nil {
 			return fmt.Errorf("read %d: %w", i, err)

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -33,6 +34,9 @@ func TestCheck(t *testing.T) {
 	}
 	if err := good().Check(info); err != nil {
 		t.Fatal(err)
+	}
+	if err := good().Check(model.Info{Name: "remote"}); !errors.Is(err, model.ErrNoStates) {
+		t.Errorf("reading a model without states gave %v", err)
 	}
 	for want, spoil := range map[string]func(*model.Query){
 		"no messages":            func(q *model.Query) { q.Messages = nil },

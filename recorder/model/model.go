@@ -1,6 +1,9 @@
 package model
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Model answers queries. It is not safe for concurrent use.
 type Model interface {
@@ -29,7 +32,16 @@ type Info struct {
 	Synthetic bool `json:"synthetic,omitempty"`
 	// Untrained marks a control whose weights are random.
 	Untrained bool `json:"untrained,omitempty"`
+	// Probabilities says how a server's option probabilities are measured. It is
+	// empty where they are computed from the weights.
+	Probabilities string `json:"probabilities,omitempty"`
 }
+
+// HasStates is false for a model behind a server, whose Blocks and Width are 0.
+func (i Info) HasStates() bool { return i.Blocks > 0 || i.Width > 0 }
+
+// ErrNoStates marks a read or an edit of a model that shows no hidden states.
+var ErrNoStates = errors.New("a server shows no hidden states: to read or edit them, use the native or transformers back end")
 
 // Message is one turn of a chat. Role is "system", "user" or "assistant".
 type Message struct {
@@ -127,12 +139,13 @@ type Answer struct {
 	// Tokens is the prompt's length.
 	Tokens int
 	// LogProbs holds each option's log-probability, summed over its tokens and
-	// not renormalised over the options.
+	// not renormalised over the options. From a server it is NaN where it is
+	// unknown, and minus infinity where no sample named the option.
 	LogProbs []float64
 	// Text is what was generated after Lead. Thought is the reasoning before it.
 	Text, Thought string
-	// Invalid marks reasoning that did not close within Think tokens. LogProbs,
-	// Text and States are then empty.
+	// Invalid marks reasoning that did not close within Think tokens, or an answer
+	// that a server withheld. LogProbs, Text and States are then empty.
 	Invalid bool
 	// States[i][j] is the state of the j-th layer asked for by Reads[i].
 	States [][][]float32
