@@ -6,7 +6,11 @@ import (
 	"slices"
 
 	"beliefscope/internal/suggest"
+	"beliefscope/internal/where"
 )
+
+// ErrNoRows matches, by errors.Is, the error of a selection that no row passes.
+var ErrNoRows = where.ErrNoRows
 
 // Subset returns a view of the given rows, in the order given. A row may be
 // named more than once.
@@ -35,7 +39,8 @@ func pick[T any](from []T, indices []int) []T {
 
 // Where returns a view of the rows in which the column has one of the values.
 // Values are compared as Strings spells them, so 3, 3.0 and "3" are the same,
-// and nil matches a missing value. It is an error if no row matches.
+// and nil matches a missing value. If no row matches, the error matches [ErrNoRows].
+// frame.Where takes any comparison.
 func (r *Recording) Where(column string, values ...any) (*Recording, error) {
 	have, err := r.Strings(column)
 	if err != nil {
@@ -58,7 +63,7 @@ func (r *Recording) Where(column string, values ...any) (*Recording, error) {
 		if len(names) == 0 {
 			return nil, fmt.Errorf("%s: Where(%q) needs a value to look for", r.Name, column)
 		}
-		return nil, fmt.Errorf("%s: no row has %s %s; %s", r.Name, column, suggest.Quoted(names), suggest.Among(names[0], sortedKeys(seen)))
+		return nil, fmt.Errorf("%s: %w has %s %s; %s", r.Name, ErrNoRows, column, suggest.Quoted(names), suggest.Among(names[0], sortedKeys(seen)))
 	}
 	return r.Subset(rows)
 }

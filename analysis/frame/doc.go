@@ -5,6 +5,10 @@
 //	late, err := frame.Filter(rec.Frame(), frame.Is("step", ">=", 10))
 //	table, err := frame.Summarise(late, frame.By("action"), frame.Mean("payoff"))
 //
+// The same conditions select the rows of a recording, for a probe or a measure:
+//
+//	view, err := frame.Where(rec, frame.Is("step", ">=", 10))
+//
 // Every function returns a new frame and leaves its argument alone. A frame
 // that carries an error gives that error back, and a misspelt column is an
 // error that lists the real ones. Work is linear, or n log n, in the rows.

@@ -1,15 +1,19 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"beliefscope/data"
+	"beliefscope/internal/where"
 )
 
 func init() { commands = append(commands, exportCommand) }
 
 func exportCommand() *cobra.Command {
 	var format string
+	var conditions []string
 	var options data.ExportOptions
 	cmd := &cobra.Command{
 		Use:   "export DIR",
@@ -19,7 +23,7 @@ func exportCommand() *cobra.Command {
 			if format != "csv" && format != "jsonl" {
 				return usagef("--format is %q; it must be csv or jsonl", format)
 			}
-			rec, err := data.Open(args[0])
+			rec, err := openWhere(args[0], conditions)
 			if err != nil {
 				return err
 			}
@@ -33,5 +37,27 @@ func exportCommand() *cobra.Command {
 	cmd.Flags().StringVar(&format, "format", "csv", "csv or jsonl")
 	cmd.Flags().BoolVar(&options.Prompts, "prompts", false, "add each row's exact prompt")
 	cmd.Flags().BoolVar(&options.Raw, "raw", false, "in CSV, put no apostrophe before text that a spreadsheet would run as a formula")
+	whereFlag(cmd, &conditions)
 	return cmd
+}
+
+func whereFlag(cmd *cobra.Command, conditions *[]string) {
+	cmd.Flags().StringArrayVar(conditions, "where", nil, "keep the rows that pass this `condition`: COLUMN=VALUE, or with !=, <, <=, > or >=; repeatable")
+}
+
+// openWhere opens the rows of a recording that pass the conditions of --where.
+func openWhere(dir string, texts []string) (*data.Recording, error) {
+	conditions, err := where.Parse(texts)
+	if err != nil {
+		return nil, usagef("--where: %w", err)
+	}
+	rec, err := data.Open(dir)
+	if err != nil || len(conditions) == 0 {
+		return rec, err
+	}
+	rows, err := where.Some(rec.Frame(), conditions)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", rec.Name, err)
+	}
+	return rec.Subset(rows)
 }

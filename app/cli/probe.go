@@ -11,7 +11,6 @@ import (
 
 	"beliefscope/analysis/probe"
 	"beliefscope/analysis/stats"
-	"beliefscope/data"
 )
 
 func init() { commands = append(commands, probeCommand) }
@@ -22,7 +21,7 @@ type probeFlags struct {
 	folds                                       int
 	seed                                        uint64
 	layers                                      []int
-	features                                    []string
+	features, where                             []string
 	concatenate, classes, noControls, json      bool
 }
 
@@ -46,6 +45,7 @@ func probeCommand() *cobra.Command {
 	flags.BoolVar(&f.concatenate, "concatenate", false, "fit one probe on the layers side by side")
 	flags.StringSliceVar(&f.features, "features", nil, "probe these columns in place of states")
 	flags.StringVar(&f.read, "read", "", "the family of states, using only the rows that have it (default: the first)")
+	whereFlag(cmd, &f.where)
 	flags.BoolVar(&f.classes, "classes", false, "take each value of the target for a class")
 	flags.BoolVar(&f.noControls, "no-controls", false, "skip the controls that need fits of their own")
 	flags.Uint64Var(&f.seed, "seed", 0, "picks the folds, shuffles and resamples")
@@ -91,7 +91,7 @@ func (f probeFlags) run(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	rec, err := data.Open(dir)
+	rec, err := openWhere(dir, f.where)
 	if err == nil && f.read != "" {
 		rec, err = rec.Read(f.read)
 	}
