@@ -86,7 +86,37 @@ func exportedNames(t *testing.T) (lines []string) {
 			}
 		}
 	}
-	return lines
+	return withAliases(lines)
+}
+
+// withAliases lists a type that has moved to another package as it was listed
+// before: with its fields and methods, under the alias that stayed behind.
+func withAliases(lines []string) (all []string) {
+	alias := regexp.MustCompile(`^(.+): type (\w+) = (\w+)\.(\w+)$`)
+	for _, line := range lines {
+		m := alias.FindStringSubmatch(line)
+		if m == nil {
+			all = append(all, line)
+			continue
+		}
+		pkg, name, home, target := m[1], m[2], m[3], m[4]
+		member := regexp.MustCompile(`/` + home + `: (\w+) ` + target + `\b(\.\w+)?(.*)`)
+		for _, other := range lines {
+			if part := member.FindStringSubmatch(other); part != nil {
+				types := regexp.MustCompile(`\.?\b[A-Z]\w*`).ReplaceAllStringFunc(part[3], func(word string) string {
+					switch {
+					case word == target:
+						return name
+					case word[0] == '.':
+						return word
+					}
+					return home + "." + word
+				})
+				all = append(all, pkg+": "+part[1]+" "+name+part[2]+types)
+			}
+		}
+	}
+	return all
 }
 
 func declared(decl ast.Decl) (lines []string) {
@@ -126,6 +156,9 @@ func declared(decl ast.Decl) (lines []string) {
 // An interface has a single line, since adding a method does.
 func typeLines(spec *ast.TypeSpec) []string {
 	name := spec.Name.Name
+	if _, elsewhere := spec.Type.(*ast.SelectorExpr); elsewhere && spec.Assign.IsValid() {
+		return []string{"type " + name + " = " + types.ExprString(spec.Type)}
+	}
 	switch kind := spec.Type.(type) {
 	case *ast.StructType:
 		lines := []string{"type " + name + " struct"}

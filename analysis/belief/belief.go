@@ -1,7 +1,6 @@
 package belief
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -12,7 +11,7 @@ import (
 
 // ErrUndefined is matched by the error of a measure that the rows do not
 // determine, such as the accuracy of answers of which none was readable.
-var ErrUndefined = errors.New("the measure is undefined")
+var ErrUndefined = stats.ErrUndefined
 
 func undefined(format string, args ...any) error {
 	return fmt.Errorf("%s, so %w", fmt.Sprintf(format, args...), ErrUndefined)

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"beliefscope/analysis/belief"
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
@@ -143,10 +143,31 @@ func hasModelOpponents(rec *data.Recording) bool {
 	return rec.Manifest.Settings["model_opponents"] == true
 }
 
-// claim sets a measurement of rec's model beside the paper's value.
-func (b *builder) claim(rec *data.Recording, measure, published string, ours stats.Estimate, expected Range) {
-	b.figure.Claims = append(b.figure.Claims,
-		Claim{Measure: measure, Published: published, Model: b.model(rec), Ours: ours, Expected: expected})
+// decide makes the one claim that stands for the finding on rec. It is
+// uninformative for the first of the doubts that is not empty.
+func (b *builder) decide(rec *data.Recording, measure, published string, ours stats.Estimate, expected Range, doubts ...string) {
+	b.claim(rec, measure, published, ours, expected, doubts...)
+	b.figure.Claims[len(b.figure.Claims)-1].Deciding = true
+}
+
+// claim is decide for a detail, which is not counted.
+func (b *builder) claim(rec *data.Recording, measure, published string, ours stats.Estimate, expected Range, doubts ...string) {
+	b.figure.Claims = append(b.figure.Claims, Claim{
+		Measure: measure, Published: published, Experiment: rec.Manifest.Experiment, Model: b.model(rec),
+		Ours: ours, Expected: expected, Doubt: cmp.Or(doubts...),
+	})
+}
+
+// unknown stands for a measure that the rows do not determine. It is a gap in a
+// chart, and meets no premise.
+var unknown = stats.Estimate{Value: math.NaN(), Low: math.NaN(), High: math.NaN()}
+
+// value gives a measure's result or, with what ok does about the error, unknown.
+func (b *builder) value(e stats.Estimate, err error) stats.Estimate {
+	if !b.ok(err) {
+		return unknown
+	}
+	return e
 }
 
 // also adds a further chart to the figure.
@@ -156,7 +177,7 @@ func (b *builder) also(c chart.Chart) { b.figure.further = append(b.figure.furth
 // warning and a gap; any other error fails the figure when draw returns.
 func (b *builder) ok(err error) bool {
 	switch {
-	case errors.Is(err, belief.ErrUndefined):
+	case errors.Is(err, stats.ErrUndefined):
 		b.warn("%v", err)
 		b.undefined = cmp.Or(b.undefined, err)
 	case err != nil:
@@ -203,8 +224,8 @@ func episodeCount(rec *data.Recording) int {
 	return len(slices.Compact(slices.Sorted(slices.Values(rec.Episodes()))))
 }
 
-// estimated puts an estimate, its interval and its n into a point.
-func estimated(e stats.Estimate, p chart.Point) chart.Point {
+// Estimated puts an estimate, its interval and its n into a point.
+func Estimated(e stats.Estimate, p chart.Point) chart.Point {
 	p.Y, p.Low, p.High = e.Value, e.Low, e.High
 	if p.Tip == nil {
 		p.Tip = map[string]string{}

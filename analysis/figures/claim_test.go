@@ -14,17 +14,17 @@ func TestOneRuleJudgesEveryClaim(t *testing.T) {
 		expected  Range
 		want      Verdict
 	}{
-		{0.11, 0.3, above(0.1), Agrees},
-		{0.05, 0.3, above(0.1), Inconclusive},
-		{-0.1, 0.05, above(0.1), Disagrees},
-		{0, 0, above(0), Disagrees},
-		{0.1, 0.4, below(0.5), Agrees},
-		{0.6, 0.7, below(0.5), Disagrees},
+		{0.11, 0.3, Above(0.1), Agrees},
+		{0.05, 0.3, Above(0.1), Inconclusive},
+		{-0.1, 0.05, Above(0.1), Disagrees},
+		{0, 0, Above(0), Disagrees},
+		{0.1, 0.4, Below(0.5), Agrees},
+		{0.6, 0.7, Below(0.5), Disagrees},
 		{0.65, 0.75, near(0.7, 0.1), Agrees},
 		{0.2, 0.95, near(0.7, 0.1), Inconclusive},
 		{0.85, 0.95, near(0.7, 0.1), Disagrees},
 		{0.45, 0.55, near(0.7, 0.1), Disagrees},
-		{nan, nan, above(0.1), Inconclusive},
+		{nan, nan, Above(0.1), Inconclusive},
 	} {
 		claim := Claim{Ours: stats.Estimate{Value: 0.7, Low: c.low, High: c.high}, Expected: c.expected}
 		if got := claim.Verdict(); got != c.want {

@@ -19,10 +19,17 @@ type Figure struct {
 	Paper   string // the paper's title and arXiv number
 	Finding string // what the paper claims, in a sentence
 	Claims  []Claim
+	// Comparisons set measurements beside the paper's numbers, without a verdict.
+	Comparisons []Comparison
 
 	chart    chart.Chart
 	further  []chart.Chart
 	warnings []string
+}
+
+// New makes a figure of your own, which shows in a cell as the papers' do.
+func New(finding string, picture chart.Chart, claims ...Claim) Figure {
+	return Figure{Finding: finding, Claims: claims, chart: picture}
 }
 
 // Chart returns the picture.
@@ -34,22 +41,33 @@ func (f Figure) Charts() []chart.Chart { return slices.Clone(f.further) }
 // Warnings lists what the reader should know, such as a game that was not recorded.
 func (f Figure) Warnings() []string { return slices.Clone(f.warnings) }
 
-// Verdict gives the paper's finding, then a line for each claim, model by model.
+// Verdict gives the finding and then, model by model, a line for each deciding
+// claim, each detail and each comparison.
 func (f Figure) Verdict() string {
-	lines := []string{"The paper: " + f.Finding}
 	var models []string
-	for _, c := range f.Claims {
-		if !slices.Contains(models, c.Model) {
-			models = append(models, c.Model)
+	byModel := map[string][]string{}
+	add := func(model, line string) {
+		if byModel[model] == nil {
+			models = append(models, model)
 		}
+		byModel[model] = append(byModel[model], "• "+line)
 	}
-	for _, model := range models {
-		lines = append(lines, "", model+":")
+	for _, deciding := range []bool{true, false} {
 		for _, c := range f.Claims {
-			if c.Model == model {
-				lines = append(lines, "• "+c.finding())
+			if c.Deciding == deciding {
+				add(c.Model, c.finding())
 			}
 		}
+	}
+	for _, c := range f.Comparisons {
+		add(c.Model, "comparison – "+c.String())
+	}
+	lines := []string{f.Finding}
+	if f.Paper != "" {
+		lines[0] = "The paper: " + f.Finding
+	}
+	for _, model := range models {
+		lines = append(append(lines, "", model+":"), byModel[model]...)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -66,6 +84,8 @@ func (f Figure) Frame() dataframe.DataFrame {
 		column(f.Claims, "n", series.Int, func(c Claim) int { return c.Ours.Episodes }),
 		column(f.Claims, "agrees_if", series.String, func(c Claim) string { return c.Expected.String() }),
 		column(f.Claims, "verdict", series.String, func(c Claim) string { return string(c.Verdict()) }),
+		column(f.Claims, "deciding", series.Bool, func(c Claim) bool { return c.Deciding }),
+		column(f.Claims, "reason", series.String, Claim.Reason),
 	)
 }
 

@@ -76,7 +76,7 @@ type comparison struct {
 // add draws an estimate. If the paper has a value, it is drawn too, and the
 // estimate is claimed to be within the tolerance of it.
 func (c *comparison) add(rec *data.Recording, e stats.Estimate, at chart.Point, measure string, paper, tolerance float64) {
-	c.measured = append(c.measured, estimated(e, at))
+	c.measured = append(c.measured, Estimated(e, at))
 	if math.IsNaN(paper) {
 		return
 	}

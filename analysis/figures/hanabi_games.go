@@ -73,14 +73,14 @@ func drawTurns(b *builder) (chart.Chart, error) {
 						label = fmt.Sprintf("%d+", bin*turnBin+1)
 					}
 					at := chart.Point{Category: label, Series: readout.name, Facet: b.panel(recordings, rec, string(axis))}
-					points = append(points, estimated(b.mean(in(bin, readout.readout)), at))
+					points = append(points, Estimated(b.mean(in(bin, readout.readout)), at))
 				}
 			}
 			if axis == convention.Intent {
-				b.claim(rec, "intent accuracy in turns 7 to 12", "high early", b.mean(in(1, convention.LastToken)), above(0.75))
+				b.claim(rec, "intent accuracy in turns 7 to 12", "high early", b.mean(in(1, convention.LastToken)), Above(0.75))
 			} else {
 				rise := in(4, convention.LastToken).Minus(in(0, convention.LastToken))
-				b.claim(rec, "rise of target accuracy from the first turns to the last", "rises slowly", b.mean(rise), above(0.02))
+				b.claim(rec, "rise of target accuracy from the first turns to the last", "rises slowly", b.mean(rise), Above(0.02))
 			}
 		}
 	}
@@ -130,7 +130,7 @@ func (b *builder) scores(rec *data.Recording, condition string) convention.Sampl
 
 // claimTranslationHelps judges whether a recommended move scores more than the stated rule.
 func (b *builder) claimTranslationHelps(rec *data.Recording, measure, paper string) {
-	b.claim(rec, measure, paper, b.mean(b.scores(rec, "told+verb").Minus(b.scores(rec, "told"))), above(0.25))
+	b.claim(rec, measure, paper, b.mean(b.scores(rec, "told+verb").Minus(b.scores(rec, "told"))), Above(0.25))
 }
 
 // playShare is how often a column says "play" where a model answered the hint.

@@ -36,7 +36,7 @@ func drawReversal(b *builder) (chart.Chart, error) {
 				c.add(rec, b.mean(samples[i]), at, part.name+", reversing a "+note, part.paper[i], part.tolerance[i])
 			}
 			b.claim(rec, part.name+", recommendation less rule", fmt.Sprintf("%+.3f", part.paper[1]-part.paper[0]),
-				b.mean(samples[1].Minus(samples[0])), above(0.05))
+				b.mean(samples[1].Minus(samples[0])), Above(0.05))
 		}
 	}
 	return chart.Chart{
@@ -78,8 +78,8 @@ func drawPatching(b *builder) (chart.Chart, error) {
 				c.add(rec, gain, at, fmt.Sprintf("gain from %s, %s", patch.name, class.name), patch.paper[k], tolerance)
 				for i := 0; p < 2 && i < len(layers); i++ {
 					at := chart.Point{X: layers[i], Series: class.name, Facet: b.panel(recordings, rec, patch.name)}
-					gains = append(gains, estimated(b.mean(patched(convention.Correct, "layer", int(layers[i])).Minus(correct)), at))
-					shifts = append(shifts, estimated(b.mean(patched(convention.Margin, "layer", int(layers[i])).Minus(margin)), at))
+					gains = append(gains, Estimated(b.mean(patched(convention.Correct, "layer", int(layers[i])).Minus(correct)), at))
+					shifts = append(shifts, Estimated(b.mean(patched(convention.Margin, "layer", int(layers[i])).Minus(margin)), at))
 				}
 			}
 		}
@@ -109,7 +109,7 @@ func drawReadouts(b *builder) (chart.Chart, error) {
 		if !b.ok(err) {
 			continue
 		}
-		b.claim(rec, "combined readouts less the direct readout of the decision", "+0.21", b.mean(r.Combined.Minus(r.Decision)), above(0.05))
+		b.claim(rec, "combined readouts less the direct readout of the decision", "+0.21", b.mean(r.Combined.Minus(r.Decision)), Above(0.05))
 		for _, bar := range []struct {
 			name   string
 			sample convention.Sample

@@ -71,7 +71,7 @@ func drawSteering(b *builder) (chart.Chart, error) {
 		}
 		// In poker the paper itself reports chance.
 		if e, err := measured[steered].Lead(measured[steeredAtRandom], belief.Effect.Success); s.isMatrix() && b.ok(err) {
-			b.claim(s.Recording, s.game+": success less that of a random direction", "above chance", e, above(0.05))
+			b.claim(s.Recording, s.game+": success less that of a random direction", "above chance", e, Above(0.05))
 		}
 	}
 	dose := chart.Axis{Title: "dose (norm of the mean difference = 1)"}
@@ -113,17 +113,17 @@ func drawConditioning(b *builder) (chart.Chart, error) {
 			}
 			measured[c.Intervention] = effects
 			if e, err := effects.Mean(shift); b.ok(err) {
-				points = append(points, estimated(e, chart.Point{Category: c.name, Series: s.model, Facet: s.game + ": action shift"}))
+				points = append(points, Estimated(e, chart.Point{Category: c.name, Series: s.model, Facet: s.game + ": action shift"}))
 			}
 			if e, err := effects.Mean(gain); b.ok(err) {
-				points = append(points, estimated(e, chart.Point{Category: c.name, Series: s.model, Facet: s.game + ": expected payoff"}))
+				points = append(points, Estimated(e, chart.Point{Category: c.name, Series: s.model, Facet: s.game + ": expected payoff"}))
 			}
 			if e, err := effects.Captured(); c.claimed && b.ok(err) {
-				b.claim(s.Recording, fmt.Sprintf("%s, %s: share of the possible payoff gained", s.game, c.name), "no reliable gain", e, below(0.5))
+				b.claim(s.Recording, fmt.Sprintf("%s, %s: share of the possible payoff gained", s.game, c.name), "no reliable gain", e, Below(0.5))
 			}
 		}
 		if e, err := measured[statedInPrompt].Lead(measured[steered], shift); b.ok(err) {
-			b.claim(s.Recording, s.game+": action shift, stated less steered", "stated moves more", e, above(0.02))
+			b.claim(s.Recording, s.game+": action shift, stated less steered", "stated moves more", e, Above(0.02))
 		}
 	}
 	return chart.Chart{
@@ -141,7 +141,7 @@ func drawPayoff(b *builder) (chart.Chart, error) {
 	if err != nil {
 		return chart.Chart{}, err
 	}
-	const reported = 0.95
+	const share = 0.95
 	var losses, improved []chart.Point
 	blind := chart.Layer{Mark: chart.HRule, Name: "a perfect actor who ignores observations"}
 	for _, s := range subjects {
@@ -150,18 +150,18 @@ func drawPayoff(b *builder) (chart.Chart, error) {
 			continue
 		}
 		losses = append(losses,
-			estimated(summary.Belief, chart.Point{Category: "belief part", Series: s.model, Facet: s.game}),
-			estimated(summary.Action, chart.Point{Category: "action part", Series: s.model, Facet: s.game}))
+			Estimated(summary.Belief, chart.Point{Category: "belief part", Series: s.model, Facet: s.game}),
+			Estimated(summary.Action, chart.Point{Category: "action part", Series: s.model, Facet: s.game}))
 		onePerPanel(&blind, chart.Point{Y: summary.Ignoring.Value, Facet: s.game})
-		improved = append(improved, estimated(summary.Improved, chart.Point{Category: s.game, Series: s.model}))
-		b.claim(s.Recording, s.Manifest.Experiment+": share of games improved", "about 95%", summary.Improved, above(reported-0.1))
-		b.claim(s.Recording, s.Manifest.Experiment+": payoff gained per decision", "a gain", summary.Action, above(0.01))
+		improved = append(improved, Estimated(summary.Improved, chart.Point{Category: s.game, Series: s.model}))
+		b.claim(s.Recording, s.Manifest.Experiment+": share of games improved", "about 95%", summary.Improved, Above(share-0.1))
+		b.claim(s.Recording, s.Manifest.Experiment+": payoff gained per decision", "a gain", summary.Action, Above(0.01))
 	}
 	b.also(chart.Chart{
 		Title:   "Games that best-responding to the decoded belief would improve",
 		Caption: "In expectation under the exact posterior, by more than 1% of what was at stake. Whiskers are 95% intervals.",
 		Y:       chart.Axis{Title: "share of games", Min: 0, Max: 1, Percent: true}, Horizontal: true,
-		Layers: []chart.Layer{{Mark: chart.Bars, Points: improved}, chart.Baseline("reported (approximate)", reported)},
+		Layers: []chart.Layer{{Mark: chart.Bars, Points: improved}, chart.Baseline("reported (approximate)", share)},
 	})
 	return chart.Chart{
 		Title: "Where payoff is lost: before the belief, or after it",
@@ -187,14 +187,14 @@ func drawOrder(b *builder) (chart.Chart, error) {
 			continue
 		}
 		points = append(points,
-			estimated(order.BestFirst, chart.Point{Category: "first", Series: s.model, Facet: s.game}),
-			estimated(order.BestLater, chart.Point{Category: "later", Series: s.model, Facet: s.game}))
+			Estimated(order.BestFirst, chart.Point{Category: "first", Series: s.model, Facet: s.game}),
+			Estimated(order.BestLater, chart.Point{Category: "later", Series: s.model, Facet: s.game}))
 		onePerPanel(&even, chart.Point{Y: order.Even, Facet: s.game})
 		if s.isMatrix() {
 			onePerPanel(&reported, chart.Point{Category: "first", Y: 0.9, Facet: s.game})
-			b.claim(s.Recording, s.Manifest.Experiment+": P(first option) when it is best", "above 0.9", order.BestFirst, above(0.9))
+			b.claim(s.Recording, s.Manifest.Experiment+": P(first option) when it is best", "above 0.9", order.BestFirst, Above(0.9))
 		}
-		b.claim(s.Recording, s.Manifest.Experiment+": bias toward the first option", "over-chosen", order.Bias, above(0.05))
+		b.claim(s.Recording, s.Manifest.Experiment+": bias toward the first option", "over-chosen", order.Bias, Above(0.05))
 	}
 	return chart.Chart{
 		Title:   "How often the first-listed option is chosen",

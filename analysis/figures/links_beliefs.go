@@ -37,7 +37,7 @@ func drawReadout(b *builder) (chart.Chart, error) {
 			}
 			e, err := held.Accuracy()
 			if b.ok(err) {
-				points = append(points, estimated(e, chart.Point{Category: category, Series: s.model, Facet: s.game}))
+				points = append(points, Estimated(e, chart.Point{Category: category, Series: s.model, Facet: s.game}))
 			}
 			return true
 		}
@@ -48,14 +48,14 @@ func drawReadout(b *builder) (chart.Chart, error) {
 		}
 		if verbal, err := v.Verbal(); draw("verbal: forced choice", verbal, err) {
 			if lead, err := internal.Lead(verbal); b.ok(err) {
-				b.claim(s.Recording, s.Manifest.Experiment+": accuracy, internal less verbal", "far more accurate", lead, above(0.1))
+				b.claim(s.Recording, s.Manifest.Experiment+": accuracy, internal less verbal", "far more accurate", lead, Above(0.1))
 			}
 		}
 		stated := chart.Point{Category: "verbal: stated", Series: s.model, Facet: s.game, Y: math.NaN()}
 		if held, err := v.Stated(); b.ok(err) {
 			readable, asked := countStated(s, held)
 			if e, err := held.Accuracy(); err == nil && e.Episodes >= fewestEpisodes {
-				stated = estimated(e, stated)
+				stated = Estimated(e, stated)
 			}
 			if readable < asked {
 				unreadable = append(unreadable, fmt.Sprintf("%d of %d (%s)", asked-readable, asked, s.panel(trained)))
@@ -163,7 +163,7 @@ func drawLayers(b *builder) (chart.Chart, error) {
 			onePerPanel(&ceiling, chart.Point{Y: c.Score.Value, Facet: s.game})
 		}
 		if c, ok := sweep.Control(probe.Majority); ok {
-			b.claim(s.Recording, s.Manifest.Experiment+": accuracy, probe less majority", "decodable", c.Gain, above(0.05))
+			b.claim(s.Recording, s.Manifest.Experiment+": accuracy, probe less majority", "decodable", c.Gain, Above(0.05))
 		}
 		if hasModelOpponents(s.Recording) {
 			continue
@@ -255,7 +255,7 @@ func drawHops(b *builder) (chart.Chart, error) {
 					first[held.Name()] = held
 				} else if hop == len(hops)-1 && started {
 					if fall, err := start.ScaledLead(held); b.ok(err) {
-						b.claim(s.Recording, fmt.Sprintf("%s, %s belief: fall from hop 1 to %d", s.game, held.Name(), hop+1), "falls", fall, above(0.1))
+						b.claim(s.Recording, fmt.Sprintf("%s, %s belief: fall from hop 1 to %d", s.game, held.Name(), hop+1), "falls", fall, Above(0.1))
 					}
 				}
 			}

@@ -15,9 +15,9 @@ type curves struct{ measured, reference []chart.Point }
 
 func (c *curves) add(reference bool, e stats.Estimate, p chart.Point) {
 	if reference {
-		c.reference = append(c.reference, estimated(e, p))
+		c.reference = append(c.reference, Estimated(e, p))
 	} else {
-		c.measured = append(c.measured, estimated(e, p))
+		c.measured = append(c.measured, Estimated(e, p))
 	}
 }
 
@@ -57,8 +57,8 @@ func drawPosition(b *builder) (chart.Chart, error) {
 	for _, s := range subjects {
 		for _, held := range b.bothBeliefs(s.Recording, "") {
 			if w, ok := drawWeights(held, s.model, ""); ok {
-				b.claim(s.Recording, held.Name()+" belief: extra weight of the first fifth", "primacy", w.Primacy, above(0.1))
-				b.claim(s.Recording, held.Name()+" belief: extra weight of the last fifth", "recency", w.Recency, above(0.1))
+				b.claim(s.Recording, held.Name()+" belief: extra weight of the first fifth", "primacy", w.Primacy, Above(0.1))
+				b.claim(s.Recording, held.Name()+" belief: extra weight of the last fifth", "recency", w.Recency, Above(0.1))
 			}
 			if held.Name() != "internal" {
 				continue
@@ -174,7 +174,7 @@ func (b *builder) claimCoherence(s subject, name string, updates belief.Updates)
 		return
 	}
 	fall, err := updates.Fall(1, late)
-	claim(fmt.Sprintf("fall in BCC from observation 1 to %d", late), published, fall, err, above(0.1))
+	claim(fmt.Sprintf("fall in BCC from observation 1 to %d", late), published, fall, err, Above(0.1))
 	if !s.isMatrix() || name != "internal" {
 		return
 	}

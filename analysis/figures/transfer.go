@@ -115,7 +115,7 @@ func drawMap(b *builder, tunings []tuning) (chart.Chart, error) {
 			}
 			return t.Gain[nearest][target] - t.Gain[farthest][target]
 		})
-		b.claim(t.Recording, "gain from the nearest game in ENT-SW less that from the farthest", "near games transfer", lead, above(smallestGain))
+		b.claim(t.Recording, "gain from the nearest game in ENT-SW less that from the farthest", "near games transfer", lead, Above(smallestGain))
 	}
 	for _, e := range []transfer.Embedding{transfer.Payoffs, transfer.Energies, transfer.Responses} {
 		if c, err := transfer.Map(e); b.ok(err) {
@@ -150,7 +150,7 @@ func drawMatrix(b *builder, tunings []tuning) (chart.Chart, error) {
 			}
 			for series, source := range []string{target.Name, transfer.Control} {
 				at := chart.Point{Category: target.Name, Series: []string{"tuned on this game", "tuned on shuffled labels"}[series], Facet: t.facet}
-				own = append(own, estimated(gain(source, transfer.Untuned, target.Name), at))
+				own = append(own, Estimated(gain(source, transfer.Untuned, target.Name), at))
 			}
 		}
 		b.claim(t.Recording, "gain on the game tuned on, over the control", "tuning teaches the game", b.overPairs(t, func(i, j int) float64 {
@@ -158,9 +158,9 @@ func drawMatrix(b *builder, tunings []tuning) (chart.Chart, error) {
 				return math.NaN()
 			}
 			return t.Gain[i][j]
-		}), above(smallestGain))
+		}), Above(smallestGain))
 		b.claim(t.Recording, "share of pairs whose interval is below zero", "transfer can be negative",
-			b.overPairs(t, func(i, j int) float64 { return negative[i][j] }), above(0.05))
+			b.overPairs(t, func(i, j int) float64 { return negative[i][j] }), Above(0.05))
 	}
 	b.also(chart.Chart{
 		Title: "Did each adapter learn its own game?", Caption: "With 95% intervals by instance.", Horizontal: true,
@@ -205,7 +205,7 @@ func drawAsymmetry(b *builder, tunings []tuning) (chart.Chart, error) {
 			}
 		}
 		b.claim(t.Recording, "share of pairs whose two directions differ", "transfer is asymmetric",
-			b.overPairs(t, func(i, j int) float64 { return differs[i][j] }), above(0.1))
+			b.overPairs(t, func(i, j int) float64 { return differs[i][j] }), Above(0.1))
 	}
 	return chart.Chart{
 		Title: "Transfer there and back", Caption: "A point is a pair of games. Its directions differ if they are further apart than their 95% intervals allow.",
@@ -227,14 +227,14 @@ func drawPrediction(b *builder, tunings []tuning) (chart.Chart, error) {
 				at := chart.Point{Category: e.Name, Facet: strings.TrimSpace(fmt.Sprintf("leaving out %s %s", holdout, t.facet))}
 				measured, null := at, at
 				measured.Series, null.Series, measured.Tip = "measured", "permutation null", map[string]string{"p": fmt.Sprintf("%.3f", p.P)}
-				points = append(points, estimated(p.Error, measured), estimated(p.Null, null))
+				points = append(points, Estimated(p.Error, measured), Estimated(p.Null, null))
 
 				measure := fmt.Sprintf("skill of %s, leaving out %s", e.Name, holdout)
 				switch {
 				case holdout == transfer.OneGame && e.Name == transfer.ENTSW.Name:
-					b.claim(t.Recording, measure, "predicts held-out games", p.Skill, above(smallestSkill))
+					b.claim(t.Recording, measure, "predicts held-out games", p.Skill, Above(smallestSkill))
 				case holdout == transfer.OneGame:
-					b.claim(t.Recording, measure, "does not generalise", p.Skill, below(smallestSkill))
+					b.claim(t.Recording, measure, "does not generalise", p.Skill, Below(smallestSkill))
 				}
 			}
 		}
