@@ -1,6 +1,7 @@
 package data
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -9,9 +10,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"beliefscope/internal/output"
 )
 
 const lockName = ".lock"
@@ -35,11 +39,8 @@ func Create(dir string, m Manifest) (*Writer, error) {
 		return nil, err
 	}
 	w := newWriter(dir, m)
-	w.lock = flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR))
-	if locked, err := w.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("%s cannot be locked: %w", dir, err)
-	} else if !locked {
-		return nil, fmt.Errorf("%s is being written by another process; wait for it, or give each shard a folder of its own", dir)
+	if w.lock, err = lockFolder(dir); err != nil {
+		return nil, err
 	}
 	old, err := existing(dir, m)
 	switch {
@@ -53,6 +54,16 @@ func Create(dir string, m Manifest) (*Writer, error) {
 		return nil, err
 	}
 	return w, nil
+}
+
+func lockFolder(dir string) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("%s cannot be locked: %w", dir, err)
+	} else if !locked {
+		return nil, fmt.Errorf("%s is being written by another process; wait for it, or give each shard a folder of its own", dir)
+	}
+	return lock, nil
 }
 
 // existing returns the recording that m would resume, or nil if dir is unused.
@@ -81,6 +92,7 @@ func existing(dir string, m Manifest) (*catalog, error) {
 
 func (w *Writer) resume(old catalog) error {
 	w.splitter = newSplitter(old.Columns)
+	old.removeLeftovers(w.dir)
 	next := old
 	next.Pieces, next.Rows = nil, 0
 	for _, p := range old.Pieces {
@@ -88,6 +100,7 @@ func (w *Writer) resume(old catalog) error {
 		if errors.Is(err, errDamaged) && old.Source != SourceImported {
 			cause := strings.TrimSuffix(err.Error(), errDamaged.Error())
 			w.warnings = append(w.warnings, cause+"its episodes are recorded again")
+			removeFiles(w.dir, p.files())
 			continue
 		}
 		if err != nil {
@@ -109,11 +122,8 @@ func (w *Writer) resume(old catalog) error {
 	w.catalog = next
 	if len(w.warnings) > 0 {
 		next.Status = StatusPartial
-		if err := w.commit(next); err != nil {
-			return err
-		}
+		return w.commit(next)
 	}
-	w.removeLeftovers()
 	return nil
 }
 
@@ -126,16 +136,44 @@ func verifyAll(dir string, files []file) error {
 	return nil
 }
 
-// ownName matches the names that a Writer gives to files.
-var ownName = regexp.MustCompile(`^((rows|prompts)-\d{5,}\.jsonl|states-.+-\d{5,}\.safetensors|attached-[0-9a-f]{12}-.+)(\.tmp)?$`)
+// tempSuffix ends the name of a file that the first release was writing.
+const tempSuffix = ".tmp"
 
-// removeLeftovers deletes what an interrupted flush wrote and never committed.
-func (w *Writer) removeLeftovers() {
-	listed := w.catalog.files()
-	entries, _ := os.ReadDir(w.dir)
+// The names that a Writer gives to files.
+var (
+	pieceName      = regexp.MustCompile(`^(?:(?:rows|prompts)-(\d{5,})\.jsonl(?:\.gz)?|states-(.+)-(\d{5,})\.safetensors)$`)
+	attachmentName = regexp.MustCompile(`^attached-([0-9a-f]{12})-.+$`)
+)
+
+// removeLeftovers deletes what a killed run wrote and never committed: the files
+// of pieces that would have come next or that it was dropping, and attachments.
+func (c *catalog) removeLeftovers(dir string) {
+	output.Sweep(dir)
+	last := c.nextPiece()
+	for exists(filepath.Join(dir, textFileName("rows", last))) && exists(filepath.Join(dir, textFileName("rows", last+1))) {
+		last++
+	}
+	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
-		if ownName.MatchString(e.Name()) && !slices.ContainsFunc(listed, func(f file) bool { return f.Name == e.Name() }) {
-			os.Remove(filepath.Join(w.dir, e.Name()))
+		name, unfinished := strings.CutSuffix(e.Name(), tempSuffix)
+		left := unfinished && name == manifestName
+		if match := pieceName.FindStringSubmatch(name); match != nil {
+			number, _ := strconv.Atoi(match[1] + match[3])
+			_, unknown := c.read(match[2])
+			listed := slices.ContainsFunc(c.Pieces, func(p piece) bool { return p.Number == number })
+			left = !listed && number <= last && (match[2] == "" || unknown == nil)
+		} else if match := attachmentName.FindStringSubmatch(name); match != nil {
+			// A user's copy of a listed attachment has its hash, and an edited one no longer fits its name.
+			listed := slices.ContainsFunc(c.files(), func(f file) bool { return strings.HasPrefix(f.SHA256, match[1]) })
+			left = !listed && (unfinished || hashStarts(filepath.Join(dir, name), match[1]))
+		}
+		if left && e.Type().IsRegular() {
+			os.Remove(filepath.Join(dir, e.Name()))
 		}
 	}
+}
+
+func hashStarts(path, prefix string) bool {
+	contents, err := os.ReadFile(path)
+	return err == nil && strings.HasPrefix(fmt.Sprintf("%x", sha256.Sum256(contents)), prefix)
 }

@@ -1,7 +1,6 @@
 package data
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -16,6 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"beliefscope/internal/output"
 )
 
 // file is a manifest's entry for one file. The CRC is quick enough to verify
@@ -108,27 +109,47 @@ func (f file) loadText(dir string) ([]byte, error) {
 	return text, nil
 }
 
-const tempSuffix = ".tmp"
-
 // writeFile makes dir/name appear whole or not at all.
 func writeFile(dir, name string, fill func(io.Writer) error) (file, error) {
-	path := filepath.Join(dir, name)
-	out, err := os.Create(path + tempSuffix)
+	sha, crc, size := sha256.New(), crc32.NewIEEE(), new(counter)
+	err := output.Write(filepath.Join(dir, name), 0o666, func(w io.Writer) error { return fill(io.MultiWriter(w, sha, crc, size)) })
 	if err != nil {
 		return file{}, err
 	}
-	sha, crc := sha256.New(), crc32.NewIEEE()
-	buffered := bufio.NewWriterSize(io.MultiWriter(out, sha, crc), 1<<16)
-	err = cmp.Or(fill(buffered), buffered.Flush(), out.Sync())
-	size, seekErr := out.Seek(0, io.SeekCurrent)
-	if err = cmp.Or(err, seekErr, out.Close()); err == nil {
-		err = os.Rename(out.Name(), path)
+	return file{name, int64(*size), crc.Sum32(), fmt.Sprintf("%x", sha.Sum(nil))}, nil
+}
+
+// createFile is writeFile for a name that must be free.
+func createFile(dir, name string, fill func(io.Writer) error) (file, error) {
+	if path := filepath.Join(dir, name); exists(path) {
+		return file{}, inTheWay(path)
 	}
-	if err != nil {
-		os.Remove(out.Name())
-		return file{}, err
+	return writeFile(dir, name, fill)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func inTheWay(path string) error {
+	return fmt.Errorf("%s is not part of the recording, which needs that name; move it away, or choose another folder", path)
+}
+
+// counter counts the bytes written to it.
+type counter int64
+
+func (c *counter) Write(b []byte) (int, error) {
+	*c += counter(len(b))
+	return len(b), nil
+}
+
+func removeFiles(dir string, files []file) {
+	for _, f := range files {
+		if f.Name != "" {
+			os.Remove(filepath.Join(dir, f.Name))
+		}
 	}
-	return file{name, size, crc.Sum32(), fmt.Sprintf("%x", sha.Sum(nil))}, nil
 }
 
 func content(b []byte) func(io.Writer) error {
@@ -154,57 +175,6 @@ func syncDir(dir string) {
 		_ = d.Sync()
 		d.Close()
 	}
-}
-
-// staged has fill write into a hidden folder, and moves the files to out only if
-// all went well, so a failure leaves no half-made recording.
-func staged(out string, fill func(dir string) error) error {
-	entries, err := os.ReadDir(out)
-	exists := !errors.Is(err, fs.ErrNotExist)
-	visible := func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") }
-	if exists && (err != nil || slices.ContainsFunc(entries, visible)) {
-		return fmt.Errorf("%s already exists and is not an empty folder; choose another, or remove it first", out)
-	}
-	parent := out // an existing folder may be a mount point, or someone's working directory
-	if !exists {
-		parent = filepath.Dir(filepath.Clean(out))
-	}
-	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return err
-	}
-	holder, err := os.MkdirTemp(parent, ".beliefscope-*"+tempSuffix)
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(holder)
-	dir := filepath.Join(holder, "recording") // unlike holder, it gets the usual permissions
-	if err := os.Mkdir(dir, 0o777); err != nil {
-		return err
-	}
-	if err := fill(dir); err != nil {
-		return err
-	}
-	if !exists {
-		return os.Rename(dir, out)
-	}
-	return moveRecording(dir, out)
-}
-
-// moveRecording moves the manifest last, which is what makes a folder a recording.
-func moveRecording(from, to string) error {
-	c, err := loadCatalog(from)
-	if err != nil {
-		return err
-	}
-	if isRecording(to) {
-		return fmt.Errorf("another process has made a recording in %s meanwhile; choose another folder", to)
-	}
-	for _, f := range append(c.files(), file{Name: manifestName}) {
-		if err := os.Rename(filepath.Join(from, f.Name), filepath.Join(to, f.Name)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }

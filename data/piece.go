@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"strconv"
 
 	"beliefscope/internal/safetensors"
@@ -172,29 +170,21 @@ func (d *draft) write(dir string, m *Manifest, number int) (piece, error) {
 		text, suffix = gzipped, ".gz"
 	}
 	var err error
-	p.Rows, err = writeFile(dir, textFileName("rows", number)+suffix, text(d.rows))
+	p.Rows, err = createFile(dir, textFileName("rows", number)+suffix, text(d.rows))
 	if err == nil && len(d.prompts) > 0 {
-		p.Prompts, err = writeFile(dir, textFileName("prompts", number)+suffix, text(d.prompts))
+		p.Prompts, err = createFile(dir, textFileName("prompts", number)+suffix, text(d.prompts))
 	}
 	for _, read := range m.Reads {
 		if s := d.states[read.Name]; s != nil && err == nil {
-			p.States[read.Name], err = writeFile(dir, statesFileName(read.Name, number), func(w io.Writer) error {
+			p.States[read.Name], err = createFile(dir, statesFileName(read.Name, number), func(w io.Writer) error {
 				return safetensors.Write(w, s.tensors(read, m.StateType), nil)
 			})
 		}
 	}
 	if err != nil {
-		p.remove(dir)
+		removeFiles(dir, p.files())
 	}
 	return p, err
-}
-
-func (p piece) remove(dir string) {
-	for _, f := range p.files() {
-		if f.Name != "" {
-			os.Remove(filepath.Join(dir, f.Name))
-		}
-	}
 }
 
 func (s *draftStates) tensors(read Read, stateType string) []safetensors.Tensor {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -30,6 +29,8 @@ type Writer struct {
 	draft    draft
 	episodes map[int]bool // on disk or in the draft
 	warnings []string
+
+	firstPiece int // the lowest number to give to a piece
 }
 
 func newWriter(dir string, m Manifest) *Writer {
@@ -109,12 +110,12 @@ func (w *Writer) flushAbove(size int) error {
 		return nil
 	}
 	next := w.catalog
-	p, err := d.write(w.dir, &next.Manifest, next.nextPiece())
+	p, err := d.write(w.dir, &next.Manifest, max(next.nextPiece(), w.firstPiece))
 	if err == nil {
 		next.Pieces = append(next.Pieces, p)
 		next.Status, next.Rows, next.Recorded = StatusPartial, next.Rows+d.rowCount, next.Recorded+d.newEpisodes
 		if err = w.commit(next); err != nil {
-			p.remove(w.dir)
+			removeFiles(w.dir, p.files())
 		}
 	}
 	switch {
@@ -206,48 +207,6 @@ func (w *Writer) Close() error {
 		os.Remove(w.lock.Path())
 	}
 	return cmp.Or(err, w.lock.Close())
-}
-
-// Build makes a complete recording in one call, or leaves nothing behind. Each
-// row gives its episode as the int Values["episode"], and an episode's rows
-// come together. Unlike Writer.Add, it never holds a whole episode in memory.
-// The folder must be new or empty.
-func Build(dir string, m Manifest, rows iter.Seq2[Row, error]) error {
-	m, err := m.prepared()
-	if err != nil {
-		return err
-	}
-	return staged(dir, func(dir string) error {
-		w := newWriter(dir, m)
-		current, place := 0, 0
-		for row, err := range rows {
-			if err != nil {
-				return err
-			}
-			episode, ok := row.Values["episode"].(int)
-			if !ok {
-				return fmt.Errorf(`row %d has no int under Values["episode"]`, w.catalog.Rows+w.draft.rowCount)
-			}
-			if place == 0 || episode != current {
-				if err := w.checkNew(episode); err != nil {
-					return err
-				}
-				w.begin(episode)
-				current, place = episode, 0
-			}
-			line, err := encodeRow(&m, w.splitter, episode, place, row)
-			if err != nil {
-				return fmt.Errorf("episode %d, row %d: %w", episode, place, err)
-			}
-			w.draft.add(&m, episode*idStride+place, line, row)
-			place++
-			if err := w.flushAbove(pieceBytes); err != nil {
-				return err
-			}
-		}
-		w.catalog.Episodes = cmp.Or(m.Episodes, len(w.episodes))
-		return w.Finish()
-	})
 }
 
 // notFound is a message that matches fs.ErrNotExist.

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -136,19 +137,31 @@ func TestKilledAndResumed(t *testing.T) {
 	same(t, "resumed run", must(everything(dir)), must(everything(record(t, sampleManifest(killedEpisodes), upTo(killedEpisodes)...))))
 }
 
+// A limit on the size of files stands in for a full disk. It holds for a whole process, so the test starts one.
 func TestFullDisk(t *testing.T) {
-	if _, err := os.Stat("/dev/full"); err != nil {
-		t.Skip("needs /dev/full")
+	if os.Getenv("LIMIT_FILE_SIZE") == "" {
+		child := exec.Command(os.Args[0], "-test.run=^TestFullDisk$")
+		child.Env = append(os.Environ(), "LIMIT_FILE_SIZE=1")
+		if out, err := child.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		return
 	}
-	for _, name := range []string{"rows-00001.jsonl", "states-verbal-00001.safetensors", manifestName} {
+	var usual syscall.Rlimit
+	ok(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
+	for name, size := range map[string]uint64{"rows-00001.jsonl": 1, manifestName: 1500} {
 		dir := t.TempDir()
 		w := must(Create(dir, sampleManifest(2)))
 		ok(t, w.Add(0, sampleEpisode(0)))
 		ok(t, w.Flush())
-		ok(t, os.Symlink("/dev/full", filepath.Join(dir, name+tempSuffix)))
+		before := len(must(os.ReadDir(dir)))
 		ok(t, w.Add(1, sampleEpisode(1)))
-		wantError(t, w.Flush(), "no space left", "1 episodes saved before are safe")
+		ok(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: size, Max: usual.Max}))
+		err := w.Flush()
+		ok(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual))
+		wantError(t, err, filepath.Join(dir, name), "file too large", "1 episodes saved before are safe")
 		ok(t, Check(t.Context(), dir))
+		same(t, "files after the failure", len(must(os.ReadDir(dir))), before)
 		same(t, "rows after the failure", must(Open(dir)).Len(), 3)
 		ok(t, w.Close())
 		same(t, "rows after a retry", must(Open(dir)).Len(), 6)

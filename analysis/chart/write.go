@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"beliefscope/internal/output"
 )
 
 // Write writes the chart in one of the formats "svg", "pdf", "png", "vl.json"
@@ -33,7 +34,8 @@ func (c Chart) Write(w io.Writer, format string) error {
 }
 
 // Save writes the chart to a file, in the format that its name ends with:
-// .svg, .pdf, .png, .vl.json or .csv. It makes the folder if need be.
+// .svg, .pdf, .png, .vl.json or .csv. It makes the folder if need be. A file of
+// that name which Beliefscope did not save is kept as NAME.kept-1.EXT.
 func (c Chart) Save(path string) error {
 	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 	if format == "json" {
@@ -43,10 +45,7 @@ func (c Chart) Save(path string) error {
 	if err := c.Write(&b, format); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, b.Bytes(), 0o644)
+	return output.Save(path, b.Bytes())
 }
 
 // VegaLite returns the chart as a Vega-Lite 5 specification with its data

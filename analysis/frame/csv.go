@@ -3,14 +3,17 @@ package frame
 import (
 	"bytes"
 	"encoding/csv"
+	"fmt"
 	"io"
-	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
 
 	"beliefscope/internal/column"
+	"beliefscope/internal/output"
 	"beliefscope/internal/sheet"
 )
 
@@ -46,14 +49,16 @@ func WriteCSV(w io.Writer, df dataframe.DataFrame) error {
 	return out.Error()
 }
 
-// SaveCSV is [WriteCSV] to a file. It makes the folder if need be.
+// SaveCSV is [WriteCSV] to a file, whose name ends in .csv or .txt or has no
+// ending. It makes the folder if need be. A file of that name which Beliefscope
+// did not save is kept as NAME.kept-1.csv.
 func SaveCSV(path string, df dataframe.DataFrame) error {
+	if ending := filepath.Ext(path); !slices.Contains([]string{".csv", ".txt", ""}, strings.ToLower(ending)) {
+		return fmt.Errorf("%s: SaveCSV writes comma-separated text, which a name ending in %s would hide: end the name with .csv", path, ending)
+	}
 	var b bytes.Buffer
 	if err := WriteCSV(&b, df); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, b.Bytes(), 0o644)
+	return output.Save(path, b.Bytes())
 }

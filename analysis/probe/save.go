@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"beliefscope/analysis/probe/internal/solver"
-	"beliefscope/internal/cache"
+	"beliefscope/internal/output"
 )
 
 const (
@@ -82,20 +82,23 @@ func (p *Probe) check() error {
 	return nil
 }
 
-// Save writes the probe to a JSON file, atomically.
+// Save writes the probe to a JSON file, atomically. It replaces a saved probe,
+// and refuses any other file.
 func (p *Probe) Save(path string) error {
 	if p.width() == 0 {
 		return errEmptyProbe
 	}
 	content, err := json.Marshal(p)
 	if err == nil {
-		err = cache.WriteFile(path, append(content, '\n'))
+		err = output.Replace(path, append(content, '\n'), isSaved)
 	}
 	if err != nil {
 		return fmt.Errorf("saving the probe to %s: %w", path, err)
 	}
 	return nil
 }
+
+func isSaved(path string) bool { return output.OpensWith(path, `"beliefscope_probe":`) }
 
 // Load reads a probe that Save wrote. Files over 512 MB are refused.
 func Load(path string) (*Probe, error) {

@@ -19,6 +19,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"beliefscope/internal/home"
 )
 
@@ -94,27 +96,8 @@ func write(path string, value any) error {
 		unswept.Store(slack)
 		evict(dir, limit()-slack-size)
 	}
-	return WriteFile(path, entry.Bytes())
-}
-
-// WriteFile replaces a file atomically: readers see the old content or the new.
-func WriteFile(path string, content []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(content)
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	if err == nil {
-		err = os.Chmod(file.Name(), 0o644)
-	}
-	if err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	// What a killed process leaves is evicted like any entry.
+	return renameio.WriteFile(path, entry.Bytes(), 0o644, renameio.WithTempDir(dir))
 }
 
 // evict removes the oldest files until the rest fit. Other processes may be

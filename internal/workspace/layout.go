@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"beliefscope/internal/output"
 )
 
 // ledgerName is the file that remembers, for each notebook, the digest of the last version shipped.
@@ -37,11 +39,11 @@ func (w Workspace) LayOut(dir string, progress io.Writer) error {
 		existing, err := os.ReadFile(target)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return WriteFile(target, content, 0o644)
+			return output.WriteFile(target, content, 0o644)
 		case err != nil || digest(existing) == ledger[name]:
 			return err
 		case digest(existing) == last:
-			return WriteFile(target, content, 0o644)
+			return output.WriteFile(target, content, 0o644)
 		case last != ledger[name]:
 			fmt.Fprintf(progress, "Kept your %s. To get this version's, rename yours and start again.\n", target)
 		}
@@ -54,7 +56,7 @@ func (w Workspace) LayOut(dir string, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return WriteFile(ledgerFile, text, 0o644)
+	return output.WriteFile(ledgerFile, text, 0o644)
 }
 
 func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"beliefscope/internal/home"
+	"beliefscope/internal/output"
 )
 
 // Embedded holds the program's own source tree. Package main sets it.
@@ -96,7 +97,7 @@ func unpack(tree fs.FS) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if err := WriteFile(target, content, 0o644); err != nil {
+		if err := output.WriteFile(target, content, 0o644); err != nil {
 			return "", err
 		}
 	}
@@ -131,21 +132,4 @@ func survey(tree fs.FS) (sizes map[string]int64, version string, err error) {
 		return err
 	})
 	return sizes, fmt.Sprintf("%x", digest.Sum(nil)[:6]), err
-}
-
-// WriteFile makes a file and its folder, so that readers see all of it or none.
-func WriteFile(name string, content []byte, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(name), ".partial-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(content)
-	if err := errors.Join(err, f.Chmod(mode), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), name)
 }

@@ -9,6 +9,7 @@ import (
 	"testing/fstest"
 
 	"beliefscope/internal/home"
+	"beliefscope/internal/output"
 )
 
 // release makes the program look like one that embeds the given notebooks, run outside a checkout.
@@ -46,7 +47,7 @@ func expect(t *testing.T, path, want string) {
 
 func write(t *testing.T, path, content string) {
 	t.Helper()
-	if err := WriteFile(path, []byte(content), 0o644); err != nil {
+	if err := output.WriteFile(path, []byte(content), 0o644); err != nil {
 		t.Fatal(err)
 	}
 }

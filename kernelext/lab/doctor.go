@@ -11,6 +11,7 @@ import (
 	"text/tabwriter"
 
 	"beliefscope/internal/home"
+	"beliefscope/internal/output"
 	"beliefscope/internal/proc"
 	"beliefscope/internal/pyenv"
 	"beliefscope/internal/workspace"
@@ -58,7 +59,7 @@ func checkHome() finding {
 		return finding{stateBroken, part, err.Error()}
 	}
 	trial := filepath.Join(dir, fmt.Sprint(".doctor-", os.Getpid()))
-	if err := workspace.WriteFile(trial, nil, 0o600); err != nil {
+	if err := output.WriteFile(trial, nil, 0o600); err != nil {
 		return finding{stateBroken, part, fmt.Sprintf("%v: set %s to a folder you can write to", err, home.Variable)}
 	}
 	_ = os.Remove(trial)

@@ -11,6 +11,7 @@ import (
 	"runtime"
 
 	"beliefscope/internal/home"
+	"beliefscope/internal/output"
 	"beliefscope/internal/workspace"
 )
 
@@ -44,7 +45,7 @@ func saveJSON(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	return workspace.WriteFile(path, append(text, '\n'), 0o644)
+	return output.WriteFile(path, append(text, '\n'), 0o644)
 }
 
 // userDataDir is where the user's own Jupyter, and VS Code, look for kernels.
@@ -83,7 +84,7 @@ func (k *Kernel) Register(ctx context.Context, progress io.Writer) (string, erro
 	}
 	dir := filepath.Join(dataDir, "kernels", kernelName)
 	program := filepath.Join(dir, "beliefscope")
-	if err := workspace.WriteFile(program, content, 0o755); err != nil {
+	if err := output.WriteFile(program, content, 0o755); err != nil {
 		return "", err
 	}
 	return dir, k.writeSpec(dataDir, program)

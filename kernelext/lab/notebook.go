@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"beliefscope/internal/workspace"
+	"beliefscope/internal/output"
 )
 
 // Notebook is a Jupyter notebook in format 4.
@@ -148,7 +148,7 @@ func (nb *Notebook) Write(path string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	return workspace.WriteFile(path, append(text.Bytes(), '\n'), mode)
+	return output.WriteFile(path, append(text.Bytes(), '\n'), mode)
 }
 
 func (c Cell) stored() object {

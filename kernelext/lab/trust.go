@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"beliefscope/internal/output"
 	"beliefscope/internal/proc"
 	"beliefscope/internal/workspace"
 )
@@ -39,7 +40,7 @@ func (s server) trustShipped(ctx context.Context) error {
 	if err := proc.Run(cmd); err != nil {
 		return err
 	}
-	return workspace.WriteFile(stamp, nil, 0o644)
+	return output.WriteFile(stamp, nil, 0o644)
 }
 
 // shippedNotebooks returns the embedded notebooks, or those of a checkout that git tracks and finds unchanged.

@@ -1,0 +1,201 @@
+package output
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Ledger is the hidden file that lists what was saved in a folder: a line with
+// the SHA-256 and the name for each version of each file.
+const Ledger = ".beliefscope-saved"
+
+// A Recogniser reports whether Beliefscope wrote a file that the ledger does
+// not name. It may be nil.
+type Recogniser func(path string) bool
+
+var errForeign = errors.New("choose another name or folder, or move that file away")
+
+// Check returns an error if writing path would lose something: a file that is
+// not empty and is not as Beliefscope saved it, or a part of a recording.
+func Check(path string, ours Recogniser) error {
+	path = follow(path)
+	info, err := os.Stat(path)
+	switch {
+	case inRecording(path):
+		return fmt.Errorf("%s is part of a recording; choose another name", path)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case info.IsDir():
+		return fmt.Errorf("%s is a folder; name a file", path)
+	case info.Mode().Perm()&0o200 == 0:
+		return fmt.Errorf("%s is read-only; choose another name, or make it writable", path)
+	case !info.Mode().IsRegular() || info.Size() == 0:
+		return nil
+	case !Listed(path):
+		if ours != nil && ours(path) {
+			return nil
+		}
+		return fmt.Errorf("%s exists, and Beliefscope has no record of writing it; %w", path, errForeign)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return err
+	}
+	if !inLedger(path, entry(path, hash.Sum(nil))) {
+		return fmt.Errorf("%s has been changed since Beliefscope wrote it; %w", path, errForeign)
+	}
+	return nil
+}
+
+// SaveAll writes files, by name, in dir. If [Check] refuses any, it writes none.
+func SaveAll(dir string, files map[string][]byte, ours Recogniser) error {
+	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
+		if path := filepath.Join(dir, name); !holds(path, files[name]) {
+			if err := Check(path, ours); err != nil {
+				return err
+			}
+		}
+	}
+	for _, name := range names {
+		if err := save(filepath.Join(dir, name), files[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Save writes the file that a caller has named. Somebody else's file of that
+// name is first renamed, from NAME.EXT to NAME.kept-1.EXT, with a note on
+// standard error.
+func Save(path string, content []byte) error {
+	err := Check(path, nil)
+	if errors.Is(err, errForeign) {
+		if err = nil; !holds(path, content) {
+			err = setAside(follow(path))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return save(path, content)
+}
+
+func setAside(path string) error {
+	extension := filepath.Ext(path)
+	for n := 1; ; n++ {
+		kept := fmt.Sprintf("%s.kept-%d%s", strings.TrimSuffix(path, extension), n, extension)
+		if _, err := os.Lstat(kept); err == nil {
+			continue
+		}
+		if err := os.Rename(path, kept); err != nil {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "warning: %s was not as Beliefscope saved it, so it is kept as %s\n", path, kept)
+		return nil
+	}
+}
+
+// save adds to the ledger first, so the file is known whenever the process dies.
+func save(path string, content []byte) error {
+	if path = follow(path); isStream(path) {
+		return os.WriteFile(path, content, 0o666)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	sum := sha256.Sum256(content)
+	if line := entry(path, sum[:]); !inLedger(path, line) {
+		ledger, err := os.OpenFile(filepath.Join(filepath.Dir(path), Ledger), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+		if err == nil {
+			_, err = ledger.WriteString(line)
+			err = cmp.Or(err, ledger.Close())
+		}
+		if err != nil {
+			return fmt.Errorf("saving %s: %w", path, err)
+		}
+	}
+	return WriteFile(path, content, 0o666)
+}
+
+// Replace writes a file of a kind that ours can tell by its content, and that
+// so needs no ledger. It refuses what [Check] refuses.
+func Replace(path string, content []byte, ours Recogniser) error {
+	if err := Check(path, ours); err != nil {
+		return err
+	}
+	if path = follow(path); isStream(path) {
+		return os.WriteFile(path, content, 0o666)
+	}
+	return WriteFile(path, content, 0o666)
+}
+
+// isStream reports whether path is a pipe or a device, which must not be replaced.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular()
+}
+
+// OpensWith reports whether mark is in a file's first kilobyte.
+func OpensWith(path, mark string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, 1024))
+	return bytes.Contains(head, []byte(mark))
+}
+
+// Listed reports whether the ledger names the file, with whatever content.
+func Listed(path string) bool { return inLedger(path, entry(path, nil)) }
+
+func entry(path string, sum []byte) string { return fmt.Sprintf("%x %q\n", sum, filepath.Base(path)) }
+
+func inLedger(path, line string) bool {
+	ledger, _ := os.ReadFile(filepath.Join(filepath.Dir(path), Ledger))
+	return bytes.Contains(ledger, []byte(line))
+}
+
+func holds(path string, content []byte) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(content)) {
+		return false
+	}
+	old, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(old, content)
+}
+
+// follow returns the file that a link stands for, so that the link stays one.
+func follow(path string) string {
+	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			return target
+		}
+	}
+	return path
+}
+
+// inRecording reports whether path is a recording's manifest, or is listed in the one beside it.
+func inRecording(path string) bool {
+	const manifest = "manifest.json"
+	text, _ := os.ReadFile(filepath.Join(filepath.Dir(path), manifest))
+	name := filepath.Base(path)
+	return bytes.Contains(text, []byte(`"pieces"`)) && (name == manifest || bytes.Contains(text, fmt.Appendf(nil, `"name": %q`, name)))
+}
