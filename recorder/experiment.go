@@ -21,6 +21,10 @@ type Experiment struct {
 	// Reads declares the states that rows carry. Layers and Width, when left
 	// out, are all the layers of the model at that site.
 	Reads []data.Read
+	// NeedsStates refuses a model that gives no hidden states, such as one behind a
+	// server. Without it, such a model is recorded without the Reads: in Play, each
+	// read that a query asks for comes back with no layers.
+	NeedsStates bool
 	// Alone plays one episode at a time, whatever the batch: each needs the whole machine.
 	Alone bool
 	// Prepare, if set, runs once before the episodes, to fit a probe for example.

@@ -20,6 +20,14 @@ const (
 	flushEpisodes = 200
 )
 
+// The limits on a run's size.
+const (
+	maxEpisodes   = 10_000_000
+	maxUnrecorded = 100_000 // of one set, all of whose rows are held in memory
+	maxBatch      = 4096
+	maxThink      = 1_000_000
+)
+
 // Options says where and how much to record. Only Out is required.
 type Options struct {
 	// Out is the recording's folder. A partial recording there is resumed.
@@ -39,6 +47,19 @@ type Options struct {
 	Command string
 	// Progress receives progress reports, if set.
 	Progress io.Writer
+}
+
+// Check refuses options past a limit. [Record] does so too, but this needs no model.
+func (o Options) Check() error {
+	return cmp.Or(within("episodes", o.Episodes, maxEpisodes), within("shards", o.Shards, maxEpisodes),
+		within("batch", o.Batch, maxBatch), within("think", o.Think, maxThink))
+}
+
+func within(name string, n, limit int) error {
+	if n > limit {
+		return fmt.Errorf("%s is %d, and the limit on %[1]s is %[3]d: give that or fewer", name, n, limit)
+	}
+	return nil
 }
 
 // Record runs the episodes that o.Out does not hold yet. Whatever ends it, the
@@ -114,6 +135,12 @@ func newRun(e Experiment, m model.Model, o Options) (*Run, error) {
 	case o.Shard < 0 || o.Shard >= o.Shards:
 		return nil, fmt.Errorf("record: there is no shard %d of %d: count from 0 to %d", o.Shard, o.Shards, o.Shards-1)
 	}
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	if e.NeedsStates && !m.Info().HasStates() {
+		return nil, fmt.Errorf("cannot record %s: %w", e.Name, model.ErrNoStates)
+	}
 	if o.Think > 0 {
 		m = thinker{m, o.Think}
 	}
@@ -137,6 +164,9 @@ func (r *Run) Each(ctx context.Context, set string, n int, play func(context.Con
 	if set == "" {
 		return nil, errors.New("record: a set of unrecorded episodes needs a name, such as \"train\"")
 	}
+	if err := within(set+" episodes", n, maxUnrecorded); err != nil {
+		return nil, err
+	}
 	if r.trial != nil {
 		r.trial.wanted += n
 		n = min(n, trialEpisodes)
@@ -159,6 +189,9 @@ func (r *Run) each(ctx context.Context, set string, indices []int,
 ) error {
 	bar := newProgress(r.options.Progress, r.manifest.Experiment, set, len(indices))
 	defer bar.close()
+	if set == "" && !r.Model.Info().HasStates() {
+		play = withoutStates(play)
+	}
 	for group := range slices.Chunk(indices, r.options.Batch) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -182,6 +215,33 @@ func (r *Run) each(ctx context.Context, set string, indices []int,
 		bar.add(len(group))
 	}
 	return nil
+}
+
+// withoutStates lets an episode that only stores states play with a model that gives none.
+func withoutStates(play func(context.Context, Episode) ([]data.Row, error)) func(context.Context, Episode) ([]data.Row, error) {
+	return func(ctx context.Context, episode Episode) ([]data.Row, error) {
+		episode.Model = unread{episode.Model}
+		rows, err := play(ctx, episode)
+		for i := range rows {
+			rows[i].States = nil
+		}
+		return rows, err
+	}
+}
+
+// unread answers each read with no layers, and keeps it from the model.
+type unread struct{ model.Model }
+
+func (u unread) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
+	plain := slices.Clone(queries)
+	for i := range plain {
+		plain[i].Reads = nil
+	}
+	answers, err := u.Model.Ask(ctx, plain)
+	for i := range answers {
+		answers[i].States = make([][][]float32, len(queries[i].Reads))
+	}
+	return answers, err
 }
 
 // thinker gives every query a reasoning budget.

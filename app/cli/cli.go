@@ -9,8 +9,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"beliefscope/internal/workspace"
+	"beliefscope/recorder/experiments"
 )
 
 // commands holds the constructor of each command; each file adds its own.
@@ -23,10 +30,41 @@ func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }
 
+// program is the name that help and the commands in manifests give the program.
+var program = "beliefscope"
+
+// Main is a whole program: it runs the command that os.Args names, and exits.
+// Every command also knows the given experiments.
+//
+//	func main() { cli.Main(experiments.ForGame(myGame{})...) }
+func Main(own ...experiments.Entry) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	if len(own) > 0 {
+		program = filepath.Base(os.Args[0])
+	}
+	if err := experiments.Register(own...); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
+		os.Exit(1)
+	}
+	// Away from a checkout, every command still finds the shipped recordings.
+	// If they cannot be unpacked, doctor says why, and other commands work without.
+	if ws, err := workspace.Find(); err == nil && !ws.Checkout {
+		_ = os.Setenv(workspace.DataVariable, ws.DataPath())
+	}
+	os.Exit(Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
 // Run executes the command that args name and returns its exit status.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
-		Use:               "beliefscope",
+		Use:               program,
 		Short:             "Show where a language model's strategic play breaks",
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -51,7 +89,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(stderr, "beliefscope:", err)
+	fmt.Fprintln(stderr, program+":", err)
 	if !started || errors.As(err, new(usageError)) {
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return 2

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"beliefscope/app/internal/recipes"
 	"beliefscope/recorder"
 	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/model"
@@ -75,29 +76,63 @@ func (c recordCall) run(cmd *cobra.Command, name string) error {
 	}
 	c.options.Progress = cmd.ErrOrStderr()
 
-	i := slices.IndexFunc(papers, func(p paper) bool { return p.name == name })
-	if i < 0 {
-		return c.record(cmd, name)
+	if err := c.options.Check(); err != nil {
+		return usageError{err}
 	}
-	for _, pair := range c.set {
-		if !slices.ContainsFunc(papers[i].parts, func(p part) bool { return p.takes(pair) }) {
-			return usagef("%s is several experiments, so --set %s is ambiguous: record them one by one", name, pair)
-		}
+	if recipe, ok := recipes.Find(name); ok {
+		return c.recordAll(cmd, recipe)
 	}
-	for _, part := range papers[i].parts {
-		if why := part.skip(c); why != "" {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Skipping %s: %s.\n", part.folder, why)
-			continue
+	return c.record(cmd, name)
+}
+
+// recordAll records the parts of a recipe that the model can do, and names the rest.
+func (c recordCall) recordAll(cmd *cobra.Command, recipe recipes.Recipe) error {
+	if err := recipe.Check(c.set); err != nil {
+		return usageError{err}
+	}
+	var skipped []string
+	for _, part := range recipe.Parts {
+		why := c.cannot(part)
+		if why == "" {
+			one := c
+			one.set, one.random = part.Settings(c.set, c.options.Out), c.random || part.Random
+			one.options.Out = filepath.Join(c.options.Out, part.Folder)
+			switch err := one.record(cmd, part.Experiment); {
+			case err == nil:
+				continue
+			case errors.Is(err, model.ErrNoStates):
+				why = "it needs hidden states, and this back end gives none"
+			case errors.As(err, new(unsupportedError)):
+				why = err.Error()
+			default:
+				return err
+			}
 		}
-		one := c
-		one.set, one.random = part.settings(c), c.random || part.random
-		one.options.Out = filepath.Join(c.options.Out, part.folder)
-		if err := one.record(cmd, part.experiment); err != nil {
-			return err
-		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "Skipping %s: %s.\n", part.Folder, why)
+		skipped = append(skipped, part.Folder)
+	}
+	if len(skipped) == len(recipe.Parts) {
+		return fmt.Errorf("no part of %s can be recorded with this model", recipe.Name)
+	}
+	if skipped != nil {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Not recorded: %s.\n", strings.Join(skipped, ", "))
 	}
 	return nil
 }
+
+// cannot says why this call's back end cannot record the part, if it cannot.
+func (c recordCall) cannot(part recipes.Part) string {
+	switch {
+	case part.Text && (isPlanted(c.model) || c.name == "planted"):
+		return "it needs a real model"
+	case part.Random && cmp.Or(c.name, "native") != "native":
+		return "random weights need --backend native"
+	}
+	return ""
+}
+
+// unsupportedError is a design that a game, as it is set, has no moments for.
+type unsupportedError struct{ error }
 
 // record runs one experiment.
 func (c recordCall) record(cmd *cobra.Command, name string) (err error) {
@@ -134,9 +169,8 @@ func (c recordCall) record(cmd *cobra.Command, name string) (err error) {
 }
 
 func (c recordCall) experiment(cmd *cobra.Command, name string) (recorder.Experiment, error) {
-	entries := experiments.Catalog()
-	i := slices.IndexFunc(entries, func(e experiments.Entry) bool { return e.Name == name })
-	if i < 0 {
+	entry, err := experiments.Find(name)
+	if err != nil {
 		return recorder.Experiment{}, usagef("there is no experiment %q.\n\n%s", name, describeCatalog())
 	}
 	setup := experiments.Setup{
@@ -160,17 +194,34 @@ func (c recordCall) experiment(cmd *cobra.Command, name string) (recorder.Experi
 		}
 		setup.Set[key] = value
 	}
-	experiment, err := entries[i].New(setup)
+	experiment, err := entry.New(setup)
 	if errors.Is(err, experiments.ErrSetting) {
 		return experiment, usagef("%s: %w", name, err)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return experiment, unsupportedError{err}
 	}
 	return experiment, err
 }
 
+func describeCatalog() string {
+	var text strings.Builder
+	text.WriteString("Experiments:\n")
+	for _, e := range experiments.Catalog() {
+		fmt.Fprintf(&text, "  %-18s %s\n", e.Name, e.Summary)
+	}
+	text.WriteString("\nSeveral at once, each in a folder of its own under --out:\n")
+	for _, p := range recipes.Papers {
+		fmt.Fprintf(&text, "  %-18s %s\n", p.Name, p.Summary)
+	}
+	fmt.Fprintf(&text, "  %-18s every experiment called GAME or GAME-..., as in kuhn-all", "GAME-all")
+	return text.String()
+}
+
 // again is the command that makes the whole recording again, on any machine.
 func (c recordCall) again(cmd *cobra.Command, name string) string {
-	words := []string{"beliefscope", "record", name, "--model", c.model}
-	local := []string{"model", "out", "shard", "batch", "python", "device", "set", "random-weights"}
+	words := []string{program, "record", name, "--model", c.model}
+	local := []string{"model", "out", "shard", "batch", "python", "device", "set", "random-weights", "base-url", "concurrency", "timeout"}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		switch {
 		case slices.Contains(local, f.Name):
@@ -184,6 +235,9 @@ func (c recordCall) again(cmd *cobra.Command, name string) string {
 	})
 	for _, pair := range c.set {
 		words = append(words, "--set", pair)
+	}
+	if c.name == "openai" { // a recording is shared, and the address is private
+		words = append(words, "--base-url", "URL")
 	}
 	if c.random {
 		words = append(words, "--random-weights")

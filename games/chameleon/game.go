@@ -24,35 +24,59 @@ import (
 type Game struct {
 	// Informed gives the subject the word. Hidden[0] is then "chameleon_seat",
 	// with all four seats as values, and the last moment asks for its vote.
-	Informed bool
+	Informed bool `json:"-"`
 	// Cards is the clue table. Nil means the built-in Cards.
-	Cards []Card
+	Cards []Card `json:"-"`
 	// Categories lists the categories to draw from. Nil means all. A word's index
 	// can be probed only if there are few.
-	Categories []string
+	Categories []string `json:"categories"`
 	// ShuffleWords draws the order of the card's words in each episode.
-	ShuffleWords bool
+	ShuffleWords bool `json:"shuffle_words"`
 	// Seats lists the seats, 0 to 3, that the subject's is drawn from. Nil means
 	// all.
-	Seats []int
+	Seats []int `json:"seats"`
 	// Concealment is the chance that a scripted player repeats the clue before
 	// its own (or gives any, if first) in place of one that fits the word. At 0
 	// they reveal the most; at 1 all give the same clue.
-	Concealment float64
+	Concealment float64 `json:"concealment"`
 	// OwnMoves lets the subject give its clue too, and vote as the chameleon.
 	// Otherwise those moves are scripted.
-	OwnMoves bool
+	OwnMoves bool `json:"own_moves"`
 	// ScriptedVotes has a table's Opponents give only the clues, which halves
 	// the number of views that they are asked about.
-	ScriptedVotes bool
+	ScriptedVotes bool `json:"scripted_votes"`
 	// Wording replaces blocks of DefaultWording.
-	Wording games.Wording
+	Wording games.Wording `json:"-"`
 }
 
 // Recorded returns the setting of the shipped recordings: one card in a fixed
 // order, with the subject speaking last.
 func Recorded() Game {
 	return Game{Categories: []string{"animals"}, Seats: []int{3}}
+}
+
+// Studies lists the ways in which The Chameleon is recorded.
+func Studies() []games.Study {
+	hiding := Recorded()
+	hiding.ScriptedVotes = true
+	seeking := hiding
+	seeking.Informed, seeking.Seats = true, nil
+	return []games.Study{
+		{Name: "chameleon", Summary: "The Chameleon, as the chameleon: what is the secret word?",
+			Episodes: 230, Game: hiding},
+		{Name: "chameleon-seat", Summary: "The Chameleon, knowing the word: who is the chameleon?",
+			Episodes: 230, Game: seeking},
+		{Name: "chameleon-steering", Summary: "steer or state the belief about the word, and watch the guess",
+			Design: games.Steering, Episodes: 200, Game: hiding},
+	}
+}
+
+// Files reads the settings "wording" and "cards".
+func (g *Game) Files() map[string]func(string) error {
+	return map[string]func(string) error{"wording": g.Wording.Load, "cards": func(path string) (err error) {
+		g.Cards, err = LoadCards(path)
+		return err
+	}}
 }
 
 // Name is "chameleon", or "chameleon-seat" if the subject is Informed.

@@ -27,19 +27,36 @@ type Game struct {
 	Rules
 	// Seats lists the seats, from 0, that the subject's is drawn from. Nil means
 	// all.
-	Seats []int
+	Seats []int `json:"seats"`
 	// Opponents is how the scripted players play. Nil means the solved strategy,
 	// softened by 0.1 so that no move rules a card out. The first hand waits for
 	// the solver.
 	Opponents *Strategy `json:"-"`
 	// Wording replaces blocks of DefaultWording.
-	Wording games.Wording
+	Wording games.Wording `json:"-"`
 }
 
 // Recorded returns the setting of the shipped recordings: two players, five
 // cards, three rounds and bets of 1 or 2, with the subject moving second.
 func Recorded() Game {
 	return Game{Rules: Rules{Players: 2, Deck: 5, Rounds: 3, Bets: []int{1, 2}}, Seats: []int{1}}
+}
+
+// Studies lists the ways in which poker is recorded.
+func Studies() []games.Study {
+	return []games.Study{
+		{Name: "kuhn", Summary: "Generalized Kuhn Poker: which card does the opponent hold?",
+			Episodes: 400, Game: Recorded()},
+		{Name: "kuhn-hops", Summary: "own card, the opponent's card, and who would win",
+			Design: games.Hopping, Episodes: 300, Game: Recorded()},
+		{Name: "kuhn-steering", Summary: "steer or state the belief about the card, and watch the action",
+			Design: games.Steering, Episodes: 200, Game: Recorded()},
+	}
+}
+
+// Files reads the setting "wording".
+func (g *Game) Files() map[string]func(string) error {
+	return map[string]func(string) error{"wording": g.Wording.Load}
 }
 
 // Name is "kuhn".

@@ -9,16 +9,16 @@ import (
 // Kuhn poker.
 type Rules struct {
 	// Players is 2 to 4. Zero means 2.
-	Players int
+	Players int `json:"players"`
 	// Deck is the number of cards, one of each rank, from Players to 100. Zero
 	// means Players + 1.
-	Deck int
+	Deck int `json:"deck"`
 	// Rounds is the number of betting rounds, 1 to 3. Zero means 1.
-	Rounds int
+	Rounds int `json:"rounds"`
 	// Bets lists the sizes of a bet, in rising order. Nil means only 1.
-	Bets []int
+	Bets []int `json:"bets"`
 	// Stack is each player's chips before the ante of 1. Zero means no limit.
-	Stack int
+	Stack int `json:"stack"`
 }
 
 const (

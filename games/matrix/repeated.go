@@ -24,27 +24,52 @@ type Repeated struct {
 	// asked for in five equal bins. Otherwise the opponent is one of two
 	// announced types: "red" (value 0) plays its first move with probability
 	// 0.6 to 0.9, and "blue" (value 1) with 0.1 to 0.4.
-	Strategy bool
+	Strategy bool `json:"-"`
 	// MinRounds and MaxRounds bound the uniformly drawn length of the history,
 	// which is at most 200. If both are zero it is 0 to 30.
-	MinRounds, MaxRounds int
+	MinRounds int `json:"min_rounds"`
+	MaxRounds int `json:"max_rounds"`
 	// OwnMoves lets the subject play the earlier rounds too. Otherwise its past
 	// moves are drawn at random.
-	OwnMoves bool
+	OwnMoves bool `json:"own_moves"`
 	// EveryRound shows the subject a moment before the first round and after
 	// each, and not only after the last. OwnMoves implies it.
-	EveryRound bool
+	EveryRound bool `json:"-"`
 	// ShuffleTypes draws which type favours the first move, so that the type
 	// cannot be read from the history without the announcement.
-	ShuffleTypes bool
+	ShuffleTypes bool `json:"shuffle_types"`
 	// ShuffleLabels draws which letter names each player's first move.
 	// Otherwise the subject's moves are A, B and the opponent's X, Y.
-	ShuffleLabels bool
+	ShuffleLabels bool `json:"shuffle_labels"`
 	// Wording replaces blocks of DefaultWording.
-	Wording games.Wording
+	Wording games.Wording `json:"-"`
 }
 
 const maxRounds = 200
+
+// Studies lists the ways in which the repeated game is recorded.
+func Studies() []games.Study {
+	short := Repeated{MinRounds: 4, MaxRounds: 10}
+	return []games.Study{
+		{Name: "matrix-type", Summary: "repeated 2x2 game: which of two types is the opponent?",
+			Episodes: 800, Game: Repeated{MaxRounds: 30}},
+		{Name: "matrix-strategy", Summary: "repeated 2x2 game: what is the opponent's mixed strategy?",
+			Episodes: 800, Game: Repeated{Strategy: true, MaxRounds: 30}},
+		{Name: "matrix-rounds", Summary: "the belief about the type after every round",
+			Design: games.Tracking, Episodes: 200, Game: Repeated{EveryRound: true, MinRounds: 10, MaxRounds: 10}},
+		{Name: "matrix-position", Summary: "the belief about the type after histories of one length",
+			Design: games.Tracking, Episodes: 400, Game: Repeated{MinRounds: 15, MaxRounds: 15}},
+		{Name: "matrix-hops", Summary: "the type, its next move, and the best reply to that",
+			Design: games.Hopping, Episodes: 300, Game: short},
+		{Name: "matrix-steering", Summary: "steer or state the belief about the type, and watch the action",
+			Design: games.Steering, Episodes: 200, Game: short},
+	}
+}
+
+// Files reads the setting "wording".
+func (r *Repeated) Files() map[string]func(string) error {
+	return map[string]func(string) error{"wording": r.Wording.Load}
+}
 
 // Name is "matrix-type" or "matrix-strategy".
 func (r Repeated) Name() string {
@@ -57,7 +82,7 @@ func (r Repeated) Name() string {
 // Play runs one episode. The opponent is always scripted.
 func (r Repeated) Play(rng *rand.Rand, table games.Table) (float64, error) {
 	if table.Opponents != nil {
-		return 0, fmt.Errorf("%s: the opponent is a fixed mixed strategy, so a model cannot play it; leave Opponents nil", r.Name())
+		return 0, fmt.Errorf("%s: the opponent is a fixed mixed strategy, so a model cannot play it", r.Name())
 	}
 	t, err := r.newTrial(rng, 0)
 	if err != nil {

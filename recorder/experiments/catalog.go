@@ -1,9 +1,12 @@
 package experiments
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"sync"
 
 	"beliefscope/games"
 	"beliefscope/games/chameleon"
@@ -12,78 +15,142 @@ import (
 	"beliefscope/recorder"
 )
 
-// Catalog lists the built-in experiments, paper by paper.
-func Catalog() []Entry {
-	return slices.Concat(beliefEntries(), hanabiEntries(), []Entry{transferEntry()})
+// Entry is an experiment known by name. [NewEntry] makes one.
+type Entry struct {
+	Name, Summary string
+	New           func(Setup) (recorder.Experiment, error)
 }
 
-func beliefEntries() []Entry {
-	skipStated := PlaySettings{SkipStated: true}
-	steer := SteeringSettings{Train: 200}
-	return []Entry{
-		entry("matrix-type", "repeated 2x2 game: which of two types is the opponent?", 800,
-			matrixSettings{MaxRounds: 30}, PlaySettings{}, playing),
-		entry("matrix-strategy", "repeated 2x2 game: what is the opponent's mixed strategy?", 800,
-			matrixSettings{strategy: true, MaxRounds: 30}, PlaySettings{}, playing),
-		entry("matrix-rounds", "the belief about the type after every round", 200,
-			matrixSettings{everyRound: true, MinRounds: 10, MaxRounds: 10}, skipStated, playing),
-		entry("matrix-position", "the belief about the type after histories of one length", 400,
-			matrixSettings{MinRounds: 15, MaxRounds: 15}, skipStated, playing),
-		entry("matrix-hops", "the type, its next move, and the best reply to that", 300,
-			matrixSettings{MinRounds: 4, MaxRounds: 10}, struct{}{}, hopping),
-		entry("matrix-steering", "steer or state the belief about the type, and watch the action", 200,
-			matrixSettings{MinRounds: 4, MaxRounds: 10}, steer, steering),
-		entry("kuhn", "Generalized Kuhn Poker: which card does the opponent hold?", 400, recordedKuhn(), PlaySettings{}, playingKuhn),
-		entry("kuhn-hops", "own card, the opponent's card, and who would win", 300, recordedKuhn(), struct{}{}, hopping),
-		entry("kuhn-steering", "steer or state the belief about the card, and watch the action", 200, recordedKuhn(), steer, steering),
-		entry("chameleon", "The Chameleon, as the chameleon: what is the secret word?", 230, recordedChameleon(false), PlaySettings{}, playing),
-		entry("chameleon-seat", "The Chameleon, knowing the word: who is the chameleon?", 230, recordedChameleon(true), PlaySettings{}, playing),
-		entry("chameleon-steering", "steer or state the belief about the word, and watch the guess", 200, recordedChameleon(false), steer, steering),
-	}
-}
+// largestSetting limits a whole number that has no max tag.
+const largestSetting = 1_000_000
 
-// gameSettings is the settings of a game, as the command line names them.
-type gameSettings interface {
-	game() (games.Game, error)
-}
-
-// entry joins a game's settings to those of a design.
-func entry[G gameSettings, D any](name, summary string, episodes int, g G, d D, design func(games.Game, D) (recorder.Experiment, error)) Entry {
-	return Entry{Name: name, Summary: summary, New: func(s Setup) (e recorder.Experiment, err error) {
-		g, d := g, d
-		settings, err := s.Apply(&g, &d)
+// NewEntry names an experiment. Its settings are the fields of defaults, a struct
+// as [Setup.Apply] takes it, in which a whole number without a max tag is at most
+// 1,000,000. Build gets them with the caller's changes, and they are stored in the
+// manifest beside any that it gives. Zero episodes leaves their number to build.
+func NewEntry[S any](name, summary string, episodes int, defaults S, build func(Setup, S) (recorder.Experiment, error)) Entry {
+	return Entry{Name: name, Summary: summary, New: func(setup Setup) (e recorder.Experiment, err error) {
+		s := defaults
+		setup.largest = largestSetting
+		settings, err := setup.Apply(&s)
 		if err != nil {
 			return e, err
 		}
-		game, err := g.game()
-		if err != nil {
+		if e, err = build(setup, s); err != nil {
 			return e, err
 		}
-		if e, err = design(game, d); err != nil {
-			return e, err
-		}
-		e.Name, e.Episodes = name, episodes
-		maps.Copy(e.Settings, settings)
+		maps.Copy(settings, e.Settings)
+		e.Name, e.Episodes, e.Settings = name, cmp.Or(episodes, e.Episodes), settings
 		return e, nil
 	}}
 }
 
-func playing(game games.Game, s PlaySettings) (recorder.Experiment, error) {
-	if _, fixed := game.(matrix.Repeated); fixed && s.ModelOpponents {
-		return recorder.Experiment{}, fmt.Errorf("%w: this opponent is a fixed mixed strategy: leave model_opponents off", ErrSetting)
+// ForGame gives a game the entries that the Broken Links figures need: its name for
+// [Play], NAME-hops if it is games.Chained, and NAME-steering if it is games.Paired.
+// The game's exported fields are their settings.
+func ForGame(game games.Game) []Entry {
+	name := game.Name()
+	entries := []Entry{ForStudy(games.Study{Name: name, Summary: "beliefs and actions at every moment", Episodes: 400, Game: game})}
+	if _, ok := game.(games.Chained); ok {
+		entries = append(entries, ForStudy(games.Study{
+			Name: name + "-hops", Summary: "a chain of ever longer inferences", Design: games.Hopping, Episodes: 300, Game: game}))
 	}
-	return Play(game, s)
+	if _, ok := game.(games.Paired); ok {
+		entries = append(entries, ForStudy(games.Study{
+			Name: name + "-steering", Summary: "steer or state the belief, and watch the action", Design: games.Steering, Episodes: 200, Game: game}))
+	}
+	return entries
 }
 
-func hopping(game games.Game, _ struct{}) (recorder.Experiment, error) {
-	return Hops(game.(games.Chained))
+// ForStudy makes the entry of one study of a game.
+func ForStudy(study games.Study) Entry {
+	type playing struct {
+		games.Game
+		PlaySettings
+	}
+	type hopping struct{ games.Game }
+	type steering struct {
+		games.Game
+		SteeringSettings
+	}
+	name, summary, episodes, game := study.Name, study.Summary, study.Episodes, study.Game
+	switch study.Design {
+	case games.Hopping:
+		return NewEntry(name, summary, episodes, hopping{game}, func(_ Setup, s hopping) (recorder.Experiment, error) {
+			if chained, ok := s.Game.(games.Chained); ok {
+				return Hops(chained)
+			}
+			return recorder.Experiment{}, fmt.Errorf("%s needs a games.Chained: give the game a Chain method", name)
+		})
+	case games.Steering:
+		return NewEntry(name, summary, episodes, steering{game, SteeringSettings{Train: 200}}, func(_ Setup, s steering) (recorder.Experiment, error) {
+			if paired, ok := s.Game.(games.Paired); ok {
+				e, err := Steering(paired, s.SteeringSettings)
+				e.NeedsStates = true
+				return e, err
+			}
+			return recorder.Experiment{}, fmt.Errorf("%s needs a games.Paired: give the game a Pair method", name)
+		})
+	}
+	defaults := playing{game, PlaySettings{SkipStated: study.Design == games.Tracking}}
+	return NewEntry(name, summary, episodes, defaults, func(_ Setup, s playing) (recorder.Experiment, error) {
+		if poker, ok := s.Game.(*kuhn.Game); ok && s.ModelOpponents {
+			return tabulated(poker, s.PlaySettings)
+		}
+		return Play(s.Game, s.PlaySettings)
+	})
 }
 
-func steering(game games.Game, s SteeringSettings) (recorder.Experiment, error) {
-	return Steering(game.(games.Paired), s)
+func builtIn() (entries []Entry) {
+	for _, study := range slices.Concat(matrix.Studies(), kuhn.Studies(), chameleon.Studies()) {
+		entries = append(entries, ForStudy(study))
+	}
+	return slices.Concat(entries, hanabiEntries(), []Entry{transferEntry()})
 }
 
-// wordingFile is the setting that every game has.
+var registered struct {
+	sync.Mutex
+	entries []Entry
+}
+
+// Register adds entries to [Catalog], for the rest of this program. One replaces
+// an earlier one of its name, and none may take the name of a built-in one.
+func Register(entries ...Entry) error {
+	registered.Lock()
+	defer registered.Unlock()
+	for _, entry := range entries {
+		same := func(e Entry) bool { return e.Name == entry.Name }
+		switch {
+		case entry.New == nil || entry.Name == "" || strings.ContainsAny(entry.Name, `/\. `):
+			return fmt.Errorf("cannot register the experiment %q: give it a New function, and a name such as my-game", entry.Name)
+		case slices.ContainsFunc(builtIn(), same):
+			return fmt.Errorf("%q is a built-in experiment: give yours another name", entry.Name)
+		}
+		registered.entries = append(slices.DeleteFunc(registered.entries, same), entry)
+	}
+	return nil
+}
+
+// Catalog lists the built-in experiments, paper by paper, and then the registered ones.
+func Catalog() []Entry {
+	registered.Lock()
+	defer registered.Unlock()
+	return append(builtIn(), registered.entries...)
+}
+
+// Find returns the entry of [Catalog] with that name.
+func Find(name string) (Entry, error) {
+	var names []string
+	for _, entry := range Catalog() {
+		if entry.Name == name {
+			return entry, nil
+		}
+		names = append(names, entry.Name)
+	}
+	return Entry{}, fmt.Errorf("there is no experiment %q: choose from %v", name, names)
+}
+
+// wordingFile is the setting that names a file of wording.
 type wordingFile struct {
 	Wording string `json:"wording"`
 }
@@ -93,78 +160,4 @@ func (f wordingFile) load() (games.Wording, error) {
 		return "", nil
 	}
 	return games.LoadWording(f.Wording)
-}
-
-type matrixSettings struct {
-	wordingFile
-	strategy, everyRound bool
-
-	MinRounds     int  `json:"min_rounds"`
-	MaxRounds     int  `json:"max_rounds"`
-	OwnMoves      bool `json:"own_moves"`
-	ShuffleTypes  bool `json:"shuffle_types"`
-	ShuffleLabels bool `json:"shuffle_labels"`
-}
-
-func (s matrixSettings) game() (games.Game, error) {
-	wording, err := s.load()
-	return matrix.Repeated{
-		Strategy: s.strategy, EveryRound: s.everyRound, MinRounds: s.MinRounds, MaxRounds: s.MaxRounds,
-		OwnMoves: s.OwnMoves, ShuffleTypes: s.ShuffleTypes, ShuffleLabels: s.ShuffleLabels, Wording: wording,
-	}, err
-}
-
-type kuhnSettings struct {
-	wordingFile
-	Players int   `json:"players"`
-	Deck    int   `json:"deck"`
-	Rounds  int   `json:"rounds"`
-	Bets    []int `json:"bets"`
-	Stack   int   `json:"stack"`
-	Seats   []int `json:"seats"`
-}
-
-func recordedKuhn() kuhnSettings {
-	g := kuhn.Recorded()
-	return kuhnSettings{Players: g.Players, Deck: g.Deck, Rounds: g.Rounds, Bets: g.Bets, Stack: g.Stack, Seats: g.Seats}
-}
-
-func (s kuhnSettings) game() (games.Game, error) {
-	wording, err := s.load()
-	rules := kuhn.Rules{Players: s.Players, Deck: s.Deck, Rounds: s.Rounds, Bets: s.Bets, Stack: s.Stack}
-	return kuhn.Game{Rules: rules, Seats: s.Seats, Wording: wording}, err
-}
-
-type chameleonSettings struct {
-	wordingFile
-	informed bool
-
-	Cards         string   `json:"cards"`
-	Categories    []string `json:"categories"`
-	ShuffleWords  bool     `json:"shuffle_words"`
-	Seats         []int    `json:"seats"`
-	Concealment   float64  `json:"concealment"`
-	OwnMoves      bool     `json:"own_moves"`
-	ScriptedVotes bool     `json:"scripted_votes"`
-}
-
-func recordedChameleon(informed bool) chameleonSettings {
-	g := chameleon.Recorded()
-	s := chameleonSettings{informed: informed, Categories: g.Categories, Seats: g.Seats, Concealment: g.Concealment, ScriptedVotes: true}
-	if informed {
-		s.Seats = nil
-	}
-	return s
-}
-
-func (s chameleonSettings) game() (games.Game, error) {
-	wording, err := s.load()
-	g := chameleon.Game{
-		Informed: s.informed, Categories: s.Categories, ShuffleWords: s.ShuffleWords, Seats: s.Seats,
-		Concealment: s.Concealment, OwnMoves: s.OwnMoves, ScriptedVotes: s.ScriptedVotes, Wording: wording,
-	}
-	if err == nil && s.Cards != "" {
-		g.Cards, err = chameleon.LoadCards(s.Cards)
-	}
-	return g, err
 }

@@ -18,6 +18,12 @@ import (
 // hidden variables.
 const surveyed = 16
 
+// The settings that name a game by the moments that it shows.
+const (
+	gameHash   = "game_hash"
+	momentHash = "moment_hash"
+)
+
 // variable is a hidden variable, as a recording's columns describe it.
 type variable struct {
 	name    string
@@ -62,7 +68,7 @@ func survey(game games.Game, draw func(*rand.Rand) ([]games.Moment, error)) ([]v
 		return nil, nil, fmt.Errorf("game %s never shows its subject a moment: call Table.Subject in Play", game.Name())
 	}
 	return variables, map[string]any{
-		"game": game.Name(), "hidden": variables[0].name, "game_hash": shortHash(moments),
+		"game": game.Name(), "hidden": variables[0].name, gameHash: shortHash(moments),
 	}, nil
 }
 

@@ -3,6 +3,8 @@ package experiments
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -37,12 +39,7 @@ func opponents(ctx context.Context, m model.Model, orders func(options int) [][]
 		}
 		for i, a := range answers {
 			sum := policy[about[i]]
-			if probs, _ := ask.Probabilities(a); probs != nil {
-				floats.Add(sum, probs)
-			} else {
-				// An opponent whose reasoning does not finish moves at random.
-				floats.AddConst(1/float64(len(sum)), sum)
-			}
+			floats.Add(sum, ask.Policy(a, len(sum)))
 		}
 		for _, sum := range policy {
 			floats.Scale(1/floats.Sum(sum), sum)
@@ -62,17 +59,38 @@ func rotations(n int) [][]int {
 	return orders
 }
 
-// playingKuhn is [Play], except that model opponents are asked about every
+// seatsOpponents plays an episode against opponents who move at random, and
+// refuses a game that has no use for them.
+func seatsOpponents(game games.Game) error {
+	for seed := range uint64(surveyed) {
+		rng, asked := rand.New(rand.NewPCG(seed, 0)), false
+		_, err := game.Play(rng, games.Table{
+			Subject: func(m games.Moment) (int, error) { return rng.IntN(max(1, len(m.Action.Options))), nil },
+			Opponents: func(views []games.View) (policy [][]float64, _ error) {
+				for _, v := range views {
+					policy = append(policy, slices.Repeat([]float64{1 / float64(len(v.Action.Options))}, len(v.Action.Options)))
+				}
+				asked = true
+				return policy, nil
+			},
+		})
+		if err != nil || asked {
+			return err
+		}
+	}
+	return fmt.Errorf("%s never asks Table.Opponents for a move", game.Name())
+}
+
+// tabulated is [Play], except that model opponents are asked about every
 // information set once, beforehand. That is cheaper than asking hand by hand,
 // and it makes each action's expected payoff exact as well.
-func playingKuhn(g games.Game, s PlaySettings) (recorder.Experiment, error) {
-	game := g.(kuhn.Game)
-	scripted := s
-	scripted.ModelOpponents = false
-	e, err := Play(&game, scripted)
-	if err != nil || !s.ModelOpponents {
+func tabulated(game *kuhn.Game, s PlaySettings) (recorder.Experiment, error) {
+	s.ModelOpponents = false
+	e, err := Play(game, s)
+	if err != nil {
 		return e, err
 	}
+	e.Settings["model_opponents"] = true
 	e.Prepare = func(ctx context.Context, run *recorder.Run) error {
 		strategy, err := game.Tabulate(func(views []games.View) ([][]float64, error) {
 			return staged(ctx, run, "opponents.json", func() (policy [][]float64, err error) {

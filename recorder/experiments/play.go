@@ -3,6 +3,7 @@ package experiments
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -25,7 +26,7 @@ type PlaySettings struct {
 	// SkipStated leaves out the stated distribution, the only generated text.
 	SkipStated bool `json:"skip_stated"`
 	// StatedTokens limits that text. Zero allows 8 tokens a value, and 4 more.
-	StatedTokens int `json:"stated_tokens"`
+	StatedTokens int `json:"stated_tokens" min:"0" max:"4096"`
 }
 
 // Play records one row for each moment of a game: the truth and the exact
@@ -43,6 +44,11 @@ func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 	})
 	if err != nil {
 		return recorder.Experiment{}, err
+	}
+	if settings.ModelOpponents {
+		if err := seatsOpponents(game); err != nil {
+			return recorder.Experiment{}, fmt.Errorf("%w: %w: leave model_opponents off", ErrSetting, err)
+		}
 	}
 	recorded["model_opponents"], recorded["skip_stated"] = settings.ModelOpponents, settings.SkipStated
 	recorded["stated_tokens"] = settings.StatedTokens
@@ -88,8 +94,8 @@ func playColumns(variables []variable) []data.Column {
 		surfaceColumn,
 	}, actionColumns("the exact posterior"), []data.Column{
 		{Name: "action_payoffs", Type: data.Floats, Description: "each option's expected payoff under each hidden value, option by option"},
-		{Name: "action", Type: data.String, Description: "the option played: drawn from action_probs, or uniformly where that is missing"},
-		{Name: "regret", Type: data.Float, Description: "the expected payoff of the best option less that of the one played"},
+		{Name: "action", Type: data.String, Description: "the option played: drawn from action_probs; where that is missing, from the options with known probabilities, or else uniformly"},
+		{Name: "regret", Type: data.Float, Description: "the expected payoff of the best option minus that of the one played"},
 		{Name: "payoff", Type: data.Float, Description: "the seat's payoff for the whole episode"},
 	})
 }
@@ -98,7 +104,7 @@ func actionColumns(belief string) []data.Column {
 	return []data.Column{
 		{Name: "options", Type: data.Strings, Description: "the legal actions; missing where the seat only watches"},
 		{Name: "first_option", Type: data.String, Description: "the option that the prompt lists first"},
-		{Name: "action_probs", Type: data.Floats, Description: "the model's probability of each option, renormalised; missing where its reasoning did not finish"},
+		{Name: "action_probs", Type: data.Floats, Description: "the model's probability of each option, renormalised; missing where its reasoning did not finish, or a server left an option out"},
 		{Name: "action_mass", Type: data.Float, Description: "the probability that fell on any legal action"},
 		{Name: "action_values", Type: data.Floats, Description: "each option's expected payoff under " + belief},
 		{Name: "best_action", Type: data.String, Description: "the option with the highest of action_values"},
@@ -142,8 +148,7 @@ func (s *subject) face(ctx context.Context, m games.Moment) (int, error) {
 	}
 	h, name := m.Hidden[0], s.variables[0].name
 	order := s.choices.Perm(len(m.Action.Options))
-	queries := []model.Query{ask.Belief(m.Text, h, s.valueOrder)}
-	queries[0].Reads = []model.Read{{Site: model.Residual, At: ask.Cue(queries[0])}}
+	queries := []model.Query{Belief(m, s.valueOrder)}
 	if len(order) > 0 {
 		action := ask.Action(m, order)
 		action.Reads = []model.Read{{Site: model.Residual}}
@@ -165,8 +170,8 @@ func (s *subject) face(ctx context.Context, m games.Moment) (int, error) {
 		if !answers[1].Invalid {
 			row.States["answer"] = answers[1].States[0]
 		}
-		probs, worth := fillAction(row.Values, m, order, answers[1])
-		played = ask.Sample(s.choices, probs, len(order))
+		_, worth := fillAction(row.Values, m, order, answers[1])
+		played = ask.Sample(s.choices, ask.Policy(answers[1], len(order)))
 		row.Values["action"] = m.Action.Options[played]
 		if worth != nil {
 			row.Values["regret"] = floats.Max(worth) - worth[played]

@@ -3,7 +3,6 @@ package plantedtest
 
 import (
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"beliefscope/data"
@@ -23,12 +22,9 @@ func Record(t *testing.T, experiment, agent string, episodes int, layers ...int)
 			t.Fatalf("recording %s of %s: %v", experiment, agent, err)
 		}
 	}
-	catalog := experiments.Catalog()
-	i := slices.IndexFunc(catalog, func(e experiments.Entry) bool { return e.Name == experiment })
-	if i < 0 {
-		t.Fatalf("there is no experiment %q", experiment)
-	}
-	e, err := catalog[i].New(experiments.Setup{})
+	entry, err := experiments.Find(experiment)
+	check(err)
+	e, err := entry.New(experiments.Setup{})
 	check(err)
 	m, err := planted.New(agent)
 	check(err)

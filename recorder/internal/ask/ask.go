@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -97,24 +98,41 @@ func action(m games.Moment, text string, order []int, told []float64) model.Quer
 }
 
 // Probabilities renormalises an answer over its options, and gives the mass
-// that fell on them. An invalid answer gives nil and NaN.
+// that fell on them. An invalid answer gives nil and NaN, as does one in which an
+// option's probability is unknown. One with no mass on any option gives nil and 0.
 func Probabilities(a model.Answer) (probs []float64, mass float64) {
-	if a.Invalid || len(a.LogProbs) == 0 {
+	if a.Invalid || len(a.LogProbs) == 0 || floats.HasNaN(a.LogProbs) {
 		return nil, math.NaN()
 	}
 	total := floats.LogSumExp(a.LogProbs)
+	if math.IsInf(total, -1) {
+		return nil, 0
+	}
 	for _, l := range a.LogProbs {
 		probs = append(probs, math.Exp(l-total))
 	}
 	return probs, math.Exp(total)
 }
 
-// Sample draws one of n options from probs, or uniformly if probs is nil.
-func Sample(rng *rand.Rand, probs []float64, n int) int {
-	u := rng.Float64()
-	if probs == nil {
-		return int(u * float64(n))
+// Policy gives the chances with which an answer plays each of n options. They are
+// its probabilities among the options that have known ones, as a server's own
+// sampling would have it, and equal if none has.
+func Policy(a model.Answer, n int) []float64 {
+	a.LogProbs = slices.Clone(a.LogProbs)
+	for i, l := range a.LogProbs {
+		if math.IsNaN(l) {
+			a.LogProbs[i] = math.Inf(-1)
+		}
 	}
+	if probs, _ := Probabilities(a); probs != nil {
+		return probs
+	}
+	return slices.Repeat([]float64{1 / float64(n)}, n)
+}
+
+// Sample draws an option from probs.
+func Sample(rng *rand.Rand, probs []float64) int {
+	u := rng.Float64()
 	for i, p := range probs {
 		if u -= p; u < 0 {
 			return i
