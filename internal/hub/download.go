@@ -20,9 +20,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"beliefscope/internal/lock"
+	"beliefscope/internal/output"
 )
 
 // download fetches the wanted files of a revision into the cache.
@@ -53,13 +55,13 @@ func (r *repository) download(ctx context.Context, revision string, opts Options
 		wanted = append(wanted, weights)
 	}
 	dir := r.path("snapshots", commit)
-	if err := r.fetchFiles(ctx, commit, wanted, opts.Progress); err != nil {
+	if err := r.fetchFiles(ctx, commit, wanted); err != nil {
 		return Snapshot{}, err
 	}
 	if wanted, err = shards(dir, weights); err != nil {
 		return Snapshot{}, err
 	}
-	if err := r.fetchFiles(ctx, commit, wanted, opts.Progress); err != nil {
+	if err := r.fetchFiles(ctx, commit, wanted); err != nil {
 		return Snapshot{}, err
 	}
 	if revision != commit {
@@ -74,7 +76,7 @@ func writeRef(path, commit string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(commit), 0o666)
+	return output.WriteFile(path, []byte(commit), 0o666)
 }
 
 func (r *repository) list(ctx context.Context, revision string) (commit string, files []string, err error) {
@@ -95,14 +97,14 @@ func (r *repository) list(ctx context.Context, revision string) (commit string, 
 	return listing.SHA, files, err
 }
 
-func (r *repository) fetchFiles(ctx context.Context, commit string, files []string, progress io.Writer) error {
+func (r *repository) fetchFiles(ctx context.Context, commit string, files []string) error {
 	for _, file := range files {
 		link := r.path("snapshots", commit, file)
-		if _, err := os.Stat(link); err == nil {
+		if present(link) {
 			continue
 		}
 		address := r.endpoint + "/" + r.name + "/resolve/" + commit + "/" + (&url.URL{Path: file}).EscapedPath()
-		if err := r.fetchFile(ctx, address, link, progress); err != nil {
+		if err := r.fetchFile(ctx, address, link); err != nil {
 			return fmt.Errorf("%s: %w", file, err)
 		}
 	}
@@ -118,7 +120,7 @@ type blob struct {
 
 var blobTag = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
-func (r *repository) fetchFile(ctx context.Context, address, link string, progress io.Writer) error {
+func (r *repository) fetchFile(ctx context.Context, address, link string) error {
 	b := blob{address: address, label: filepath.Base(link)}
 	err := r.request(ctx, http.MethodHead, address, 0, func(response *http.Response) error {
 		tag := cmp.Or(response.Header.Get("X-Linked-Etag"), response.Header.Get("Etag"))
@@ -133,43 +135,44 @@ func (r *repository) fetchFile(ctx context.Context, address, link string, progre
 		return err
 	}
 	stored := r.path("blobs", b.tag)
-	lock := flock.New(filepath.Join(r.cache, ".locks", r.folder, b.tag+".lock"), flock.SetPermissions(0o664))
-	for _, path := range []string{stored, link, lock.Path()} {
+	for _, path := range []string{stored, link} {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return fmt.Errorf("%w: set HF_HOME to a folder you can write to", err)
 		}
 	}
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return fmt.Errorf("locking %s: %w", lock.Path(), err)
+	// The lock only saves a second download, so one that cannot be had is no failure.
+	if unlock, err := lock.Wait(ctx, filepath.Join(r.cache, ".locks", r.folder, b.tag+".lock"), func() {}); err == nil {
+		defer unlock()
 	}
-	defer lock.Close()
-	if _, err := os.Stat(link); err == nil {
-		return nil // another process fetched it while we waited
-	}
-	if _, err := os.Stat(stored); err != nil {
-		if err := r.fetchBlob(ctx, b, stored, progress); err != nil {
+	if !present(link) && !present(stored) {
+		// Another process may finish first, and clear this one's partial file away.
+		if err := r.fetchBlob(ctx, b, stored); err != nil && !present(stored) && !present(link) {
 			return err
 		}
 	}
+	for _, path := range partials(stored) {
+		os.Remove(path)
+	}
 	target, err := filepath.Rel(filepath.Dir(link), stored)
-	if err != nil {
+	if err != nil || os.Symlink(target, link) == nil || present(link) {
 		return err
 	}
-	os.Remove(link) // a link whose blob was deleted
-	if os.Symlink(target, link) != nil {
-		return os.Rename(stored, link) // a file system without links
-	}
-	return nil
+	return os.Rename(stored, link) // a file system without links
+}
+
+func present(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // fetchBlob continues a partial file, and puts it in place once its checksum is right.
-func (r *repository) fetchBlob(ctx context.Context, b blob, stored string, progress io.Writer) error {
-	file, err := os.OpenFile(stored+".incomplete", os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
+func (r *repository) fetchBlob(ctx context.Context, b blob, stored string) error {
+	file, err := openPartial(stored)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	bar := newBar(b, progress)
+	defer leavePartial(file)
+	bar := newBar(b, r.progress)
 	defer bar.Exit() //nolint:errcheck // it only draws
 	for failures := 0; ; {
 		have, err := file.Seek(0, io.SeekEnd)
@@ -182,7 +185,7 @@ func (r *repository) fetchBlob(ctx context.Context, b blob, stored string, progr
 		var got int64
 		err = r.request(ctx, http.MethodGet, b.address, have, func(response *http.Response) (err error) {
 			if response.StatusCode != http.StatusPartialContent {
-				if have, err = 0, file.Truncate(0); err != nil {
+				if have, err = file.Seek(0, io.SeekStart); err != nil {
 					return err
 				}
 			}

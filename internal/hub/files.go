@@ -80,10 +80,7 @@ func shards(dir, weights string) ([]string, error) {
 }
 
 func existsIn(dir string) func(string) bool {
-	return func(file string) bool {
-		_, err := os.Stat(filepath.Join(dir, file))
-		return err == nil
-	}
+	return func(file string) bool { return present(filepath.Join(dir, file)) }
 }
 
 // checkFolder says what a folder lacks.

@@ -74,6 +74,7 @@ func Fetch(ctx context.Context, nameOrFolder string, opts Options) (Snapshot, er
 	if offline() {
 		return Snapshot{}, fmt.Errorf("%s (%s) is not complete in %s, and HF_HUB_OFFLINE is set: unset it once to download the model, or give a folder", name, revision, repo.cache)
 	}
+	repo.progress = opts.Progress
 	snapshot, err := repo.download(ctx, revision, opts)
 	if err != nil {
 		return Snapshot{}, fmt.Errorf("fetching %s: %w", name, err)
@@ -103,6 +104,7 @@ func openFolder(dir string, opts Options) (Snapshot, error) {
 type repository struct {
 	name, endpoint, token string
 	cache, folder         string
+	progress              io.Writer // may be nil
 }
 
 func newRepository(name string) (*repository, error) {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"strconv"
 	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
 )
 
 var client = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
@@ -41,22 +43,31 @@ func patience() time.Duration {
 // request hands a successful response, from byte offset on, to read. It tries
 // again when the network or the server fails, but never after a refusal.
 func (r *repository) request(ctx context.Context, method, address string, offset int64, read func(*http.Response) error) error {
-	for try := 1; ; try++ {
-		again, err := r.try(ctx, method, address, offset, read)
+	for try := 0; ; try++ {
+		response, again, err := r.try(ctx, method, address, offset, read)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if !again || try == 3 {
+		wait, retries := retryablehttp.DefaultBackoff(retryPause, time.Minute, try, response), 2
+		limited := response != nil && response.StatusCode == http.StatusTooManyRequests
+		if limited {
+			retries = 12 // six minutes, as the hub counts requests over five
+		}
+		if !again || try >= retries || wait > 15*time.Minute {
 			return err
+		}
+		if limited && r.progress != nil {
+			fmt.Fprintf(r.progress, "The hub limits requests; trying again in %v. Setting HF_TOKEN raises the limit.\n", wait.Round(time.Second))
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(time.Duration(try*try) * retryPause):
+		case <-time.After(wait):
 		}
 	}
 }
 
-func (r *repository) try(ctx context.Context, method, address string, offset int64, read func(*http.Response) error) (again bool, err error) {
+// try makes one request. Any response is returned closed, for its status and headers.
+func (r *repository) try(ctx context.Context, method, address string, offset int64, read func(*http.Response) error) (response *http.Response, again bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	wait := patience()
@@ -65,7 +76,7 @@ func (r *repository) try(ctx context.Context, method, address string, offset int
 
 	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
-		return false, fmt.Errorf("%w: check HF_ENDPOINT", err)
+		return response, false, fmt.Errorf("%w: check HF_ENDPOINT", err)
 	}
 	request.Header.Set("User-Agent", "beliefscope")
 	request.Header.Set("Accept-Encoding", "identity")
@@ -75,21 +86,21 @@ func (r *repository) try(ctx context.Context, method, address string, offset int
 	if offset > 0 {
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 	}
-	response, err := client.Do(request)
+	response, err = client.Do(request)
 	if err != nil {
-		return true, fmt.Errorf("cannot reach the hub (%w): check the network and HF_ENDPOINT, or give a folder", err)
+		return response, true, fmt.Errorf("cannot reach the hub (%w): check the network and HF_ENDPOINT, or give a folder", err)
 	}
 	defer response.Body.Close()
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return false, fmt.Errorf("%s refused (%s): check the name; for a gated or private model, accept its licence on the hub and set HF_TOKEN", r.endpoint, response.Status)
+		return response, false, fmt.Errorf("%s refused (%s): check the name; for a gated or private model, accept its licence on the hub and set HF_TOKEN", r.endpoint, response.Status)
 	case status == http.StatusNotFound:
-		return false, fmt.Errorf("no such folder here, and %s has no such model, revision or file (%s): check the spelling", r.endpoint, response.Status)
+		return response, false, fmt.Errorf("no such folder here, and %s has no such model, revision or file (%s): check the spelling", r.endpoint, response.Status)
 	case status >= 400:
-		return status >= 500 || status == http.StatusTooManyRequests, fmt.Errorf("%s answered %s: try again later", r.endpoint, response.Status)
+		return response, status >= 500 || status == http.StatusTooManyRequests, fmt.Errorf("%s answered %s: try again later", r.endpoint, response.Status)
 	}
 	response.Body = watchedBody{response.Body, func() { stall.Reset(wait) }}
-	return false, read(response)
+	return response, false, read(response)
 }
 
 // watchedBody reports each read, which shows that the connection is alive.

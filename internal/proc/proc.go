@@ -6,14 +6,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
+	"beliefscope/internal/lock"
 )
 
 // Command is like [exec.CommandContext], but the program gets a process group
@@ -47,22 +46,9 @@ func Tail(output string) string {
 	return "\n    " + strings.Join(lines[max(0, len(lines)-keep):], "\n    ")
 }
 
-// Lock takes the lock file at path, and says so on progress if it has to wait
-// for another process. The system releases the lock of a process that dies.
+// Lock takes the lock file at path, and says so on progress if it has to wait.
 func Lock(ctx context.Context, path string, progress io.Writer) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
-	}
-	lock := flock.New(path)
-	held, err := lock.TryLock()
-	if err == nil && !held {
-		fmt.Fprintln(progress, "Waiting for another beliefscope to finish setting up...")
-		_, err = lock.TryLockContext(ctx, 100*time.Millisecond)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("lock %s: %w", path, err)
-	}
-	return func() { _ = lock.Unlock() }, nil
+	return lock.Wait(ctx, path, func() { fmt.Fprintln(progress, "Waiting for another beliefscope to finish setting up...") })
 }
 
 // Supervise runs a server in a process group of its own until it exits.

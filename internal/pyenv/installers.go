@@ -2,6 +2,7 @@ package pyenv
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
@@ -18,18 +19,18 @@ type installer struct {
 // Installers names the programs on PATH that can make an environment, in the order that they are tried.
 func Installers(ctx context.Context) []string {
 	var names []string
-	for _, in := range findInstallers(ctx) {
+	for _, in := range findInstallers(ctx, oldestMinor) {
 		names = append(names, in.name)
 	}
 	return names
 }
 
-func findInstallers(ctx context.Context) []installer {
+func findInstallers(ctx context.Context, minor int) []installer {
 	var found []installer
 	if uv, err := exec.LookPath("uv"); err == nil {
 		found = append(found, withUV(uv))
 	}
-	if python := findPython(ctx); python != "" {
+	if python := findPython(ctx, minor); python != "" {
 		found = append(found, withVenv(python))
 	}
 	for _, name := range []string{"micromamba", "mamba", "conda"} {
@@ -42,8 +43,8 @@ func findInstallers(ctx context.Context) []installer {
 
 // findPython returns the real path of an interpreter that is new enough, or "".
 // It prefers one that can install pip, which Debian's lacks without python3-venv.
-func findPython(ctx context.Context) string {
-	const version = "import sys; assert sys.version_info >= (3, 10); print(sys.executable)"
+func findPython(ctx context.Context, minor int) string {
+	version := fmt.Sprintf("import sys; assert sys.version_info >= (3, %d); print(sys.executable)", minor)
 	for _, check := range []string{"import ensurepip; " + version, version} {
 		for _, name := range []string{"python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "python3.10"} {
 			if out, err := proc.Command(ctx, name, "-I", "-c", check).Output(); err == nil {
@@ -56,7 +57,7 @@ func findPython(ctx context.Context) string {
 
 func withUV(uv string) installer {
 	return installer{"uv", func(ctx context.Context, env Env, spec Spec) error {
-		if err := env.run(ctx, uv, "venv", "--no-project", "--python", ">=3.10", string(env)); err != nil {
+		if err := env.run(ctx, uv, "venv", "--no-project", "--python", fmt.Sprint(">=3.", spec.Minor), string(env)); err != nil {
 			return err
 		}
 		return installChoices(ctx, env, spec, uv, "pip", "install", "--python", env.Python())

@@ -16,14 +16,18 @@ import (
 	"strings"
 
 	"beliefscope/internal/home"
+	"beliefscope/internal/output"
 	"beliefscope/internal/proc"
 )
 
 // ErrNoPython means that nothing on PATH can make an environment.
-var ErrNoPython = errors.New("no Python 3.10 or newer was found on PATH: " +
-	"install Python, uv (https://docs.astral.sh/uv/) or micromamba, then run this command again")
+var ErrNoPython = errors.New("no Python that is new enough was found on PATH: " +
+	"install one, load a cluster's module, or install uv (https://docs.astral.sh/uv/) or micromamba, then run this command again")
 
-// Spec describes an environment. Changing any field gives a new one.
+// oldestMinor is the x of the oldest Python 3.x that any environment can use.
+const oldestMinor = 10
+
+// Spec describes an environment. Changing any field but Minor gives a new one.
 type Spec struct {
 	// Name is a word for the folder and for messages, such as "jupyterlab".
 	Name string
@@ -34,6 +38,8 @@ type Spec struct {
 	Conda []string
 	// Imports are modules that must import for an installation to count.
 	Imports []string
+	// Minor asks for Python 3.Minor or newer. The default is 3.10.
+	Minor int
 }
 
 // Env is the folder of an environment.
@@ -42,7 +48,7 @@ type Env string
 // Python returns the path of the environment's interpreter.
 func (e Env) Python() string { return filepath.Join(string(e), "bin", "python") }
 
-// Environ returns this process's variables, less those that would make the
+// Environ returns this process's variables, without those that would make the
 // interpreter load packages from outside the environment.
 func (e Env) Environ() []string {
 	var vars []string
@@ -65,7 +71,7 @@ func (e Env) ready() bool {
 
 // Find returns the place of the environment and whether it is ready. It changes nothing.
 func Find(spec Spec) (env Env, ready bool, err error) {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", spec))
+	sum := sha256.Sum256(fmt.Appendf(nil, "{%q %q %q %q}", spec.Name, spec.Choices, spec.Conda, spec.Imports))
 	dir, err := home.Dir("python", fmt.Sprintf("%s-%x", spec.Name, sum[:4]))
 	return Env(dir), err == nil && Env(dir).ready(), err
 }
@@ -86,9 +92,10 @@ func Ensure(ctx context.Context, spec Spec, progress io.Writer) (Env, error) {
 		return env, nil
 	}
 
-	installers := findInstallers(ctx)
+	spec.Minor = max(spec.Minor, oldestMinor)
+	installers := findInstallers(ctx, spec.Minor)
 	if len(installers) == 0 {
-		return "", errors.Join(ctx.Err(), ErrNoPython)
+		return "", errors.Join(ctx.Err(), fmt.Errorf("%s needs Python 3.%d or newer, and %w", spec.Name, spec.Minor, ErrNoPython))
 	}
 	var failures []error
 	for _, in := range installers {
@@ -104,8 +111,8 @@ func Ensure(ctx context.Context, spec Spec, progress io.Writer) (Env, error) {
 		fmt.Fprintf(progress, "That did not work with %s.\n", in.name)
 		failures = append(failures, fmt.Errorf("  with %s: %w", in.name, err))
 	}
-	return "", fmt.Errorf("could not install %s; check the network, or install uv or micromamba, and run this command again:\n%w",
-		spec.Name, errors.Join(failures...))
+	return "", fmt.Errorf("could not install %s, which needs Python 3.%d or newer and a way to its packages; mend a cause below, and run this command again:\n%w",
+		spec.Name, spec.Minor, errors.Join(failures...))
 }
 
 func build(ctx context.Context, env Env, spec Spec, in installer) error {
@@ -119,7 +126,7 @@ func build(ctx context.Context, env Env, spec Spec, in installer) error {
 	if err := env.run(ctx, env.Python(), "-c", "import "+strings.Join(imports, ", ")); err != nil {
 		return err
 	}
-	return os.WriteFile(env.marker(), []byte(in.name+"\n"), 0o644)
+	return output.WriteFile(env.marker(), []byte(in.name+"\n"), 0o644)
 }
 
 // run runs a program away from the user's folder, whose files could shadow a

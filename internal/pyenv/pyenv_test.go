@@ -97,3 +97,22 @@ func TestRecoversFromInterruption(t *testing.T) {
 		t.Error("the half-made environment was kept")
 	}
 }
+
+func TestAnOldPythonIsPassedOver(t *testing.T) {
+	dir := emptyHome(t)
+	spec := testSpec
+	spec.Minor = 11
+	old := `case "$*" in *"(3, 10)"*) echo "$0";; *) exit 1;; esac`
+	onPath(t, map[string]string{"python3": old})
+	if _, err := Ensure(t.Context(), spec, io.Discard); !errors.Is(err, ErrNoPython) || !strings.Contains(err.Error(), "3.11") {
+		t.Errorf("with only Python 3.10: %v", err)
+	}
+	onPath(t, map[string]string{
+		"python3": old, "uv": `echo "$*" >> "$BELIEFSCOPE_HOME/log"; exit 1`,
+		"python3.12": `case "$1" in -I) echo "$0";; *) echo "venv by 3.12" >> "$BELIEFSCOPE_HOME/log"; exit 1;; esac`,
+	})
+	_, err := Ensure(t.Context(), spec, io.Discard)
+	if log, _ := os.ReadFile(filepath.Join(dir, "log")); !strings.Contains(string(log), ">=3.11") || !strings.Contains(string(log), "venv by 3.12") {
+		t.Errorf("the installers ran as %q (%v)", log, err)
+	}
+}
