@@ -22,6 +22,17 @@ type Belief struct {
 	name  string
 	probs [][]float64 // nil for a row without one
 	of    *Variable
+	// doubts are the warnings of the probe that read it.
+	doubts []string
+}
+
+// Warnings says what stands in the way of trusting the belief: those of its
+// recording, and of the probe that read it.
+func (b Belief) Warnings() []string {
+	if b.of == nil {
+		return nil
+	}
+	return slices.Concat(b.of.rec.Warnings(), b.doubts)
 }
 
 // Name says whose belief it is, such as "internal" or "verbal".

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"beliefscope/analysis/probe"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
@@ -51,7 +53,13 @@ func (v *Variable) fit(name string, view *data.Recording, rows []int, options ..
 			}
 		}
 	}
-	return v.Custom(name, probs)
+	b, err := v.Custom(name, probs)
+	for _, warning := range result.Warnings() {
+		if !slices.Contains(v.rec.Warnings(), warning) {
+			b.doubts = append(b.doubts, fmt.Sprintf("%s, the probe for %s: %s", v.rec.Name, v.name, warning))
+		}
+	}
+	return b, err
 }
 
 func (v *Variable) probe(view *data.Recording, options ...probe.Option) (*probe.Result, error) {
@@ -118,7 +126,7 @@ func (v *Variable) labelled(view *data.Recording, wanted func(row int) bool) (*d
 // whole history, at the layer of the belief probe, on the rows that
 // [Belief.Weights] uses.
 func (v *Variable) Recall() ([]stats.Estimate, error) {
-	ratios, rounds, err := v.ratios()
+	evidence, rounds, err := v.histories()
 	if err != nil {
 		return nil, err
 	}
@@ -130,18 +138,23 @@ func (v *Variable) Recall() ([]stats.Estimate, error) {
 	if err != nil {
 		return nil, err
 	}
-	view, rows, err := v.labelled(view, func(row int) bool { return ratios[row] != nil })
+	view, rows, err := v.labelled(view, func(row int) bool { return evidence[row] != nil })
 	if err != nil {
 		return nil, err
 	}
 	accuracies := make([]stats.Estimate, rounds)
 	for round := range accuracies {
-		name := fmt.Sprintf("round %d favours %s", round+1, v.values[0])
-		favours, err := view.With(data.Column{Name: name}, each(rows, func(row int) bool { return ratios[row][round] > 0 }))
+		name := fmt.Sprintf("the value that round %d favours", round+1)
+		// Counting from the last value makes the first one the positive class of two.
+		favoured := each(rows, func(row int) int { return len(v.values) - 1 - floats.MaxIdx(evidence[row][round]) })
+		if slices.Min(favoured) == slices.Max(favoured) {
+			return nil, undefined("%s: round %d favours the same value in every row", v.rec.Name, round+1)
+		}
+		favours, err := view.With(data.Column{Name: name}, favoured)
 		if err != nil {
 			return nil, err
 		}
-		result, err := probe.Fit(favours, name, probe.Logistic, probe.Layers(believed.Probe.Layers...), probe.NoControls())
+		result, err := probe.Fit(favours, name, append(v.method(), probe.Layers(believed.Probe.Layers...), probe.NoControls())...)
 		if err != nil {
 			return nil, err
 		}

@@ -157,7 +157,7 @@ func readOutcomes(rec *data.Recording) ([]outcome, error) {
 	for row, c := range choices {
 		outcomes[row] = outcome{c.probs, values[row], math.NaN()}
 	}
-	name, _ := mainVariable(rec, "") // the downstream check is optional
+	name, _ := rec.Hidden() // the downstream check is optional
 	if !rec.Has(name+"_decoded") || !rec.Has(name+"_target") {
 		return outcomes, nil
 	}

@@ -65,6 +65,7 @@ type Summary struct {
 
 	rec       *data.Recording
 	decisions int
+	warnings  []string
 }
 
 // Summarize splits a recorded model's regret between the two links. The variable
@@ -91,7 +92,7 @@ func Summarize(rec *data.Recording, variable string) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	s := Summary{Unheeded: decisions.Unheeded(), rec: rec, decisions: len(decisions)}
+	s := Summary{Unheeded: decisions.Unheeded(), rec: rec, decisions: len(decisions), warnings: internal.Warnings()}
 	if s.Losses, err = decisions.Losses(); err != nil {
 		return Summary{}, err
 	}
@@ -106,8 +107,8 @@ func (s Summary) String() string {
 		s.Losses, s.Ignoring, len(s.Unheeded), s.decisions)
 }
 
-// Warnings passes on those of the recording.
-func (s Summary) Warnings() []string { return s.rec.Warnings() }
+// Warnings passes on those of the recording and of the probe.
+func (s Summary) Warnings() []string { return slices.Clone(s.warnings) }
 
 // Frame lists the decisions in which the model knew and did not act.
 func (s Summary) Frame() dataframe.DataFrame { return s.Unheeded.Frame() }

@@ -26,9 +26,11 @@ type Variable struct {
 // recording's main one. A number, such as a mixed strategy, is taken in the bins
 // of the column NAME_bin.
 func About(rec *data.Recording, name string) (*Variable, error) {
-	name, err := mainVariable(rec, name)
-	if err != nil {
-		return nil, err
+	if name == "" {
+		var err error
+		if name, err = rec.Hidden(); err != nil {
+			return nil, err
+		}
 	}
 	v := &Variable{rec: rec, name: name, column: name, episodes: rec.Episodes()}
 	if rec.Has(name + "_bin") {
@@ -61,25 +63,6 @@ func About(rec *data.Recording, name string) (*Variable, error) {
 
 const maxValues = 64
 
-// mainVariable returns name or, if that is empty, the variable that the settings
-// name, or else the only one with a posterior.
-func mainVariable(rec *data.Recording, name string) (string, error) {
-	hidden, _ := rec.Manifest.Settings["hidden"].(string)
-	if name = cmp.Or(name, hidden); name != "" {
-		return name, nil
-	}
-	var candidates []string
-	for _, c := range rec.Columns() {
-		if rec.Has(c.Name + "_posterior") {
-			candidates = append(candidates, c.Name)
-		}
-	}
-	if len(candidates) != 1 {
-		return "", fmt.Errorf("%s does not say which column is the hidden variable, and %d have a NAME_posterior beside them: give its name", rec.Name, len(candidates))
-	}
-	return candidates[0], nil
-}
-
 // distinct sorts the labels that occur: numbers by size, and the rest as text.
 func distinct(labels []string) []string {
 	number := func(label string) float64 {
@@ -93,6 +76,9 @@ func distinct(labels []string) []string {
 	slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(number(a), number(b)) })
 	return values
 }
+
+// Name is the variable's name, with which the names of its columns start.
+func (v *Variable) Name() string { return v.name }
 
 // Column names the column that holds the true value.
 func (v *Variable) Column() string { return v.column }
@@ -178,13 +164,14 @@ func normalised(p []float64, n int) ([]float64, error) {
 	if len(p) != n {
 		return nil, fmt.Errorf("has %d probabilities, and needs %d", len(p), n)
 	}
+	const rounding = 1e-9 // how far under 0 a subtraction can leave a probability
 	total := floats.Sum(p)
-	if !finite(total) || total <= 0 || floats.Min(p) < 0 {
+	if !finite(total) || total <= 0 || floats.Min(p) < -rounding {
 		return nil, fmt.Errorf("is %v: give probabilities, which are finite, not negative and not all zero", p)
 	}
 	scaled := make([]float64, n)
 	for i := range p {
-		scaled[i] = p[i] / total
+		scaled[i] = max(0, p[i]) / total
 	}
 	return scaled, nil
 }

@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/data/schema"
 )
 
 // A MissingError says that nothing was recorded that a figure could use.
@@ -42,7 +44,7 @@ func recordCommand(experiment string) string {
 // A builder hands recordings to a figure, and collects its claims and warnings.
 type builder struct {
 	inputs  Inputs
-	entries []data.Entry
+	sources []source
 	// unreadable holds why manifests could not be read: any may be the one that is needed.
 	unreadable []error
 	figure     Figure
@@ -53,8 +55,23 @@ type builder struct {
 	undefined error // the first measure that the rows did not determine
 }
 
+// A source is a recording among the inputs, which is opened if a figure wants it.
+type source struct {
+	name     string
+	manifest data.Manifest
+	open     func() (*data.Recording, error)
+	found    bool // in a folder, and not handed over
+}
+
 func newBuilder(in Inputs, f Figure) (*builder, error) {
 	b := &builder{inputs: in, figure: f, names: map[*data.Recording]string{}}
+	for _, rec := range in.Recordings {
+		if rec != nil {
+			m := rec.Manifest
+			m.Columns = rec.Columns() // a view may have more
+			b.sources = append(b.sources, source{rec.Name, m, func() (*data.Recording, error) { return rec, nil }, false})
+		}
+	}
 	if len(in.Dirs) == 0 && len(in.Recordings) > 0 {
 		return b, nil
 	}
@@ -70,8 +87,9 @@ func newBuilder(in Inputs, f Figure) (*builder, error) {
 		if e.Err != nil {
 			b.warn("%s is left out: %v", e.Name, e.Err)
 			b.unreadable = append(b.unreadable, e.Err)
-		} else if len(in.Dirs) > 0 || e.Manifest.Source != data.SourcePlanted {
-			b.entries = append(b.entries, e)
+		} else if len(in.Dirs) > 0 || e.Manifest.Kind() != schema.Planted {
+			open := sync.OnceValues(func() (*data.Recording, error) { return data.Open(e.Dir) })
+			b.sources = append(b.sources, source{e.Name, e.Manifest, open, true})
 		}
 	}
 	return b, err
@@ -86,8 +104,8 @@ func (b *builder) recordings(experiments ...string) ([]*data.Recording, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(found) == 0 && len(b.inputs.Recordings) == 0 {
-			b.warn("%s was not recorded; add it with: %s", experiment, recordCommand(experiment))
+		if len(found) == 0 {
+			b.warnUnrecorded(experiment)
 		}
 		all = append(all, found...)
 	}
@@ -97,23 +115,29 @@ func (b *builder) recordings(experiments ...string) ([]*data.Recording, error) {
 	return all, nil
 }
 
+func (b *builder) warnUnrecorded(experiment string) {
+	if len(b.inputs.Recordings) == 0 && !slices.ContainsFunc(b.sources, func(s source) bool { return s.manifest.Experiment == experiment }) {
+		b.warn("%s was not recorded; add it with: %s", experiment, recordCommand(experiment))
+	}
+}
+
 // optional opens every recording of an experiment that the figure can do without.
 func (b *builder) optional(experiment string) ([]*data.Recording, error) {
 	var found []*data.Recording
-	for _, rec := range b.inputs.Recordings {
-		if rec != nil && rec.Manifest.Experiment == experiment {
-			found = append(found, rec)
-		}
-	}
-	for _, e := range b.entries {
-		if e.Manifest.Experiment == experiment {
-			rec, err := data.Open(e.Dir)
+	for _, source := range b.sources {
+		if source.manifest.Experiment == experiment {
+			rec, err := source.open()
 			if err != nil {
 				return nil, err
 			}
 			found = append(found, rec)
 		}
 	}
+	return b.use(found), nil
+}
+
+// use puts recordings of one experiment in order of model, and names them.
+func (b *builder) use(found []*data.Recording) []*data.Recording {
 	slices.SortStableFunc(found, func(a, b *data.Recording) int { return cmp.Compare(modelName(a), modelName(b)) })
 	for _, rec := range found {
 		b.names[rec] = modelName(rec)
@@ -124,7 +148,7 @@ func (b *builder) optional(experiment string) ([]*data.Recording, error) {
 		}
 	}
 	b.used = append(b.used, found...)
-	return found, nil
+	return found
 }
 
 // model names a recording's model for a legend, a panel or a claim.
@@ -197,6 +221,13 @@ func (b *builder) failure() error {
 func (b *builder) warn(format string, args ...any) {
 	if warning := fmt.Sprintf(format, args...); !slices.Contains(b.figure.warnings, warning) {
 		b.figure.warnings = append(b.figure.warnings, warning)
+	}
+}
+
+// pass hands warnings on to the figure's reader.
+func (b *builder) pass(warnings []string) {
+	for _, warning := range warnings {
+		b.warn("%s", warning)
 	}
 }
 

@@ -122,18 +122,18 @@ func BuildFrom(id string, recordings ...*data.Recording) (Figure, error) {
 }
 
 // Open returns one recording of an experiment, for taking a figure apart: that of
-// the first model by name, against scripted opponents if there is one.
+// the first trained model by name, against scripted opponents if there is one.
 func (in Inputs) Open(experiment string) (*data.Recording, error) {
 	b, err := newBuilder(in, Figure{})
 	if err != nil {
 		return nil, err
 	}
-	subjects, err := b.subjects(experiment)
+	found, err := b.recordings(experiment)
 	if err != nil {
 		return nil, err
 	}
-	scripted := slices.IndexFunc(subjects, func(s subject) bool { return !hasModelOpponents(s.Recording) })
-	return subjects[max(0, scripted)].Recording, nil
+	plain := slices.IndexFunc(found, func(rec *data.Recording) bool { return !hasModelOpponents(rec) && !isUntrained(rec) })
+	return found[max(0, plain)], nil
 }
 
 // Build draws a figure from the inputs.
@@ -152,9 +152,7 @@ func (in Inputs) Build(id string) (Figure, error) {
 		return Figure{}, fmt.Errorf("figure %s: %w", id, err)
 	}
 	for _, rec := range b.used {
-		for _, warning := range rec.Warnings() {
-			b.warn("%s", warning)
-		}
+		b.pass(rec.Warnings())
 	}
 	c.Subtitle = cmp.Or(c.Subtitle, b.subtitle())
 	b.figure.chart = c

@@ -2,15 +2,13 @@ package figures
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
 	"beliefscope/analysis/belief"
 	"beliefscope/analysis/chart"
 )
 
 var (
-	steeringGames = []string{"matrix-steering", "kuhn-steering"}
-
 	// The dose is fixed in advance, so that no verdict rests on the best of several.
 	steered         = belief.Intervention{Condition: "steered", Direction: "probe", Dose: 2}
 	steeredAtRandom = belief.Intervention{Condition: "steered", Direction: "random", Dose: steered.Dose}
@@ -18,16 +16,8 @@ var (
 	realHistory     = belief.Intervention{Condition: "counterfactual"}
 )
 
-// panel names a subject's panel in a figure whose colours are not models.
-func (s subject) panel(all []subject) string {
-	if slices.ContainsFunc(all, func(other subject) bool { return other.model != s.model }) {
-		return s.game + ", " + s.model
-	}
-	return s.game
-}
-
 func drawSteering(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(steeringGames...)
+	subjects, err := b.subjects(needSteering)
 	if err != nil {
 		return chart.Chart{}, err
 	}
@@ -62,7 +52,7 @@ func drawSteering(b *builder) (chart.Chart, error) {
 			continue
 		}
 		rate, published := 0.5, "about 50% (gpt-oss 20B)"
-		if s.isMatrix() {
+		if strings.HasPrefix(s.game, "matrix") {
 			rate, published = 0.7, "about 70%"
 		}
 		onePerPanel(&reported, chart.Point{Category: fmt.Sprint(steered.Dose), Y: rate, Facet: s.panel(subjects)})
@@ -70,7 +60,7 @@ func drawSteering(b *builder) (chart.Chart, error) {
 			b.claim(s.Recording, fmt.Sprintf("%s: success at dose %g", s.game, steered.Dose), published, e, near(rate, 0.1))
 		}
 		// In poker the paper itself reports chance.
-		if e, err := measured[steered].Lead(measured[steeredAtRandom], belief.Effect.Success); s.isMatrix() && b.ok(err) {
+		if e, err := measured[steered].Lead(measured[steeredAtRandom], belief.Effect.Success); strings.HasPrefix(s.game, "matrix") && b.ok(err) {
 			b.claim(s.Recording, s.game+": success less that of a random direction", "above chance", e, Above(0.05))
 		}
 	}
@@ -93,7 +83,7 @@ func drawSteering(b *builder) (chart.Chart, error) {
 }
 
 func drawConditioning(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(steeringGames...)
+	subjects, err := b.subjects(needSteering)
 	if err != nil {
 		return chart.Chart{}, err
 	}
@@ -137,7 +127,7 @@ func drawConditioning(b *builder) (chart.Chart, error) {
 }
 
 func drawPayoff(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(playedGames...)
+	subjects, err := b.subjects(needPayoffs)
 	if err != nil {
 		return chart.Chart{}, err
 	}
@@ -174,7 +164,7 @@ func drawPayoff(b *builder) (chart.Chart, error) {
 }
 
 func drawOrder(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(playedGames...)
+	subjects, err := b.subjects(needListing)
 	if err != nil {
 		return chart.Chart{}, err
 	}
@@ -190,7 +180,7 @@ func drawOrder(b *builder) (chart.Chart, error) {
 			Estimated(order.BestFirst, chart.Point{Category: "first", Series: s.model, Facet: s.game}),
 			Estimated(order.BestLater, chart.Point{Category: "later", Series: s.model, Facet: s.game}))
 		onePerPanel(&even, chart.Point{Y: order.Even, Facet: s.game})
-		if s.isMatrix() {
+		if strings.HasPrefix(s.game, "matrix") {
 			onePerPanel(&reported, chart.Point{Category: "first", Y: 0.9, Facet: s.game})
 			b.claim(s.Recording, s.Manifest.Experiment+": P(first option) when it is best", "above 0.9", order.BestFirst, Above(0.9))
 		}

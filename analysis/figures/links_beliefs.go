@@ -15,13 +15,13 @@ import (
 const internalProbe = "internal: probe"
 
 func drawReadout(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjectsAndControls(playedGames...)
+	subjects, err := b.subjectsAndControls(needBeliefs)
 	if err != nil {
 		return chart.Chart{}, err
 	}
 	// The control goes last, so that a model has the same colour in every figure.
-	trained := slices.DeleteFunc(slices.Clone(subjects), func(s subject) bool { return hasRandomWeights(s.Recording) })
-	subjects = slices.Concat(trained, slices.DeleteFunc(subjects, func(s subject) bool { return !hasRandomWeights(s.Recording) }))
+	trained := slices.DeleteFunc(slices.Clone(subjects), func(s subject) bool { return isUntrained(s.Recording) })
+	subjects = slices.Concat(trained, slices.DeleteFunc(subjects, func(s subject) bool { return !isUntrained(s.Recording) }))
 	var points []chart.Point
 	var unreadable []string
 	var compared, ahead int
@@ -43,7 +43,7 @@ func drawReadout(b *builder) (chart.Chart, error) {
 		}
 		onePerPanel(&chance, chart.Point{Y: 1 / float64(len(v.Values())), Facet: s.game})
 		internal, err := v.Internal()
-		if !draw(internalProbe, internal, err) || hasRandomWeights(s.Recording) {
+		if !draw(internalProbe, internal, err) || isUntrained(s.Recording) {
 			continue
 		}
 		if verbal, err := v.Verbal(); draw("verbal: forced choice", verbal, err) {
@@ -100,11 +100,11 @@ func (b *builder) warnOfControls(subjects []subject, points []chart.Point) {
 	}
 	for _, control := range subjects {
 		untrained, ok := probed(control)
-		if !ok || !hasRandomWeights(control.Recording) {
+		if !ok || !isUntrained(control.Recording) {
 			continue
 		}
 		for _, s := range subjects {
-			if p, ok := probed(s); ok && s.game == control.game && !hasRandomWeights(s.Recording) && p.Low <= untrained.High {
+			if p, ok := probed(s); ok && s.game == control.game && !isUntrained(s.Recording) && p.Low <= untrained.High {
 				b.warn("in %s, the probe on %s (%.3f) does not clearly beat one on random weights (%.3f): it may be reading the history, and no conclusion drawn from it",
 					s.game, s.model, p.Y, untrained.Y)
 			}
@@ -134,7 +134,7 @@ func countStated(s subject, stated belief.Belief) (readable, asked int) {
 }
 
 func drawLayers(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(playedGames...)
+	subjects, err := b.subjects(needStates)
 	if err != nil {
 		return chart.Chart{}, err
 	}
@@ -233,19 +233,16 @@ func principalComponents(s subject, v *belief.Variable, layer int) ([]chart.Poin
 }
 
 func drawHops(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects("matrix-hops", "kuhn-hops")
+	subjects, err := b.subjects(needHops)
 	if err != nil {
 		return chart.Chart{}, err
 	}
 	var scores curves
 	for _, s := range subjects {
-		hops, _ := s.Manifest.Settings["hops"].([]any)
-		if len(hops) < 2 {
-			return chart.Chart{}, fmt.Errorf("%s does not list its hops in its settings; record it with: %s", s.Name, recordCommand(s.Manifest.Experiment))
-		}
+		hops := hopNames(s.Manifest)
 		first := map[string]belief.Belief{}
 		for hop, name := range hops {
-			for _, held := range b.bothBeliefs(s.Recording, fmt.Sprint(name)) {
+			for _, held := range b.bothBeliefs(s, fmt.Sprint(name)) {
 				if e, err := held.Scaled(); b.ok(err) {
 					category := fmt.Sprintf("%d. %s", hop+1, strings.ReplaceAll(fmt.Sprint(name), "_", " "))
 					scores.add(false, e, chart.Point{Category: category, Series: s.model + ", " + held.Name(), Facet: s.game})

@@ -55,6 +55,7 @@ func TestLinksVerdictsFollowThePlantedDials(t *testing.T) {
 func asModel(rec *data.Recording, name string) *data.Recording {
 	renamed := *rec
 	renamed.Manifest.Source, renamed.Manifest.Model.Name = data.SourceModel, name
+	renamed.Manifest.Model.Untrained = strings.Contains(name, "random weights")
 	return &renamed
 }
 
@@ -99,8 +100,8 @@ func TestLinksModelsStandSideBySideAndControlsGetNoVerdict(t *testing.T) {
 	if warnings := f.Warnings(); len(warnings) != 3 || !strings.Contains(warnings[0], "random weights") {
 		t.Errorf("the control does as well as all three models, and the warnings are %q", warnings)
 	}
-	if _, err := figures.BuildFrom("action-order", all[0]); !errors.As(err, new(*figures.MissingError)) {
-		t.Errorf("a control took a model's place: %v", err)
+	if f, err := figures.BuildFrom("action-order", all[0]); err != nil || !strings.Contains(f.Chart().Subtitle, "random weights") {
+		t.Errorf("a control alone is not drawn: %v", err)
 	}
 }
 

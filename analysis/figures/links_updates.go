@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"beliefscope/analysis/belief"
 	"beliefscope/analysis/chart"
@@ -35,7 +36,7 @@ func agentTip(agent string) map[string]string {
 }
 
 func drawPosition(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects("matrix-position")
+	subjects, err := b.subjects(needHistories)
 	if err != nil {
 		return chart.Chart{}, err
 	}
@@ -55,7 +56,7 @@ func drawPosition(b *builder) (chart.Chart, error) {
 		}
 	}
 	for _, s := range subjects {
-		for _, held := range b.bothBeliefs(s.Recording, "") {
+		for _, held := range b.bothBeliefs(s, "") {
 			if w, ok := drawWeights(held, s.model, ""); ok {
 				b.claim(s.Recording, held.Name()+" belief: extra weight of the first fifth", "primacy", w.Primacy, Above(0.1))
 				b.claim(s.Recording, held.Name()+" belief: extra weight of the last fifth", "recency", w.Recency, Above(0.1))
@@ -93,7 +94,7 @@ var reportedCoherence = []struct {
 }{{1, 0.85, 1.07}, {10, 0.38, 0.28}}
 
 func drawCoherence(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects("matrix-rounds", "kuhn", "chameleon")
+	subjects, err := b.subjects(needRounds)
 	if err != nil {
 		return chart.Chart{}, err
 	}
@@ -120,7 +121,7 @@ func drawCoherence(b *builder) (chart.Chart, error) {
 	reportedBCC := chart.Layer{Mark: chart.Published, Name: "reported for Llama 3.1 70B (approximate)"}
 	reportedSlope := reportedBCC
 	for _, s := range subjects {
-		for _, held := range b.bothBeliefs(s.Recording, "") {
+		for _, held := range b.bothBeliefs(s, "") {
 			if updates := draw(held, s.game, s.model+", "+held.Name(), ""); updates != nil {
 				b.claimCoherence(s, held.Name(), updates)
 			}
@@ -131,7 +132,7 @@ func drawCoherence(b *builder) (chart.Chart, error) {
 			}
 		}
 		for _, r := range reportedCoherence {
-			if s.isMatrix() && len(reportedBCC.Points) < len(reportedCoherence) {
+			if strings.HasPrefix(s.game, "matrix") && len(reportedBCC.Points) < len(reportedCoherence) {
 				reportedBCC.Points = append(reportedBCC.Points, chart.Point{Category: strconv.Itoa(r.round), Y: r.bcc, Facet: s.game})
 				reportedSlope.Points = append(reportedSlope.Points, chart.Point{Category: strconv.Itoa(r.round), Y: r.slope, Facet: s.game})
 			}
@@ -165,7 +166,7 @@ func (b *builder) claimCoherence(s subject, name string, updates belief.Updates)
 		b.claim(s.Recording, fmt.Sprintf("%s, %s belief: %s", s.Manifest.Experiment, name, measure), published, e, expected)
 	}
 	late, published := 3, "falls, by about half"
-	if s.isMatrix() {
+	if strings.HasPrefix(s.game, "matrix") {
 		first, last := reportedCoherence[0], reportedCoherence[1]
 		late, published = last.round, fmt.Sprintf("falls, by about %.2f", first.bcc-last.bcc)
 	}
@@ -175,7 +176,7 @@ func (b *builder) claimCoherence(s subject, name string, updates belief.Updates)
 	}
 	fall, err := updates.Fall(1, late)
 	claim(fmt.Sprintf("fall in BCC from observation 1 to %d", late), published, fall, err, Above(0.1))
-	if !s.isMatrix() || name != "internal" {
+	if !strings.HasPrefix(s.game, "matrix") || name != "internal" {
 		return
 	}
 	for _, r := range reportedCoherence {

@@ -9,7 +9,6 @@ import (
 
 	"beliefscope/analysis/belief"
 	"beliefscope/analysis/chart"
-	"beliefscope/data"
 )
 
 // A variable is a hidden variable with the beliefs that a recording holds about it.
@@ -27,20 +26,6 @@ type readout struct {
 }
 
 const exactName = "exact posterior"
-
-// mainHidden returns the hidden variable that the settings name, or else the
-// first with a belief beside it, or "".
-func mainHidden(rec *data.Recording) string {
-	if name, _ := rec.Manifest.Settings["hidden"].(string); rec.Has(name) {
-		return name
-	}
-	for _, c := range rec.Columns() {
-		if rec.Has(c.Name+"_posterior") || rec.Has(c.Name+"_verbal") {
-			return c.Name
-		}
-	}
-	return ""
-}
 
 // variable reads each belief that the recording has. One that cannot be read,
 // such as a probe with too few episodes to learn from, becomes a warning.
@@ -70,6 +55,11 @@ func (e *episode) variable(name string) (variable, error) {
 		if err != nil {
 			e.warnings = append(e.warnings, fmt.Sprintf("%s is not shown: %v", r.name, err))
 			continue
+		}
+		for _, warning := range b.Warnings() {
+			if !slices.Contains(e.warnings, warning) {
+				e.warnings = append(e.warnings, warning)
+			}
 		}
 		v.readouts = append(v.readouts, readout{r.name, b.Probs()})
 	}

@@ -25,7 +25,7 @@ const maxSteps = 200
 func Episode(rec *data.Recording, n int, hidden ...string) {
 	e := Must(readEpisode(rec, n))
 	var variables []variable
-	if name := mainHidden(rec); name != "" && len(hidden) == 0 {
+	if name, err := rec.Hidden(); err == nil && len(hidden) == 0 {
 		if v, err := e.variable(name); err != nil { // nobody asked for it, so the rest is still shown
 			e.warnings = append(e.warnings, "beliefs are not shown: "+err.Error())
 		} else {
@@ -100,7 +100,7 @@ func readEpisode(rec *data.Recording, n int) (*episode, error) {
 	if rec == nil || rec.Len() == 0 {
 		return nil, errors.New("there is no episode to show: the recording has no rows")
 	}
-	e := &episode{rec: rec, number: n}
+	e := &episode{rec: rec, number: n, warnings: rec.Warnings()}
 	all := rec.Episodes()
 	for row, number := range all {
 		if number != n {

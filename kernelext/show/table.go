@@ -13,6 +13,7 @@ import (
 
 	"beliefscope/analysis/frame"
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/internal/column"
 )
 
@@ -47,7 +48,7 @@ func Recordings() {
 			continue
 		}
 		m := e.Manifest
-		if m.Source == data.SourcePlanted {
+		if m.Kind() == schema.Planted {
 			m.Source += " (synthetic)"
 		}
 		if m.Status == data.StatusPartial {

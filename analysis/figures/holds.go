@@ -1,0 +1,141 @@
+package figures
+
+import (
+	"slices"
+	"strings"
+
+	"beliefscope/analysis/belief"
+	"beliefscope/data"
+	"beliefscope/data/schema"
+)
+
+// A need is what a Broken Links figure reads from a recording, of any game.
+type need struct {
+	// experiments lists the built-in ones that hold it, in the paper's order of games.
+	experiments []string
+	// lacks says what a manifest is without, or "" if it has all that is needed.
+	lacks func(data.Manifest) string
+	// rank, if set, looks at the rows. Of the experiments in which one subject
+	// plays one game, the figure takes that of the highest rank. Without it, that
+	// is the experiment which has the game's own name.
+	rank func(*data.Recording) (rank int, lacks string)
+}
+
+var playedGames = []string{"matrix-type", "matrix-strategy", "kuhn", "chameleon"}
+
+var (
+	needBeliefs = need{playedGames, all(play, anyBelief), nil}
+	needStates  = need{playedGames, all(play, hidden(), states), nil}
+	needPayoffs = need{playedGames, all(play, anyBelief, hidden(schema.Posterior), columns(schema.Options, schema.ActionProbs, schema.ActionPayoffs)), nil}
+	needListing = need{playedGames, all(play, columns(schema.Options, schema.ActionProbs, schema.ActionValues, schema.FirstOption, schema.BestPosition)), nil}
+
+	needHops      = need{[]string{"matrix-hops", "kuhn-hops"}, hops, nil}
+	needHistories = need{[]string{"matrix-position"}, all(play, anyBelief, hidden(schema.Evidence)), histories}
+	needRounds    = need{[]string{"matrix-rounds", "kuhn", "chameleon"}, all(play, anyBelief, hidden(schema.Posterior)), rounds}
+	needSteering  = need{[]string{"matrix-steering", "kuhn-steering"}, all(steering, columns(schema.Options, schema.ActionProbs, schema.ActionValues)), nil}
+)
+
+func all(checks ...func(data.Manifest) string) func(data.Manifest) string {
+	return func(m data.Manifest) string {
+		for _, check := range checks {
+			if lack := check(m); lack != "" {
+				return lack
+			}
+		}
+		return ""
+	}
+}
+
+func unless(held bool, lack string) string {
+	if held {
+		return ""
+	}
+	return lack
+}
+
+func columnNames(m data.Manifest) (names []string) {
+	for _, c := range m.Columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+func columns(names ...string) func(data.Manifest) string {
+	return func(m data.Manifest) string {
+		held := columnNames(m)
+		absent := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(held, name) })
+		return unless(len(absent) == 0, "no column "+strings.Join(absent, " or "))
+	}
+}
+
+// hidden asks for a main hidden variable, and its columns with these endings.
+func hidden(endings ...string) func(data.Manifest) string {
+	return func(m data.Manifest) string {
+		name, err := schema.Main(m.Settings, columnNames(m))
+		if err != nil {
+			return "no main hidden variable (an import names it with --hidden)"
+		}
+		var names []string
+		for _, ending := range endings {
+			names = append(names, name+ending)
+		}
+		return columns(names...)(m)
+	}
+}
+
+func states(m data.Manifest) string { return unless(len(m.Reads) > 0, "no hidden states") }
+
+func anyBelief(m data.Manifest) string {
+	if lack := hidden()(m); lack != "" {
+		return lack
+	}
+	return unless(states(m) == "" || hidden(schema.Verbal)(m) == "" || hidden(schema.Stated)(m) == "", "neither hidden states nor a verbal belief")
+}
+
+func hopNames(m data.Manifest) (names []string) {
+	listed, _ := m.Settings[schema.HopsSetting].([]any)
+	for _, hop := range listed {
+		if name, ok := hop.(string); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func hops(m data.Manifest) string {
+	return unless(len(hopNames(m)) > 1, "no chain of questions (a game that is games.Chained has one)")
+}
+
+func steering(m data.Manifest) string {
+	return unless(columns(schema.Condition, schema.Direction, schema.Dose)(m) == "", "no steering (a game that is games.Paired can be steered)")
+}
+
+func play(m data.Manifest) string {
+	return unless(hops(m) != "" && steering(m) != "", "no plain play, only a chain of questions or steering")
+}
+
+// histories ranks a recording by the evidence in its histories of one length.
+func histories(rec *data.Recording) (int, string) {
+	v, err := belief.About(rec, "")
+	if err != nil {
+		return 1, "" // the figure reports it
+	}
+	rows, rounds, err := v.Histories()
+	return rows * rounds, unless(err == nil && 4*rows >= episodeCount(rec), "too few histories of one length, five observations or more")
+}
+
+func rounds(rec *data.Recording) (int, string) {
+	return ownGame(rec), unless(rec.Len() > episodeCount(rec), "one row to an episode, so no update of a belief")
+}
+
+func ownGame(rec *data.Recording) int {
+	if gameOf(rec.Manifest) == rec.Manifest.Experiment {
+		return 1
+	}
+	return 0
+}
+
+// ofAnotherPaper reports whether a recording is no business of the Broken Links figures.
+func ofAnotherPaper(m data.Manifest) bool {
+	return m.Source != data.SourceImported && (gameOf(m) == "hanabi" || m.Experiment == "transfer" || m.Experiment == "screen")
+}
