@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"beliefscope/internal/output"
 )
@@ -45,7 +44,7 @@ func Rebuild(dir string, m Manifest, rows iter.Seq2[Row, error], replace bool) e
 		return err
 	}
 	defer lock.Close()
-	defer os.Remove(lock.Path())
+	defer removeLock(lock)
 	old, err := loadCatalog(dir)
 	if err != nil {
 		return err
@@ -66,15 +65,15 @@ func Rebuild(dir string, m Manifest, rows iter.Seq2[Row, error], replace bool) e
 	}
 	switch fresh := w.catalog; {
 	case fresh.sameAs(old):
-		return restore(dir, old.files(), scratch, fresh.files())
+		return cmp.Or(restore(dir, old.files(), scratch, fresh.files()), announce(dir))
 	case !replace:
 		return taken{fmt.Errorf("%s already holds a different recording", dir)}
 	}
-	if err := moveRecording(scratch, dir); err != nil {
+	if err := w.catalog.move(scratch, dir); err != nil {
 		return err
 	}
 	removeFiles(dir, old.files())
-	return nil
+	return announce(dir)
 }
 
 // taken is a message that matches fs.ErrExist.
@@ -139,17 +138,16 @@ func (w *Writer) addAll(rows iter.Seq2[Row, error]) error {
 // staged has fill write into a hidden folder, and moves the files to out only if
 // all went well, so a failure leaves no half-made recording.
 //
-// Files with a recording's names may be in out already, if they turn out to be
-// the very files that fill writes: a killed run or a lost manifest leaves those.
+// The folder must be new or empty, or else hold a damaged or unfinished copy of
+// the very recording that fill writes, which is then made whole.
 func staged(out string, fill func(dir string) error) error {
-	entries, err := os.ReadDir(out)
+	names, err := visibleIn(out)
 	existed := !errors.Is(err, fs.ErrNotExist)
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), ".") })
 	occupied := fmt.Errorf("%s already exists and is not an empty folder; choose another, or remove it first", out)
-	foreign := func(e fs.DirEntry) bool {
-		return !pieceName.MatchString(e.Name()) && !attachmentName.MatchString(e.Name())
-	}
-	if existed && (err != nil || slices.ContainsFunc(entries, foreign)) {
+	foreign := func(name string) bool { return !pieceName.MatchString(name) && !attachmentName.MatchString(name) }
+	old, unread := loadCatalog(out)
+	damaged := unread == nil && errors.Is(verifyAll(out, old.files()), errDamaged)
+	if existed && !damaged && (err != nil || slices.ContainsFunc(names, foreign)) {
 		return occupied
 	}
 	parent := out // an existing folder may be a mount point, or someone's working directory
@@ -168,26 +166,28 @@ func staged(out string, fill func(dir string) error) error {
 	if err := fill(dir); err != nil {
 		return err
 	}
-	if !existed {
-		return os.Rename(dir, out)
+	fresh, err := loadCatalog(dir)
+	switch {
+	case err != nil:
+	case !existed:
+		err = os.Rename(dir, out)
+	case damaged && fresh.sameAs(old):
+		err = restore(out, old.files(), dir, fresh.files())
+	case damaged || slices.ContainsFunc(names, func(name string) bool { return !exists(filepath.Join(dir, name)) }):
+		err = occupied
+	case isRecording(out):
+		err = fmt.Errorf("another process has made a recording in %s meanwhile; choose another folder", out)
+	default:
+		err = fresh.move(dir, out)
 	}
-	if isRecording(out) {
-		return fmt.Errorf("another process has made a recording in %s meanwhile; choose another folder", out)
-	}
-	for _, e := range entries {
-		if !exists(filepath.Join(dir, e.Name())) {
-			return occupied
-		}
-	}
-	return moveRecording(dir, out)
-}
-
-// moveRecording moves the manifest last, which is what makes a folder a recording.
-func moveRecording(from, to string) error {
-	c, err := loadCatalog(from)
 	if err != nil {
 		return err
 	}
+	return announce(out)
+}
+
+// move writes the manifest last, which is what makes a folder a recording.
+func (c *catalog) move(from, to string) error {
 	for _, f := range c.files() {
 		if path := filepath.Join(to, f.Name); exists(path) && f.copyTo(io.Discard, to) != nil {
 			return inTheWay(path)

@@ -12,7 +12,7 @@ import (
 // value's type, that states and prompts belong to rows, and that every state
 // is finite. A partial recording is not an error.
 func Check(ctx context.Context, nameOrPath string) error {
-	dir, err := locate(nameOrPath)
+	dir, _, err := locate(nameOrPath)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func Check(ctx context.Context, nameOrPath string) error {
 }
 
 func checkPromptsFile(dir string, f file, ids []int) error {
-	prompts, err := loadPrompts(dir, f)
+	prompts, err := loadPrompts(dir, f, len(ids))
 	if err != nil {
 		return err
 	}

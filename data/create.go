@@ -25,7 +25,8 @@ const lockName = ".lock"
 // Writer has open. The columns id, episode and step are added to m.
 //
 // On resuming, every file is verified. A damaged piece is dropped, so that its
-// episodes are recorded again; Writer.Warnings tells of it.
+// episodes are recorded again; Writer.Warnings tells of it. A damaged attachment
+// counts as absent until it is attached again; Writer.Damaged names it.
 func Create(dir string, m Manifest) (*Writer, error) {
 	m, err := m.prepared()
 	if err != nil {
@@ -49,6 +50,9 @@ func Create(dir string, m Manifest) (*Writer, error) {
 	case err == nil:
 		err = w.commit(w.catalog)
 	}
+	if err == nil {
+		err = announce(dir)
+	}
 	if err != nil {
 		w.lock.Close()
 		return nil, err
@@ -64,6 +68,13 @@ func lockFolder(dir string) (*flock.Flock, error) {
 		return nil, fmt.Errorf("%s is being written by another process; wait for it, or give each shard a folder of its own", dir)
 	}
 	return lock, nil
+}
+
+// removeLock leaves a file with content, which is not one of ours.
+func removeLock(lock *flock.Flock) {
+	if info, err := os.Stat(lock.Path()); err == nil && info.Size() == 0 {
+		os.Remove(lock.Path())
+	}
 }
 
 // existing returns the recording that m would resume, or nil if dir is unused.
@@ -106,7 +117,7 @@ func (w *Writer) resume(old catalog) error {
 		if err != nil {
 			return err
 		}
-		rows, err := loadRows(w.dir, p, w.splitter)
+		rows, err := loadRows(w.dir, p, w.splitter, maxRows-next.Rows)
 		if err != nil {
 			return err
 		}
@@ -117,6 +128,13 @@ func (w *Writer) resume(old catalog) error {
 			w.episodes[episode] = true
 		}
 		next.Pieces, next.Rows = append(next.Pieces, p), next.Rows+len(rows)
+	}
+	for _, name := range sortedKeys(old.Attachments) {
+		if err := old.Attachments[name].copyTo(io.Discard, w.dir); errors.Is(err, errDamaged) {
+			w.damaged = append(w.damaged, name)
+		} else if err != nil {
+			return err
+		}
 	}
 	next.Recorded = len(w.episodes)
 	w.catalog = next

@@ -172,7 +172,7 @@ func TestFrame(t *testing.T) {
 
 func TestOpenByName(t *testing.T) {
 	t.Chdir(t.TempDir())
-	t.Setenv(pathVariable, "nowhere"+string(os.PathListSeparator)+filepath.Dir(record(t, sampleManifest(1), 0)))
+	t.Setenv("BELIEFSCOPE_DATA", "nowhere"+string(os.PathListSeparator)+filepath.Dir(record(t, sampleManifest(1), 0)))
 	ok(t, os.CopyFS("data/recordings/shipped", os.DirFS(record(t, sampleManifest(2), 0, 1))))
 	ok(t, os.MkdirAll("notebooks/papers", 0o777))
 	t.Chdir("notebooks/papers")

@@ -14,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"beliefscope/internal/output"
 )
@@ -85,28 +84,6 @@ func (f file) load(dir string) ([]byte, error) {
 		return nil, err
 	}
 	return buf.Bytes(), nil
-}
-
-// maxText limits what a gzipped file may inflate to.
-const maxText = 1 << 30
-
-// loadText is load for JSON Lines, which may be gzipped.
-func (f file) loadText(dir string) ([]byte, error) {
-	text, err := f.load(dir)
-	if err != nil || !strings.HasSuffix(f.Name, ".gz") {
-		return text, err
-	}
-	reader, err := gzip.NewReader(bytes.NewReader(text))
-	if err == nil {
-		text, err = io.ReadAll(io.LimitReader(reader, maxText+1))
-	}
-	if err != nil {
-		return nil, f.damaged(dir, "damaged: %v", err)
-	}
-	if len(text) > maxText {
-		return nil, f.damaged(dir, "it inflates past the limit of 1 GiB")
-	}
-	return text, nil
 }
 
 // writeFile makes dir/name appear whole or not at all.

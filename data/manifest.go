@@ -2,11 +2,11 @@ package data
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -204,6 +204,9 @@ var blankChecksum = fmt.Sprintf("%064d", 0)
 
 // save replaces manifest.json atomically. This is what commits a piece.
 func (c catalog) save(dir string) error {
+	if err := c.checkSize(); err != nil { // what cannot be opened is not written
+		return err
+	}
 	c.Checksum = blankChecksum
 	c.Pieces = append([]piece{}, c.Pieces...)
 	var buf bytes.Buffer
@@ -222,7 +225,7 @@ func (c catalog) save(dir string) error {
 
 func loadCatalog(dir string) (catalog, error) {
 	path := filepath.Join(dir, manifestName)
-	text, err := os.ReadFile(path)
+	text, err := readManifest(dir)
 	if err != nil {
 		return catalog{}, err
 	}
@@ -262,7 +265,7 @@ func parseCatalog(text []byte) (c catalog, err error) {
 			return c, fmt.Errorf("%q is not the name of a file inside the recording", f.Name)
 		}
 	}
-	if err := c.validate(); err != nil {
+	if err := cmp.Or(c.validate(), c.checkSize()); err != nil {
 		return c, err
 	}
 	for _, p := range c.Pieces {

@@ -114,7 +114,7 @@ func copyPiece(p piece, from, to string, number int) (piece, error) {
 		if f.Name == "" || err != nil {
 			return copied
 		}
-		if strings.HasSuffix(f.Name, ".gz") {
+		if f.isGzipped() {
 			name += ".gz"
 		}
 		copied, err = writeFile(to, name, func(w io.Writer) error { return f.copyTo(w, from) })

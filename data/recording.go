@@ -62,10 +62,10 @@ func counted(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// Warnings says when the recording is only a part of what was planned, and what
-// its import had to assume.
+// Warnings says when the recording is only a part of what was planned, what its
+// import had to assume, and when its name hides another recording.
 func (r *Recording) Warnings() []string {
-	var warnings []string
+	warnings := slices.Clone(r.store.hiding)
 	m := r.Manifest
 	if m.Shard.Count > 1 {
 		warnings = append(warnings, fmt.Sprintf("%s is only shard %s of a run; `beliefscope merge` joins shards", r.Name, m.Shard))

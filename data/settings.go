@@ -101,6 +101,11 @@ func withoutPaths(value any) any {
 // command and the wording of descriptions are not settings.
 func differences(a, b Manifest) []string {
 	left, right := a.settings(), b.settings()
+	// Recordings of the first release have no moment_hash, and must still resume and merge.
+	if key := "setting moment_hash"; left[key] == "" || right[key] == "" {
+		delete(left, key)
+		delete(right, key)
+	}
 	for key := range right {
 		left[key] = cmp.Or(left[key], "absent")
 	}

@@ -18,6 +18,7 @@ type store struct {
 	catalog catalog
 	rows    []storedRow // by ascending id
 	pieces  []openPiece
+	hiding  []string // warnings about the name that it was opened by
 }
 
 type storedRow struct {
@@ -41,10 +42,13 @@ func openStore(dir string) (*store, error) {
 			return nil, err
 		}
 	}
+	if err := c.checkRowText(dir); err != nil {
+		return nil, err
+	}
 	s := &store{dir: dir, catalog: c}
 	splitter := newSplitter(c.Columns)
 	for i, p := range c.Pieces {
-		rows, err := loadRows(dir, p, splitter)
+		rows, err := loadRows(dir, p, splitter, c.Rows-len(s.rows))
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +56,7 @@ func openStore(dir string) (*store, error) {
 			rows[j].piece = i
 		}
 		s.rows = append(s.rows, rows...)
-		s.pieces = append(s.pieces, s.lazily(p))
+		s.pieces = append(s.pieces, s.lazily(p, len(rows)))
 	}
 	slices.SortFunc(s.rows, func(a, b storedRow) int { return cmp.Compare(a.id, b.id) })
 	for i := 1; i < len(s.rows); i++ {
@@ -66,9 +70,9 @@ func openStore(dir string) (*store, error) {
 	return s, nil
 }
 
-func (s *store) lazily(p piece) openPiece {
+func (s *store) lazily(p piece, rows int) openPiece {
 	open := openPiece{
-		prompts: sync.OnceValues(func() (map[int]cell, error) { return loadPrompts(s.dir, p.Prompts) }),
+		prompts: sync.OnceValues(func() (map[int]cell, error) { return loadPrompts(s.dir, p.Prompts, rows) }),
 		states:  map[string]func() (*stateFile, error){},
 	}
 	for _, read := range s.catalog.Reads {
@@ -81,8 +85,8 @@ func (s *store) lazily(p piece) openPiece {
 	return open
 }
 
-func loadRows(dir string, p piece, s splitter) ([]storedRow, error) {
-	rows, err := loadLines(dir, p.Rows, s)
+func loadRows(dir string, p piece, s splitter, most int) ([]storedRow, error) {
+	rows, err := loadLines(dir, p.Rows, s, most)
 	episode := columnIndex(s.columns, "episode")
 	for i, row := range rows {
 		if got, err := strconv.Atoi(string(row.cells[episode])); err != nil || got != row.id/idStride {
@@ -92,13 +96,18 @@ func loadRows(dir string, p piece, s splitter) ([]storedRow, error) {
 	return rows, err
 }
 
-// loadLines reads a JSON Lines file in which every line has an id.
-func loadLines(dir string, f file, s splitter) ([]storedRow, error) {
+// loadLines reads a JSON Lines file in which every line has an id. It refuses
+// one with more lines than most before it takes memory for them.
+func loadLines(dir string, f file, s splitter, most int) ([]storedRow, error) {
 	text, err := f.loadText(dir)
 	if err != nil {
 		return nil, err
 	}
-	var rows []storedRow
+	lines := bytes.Count(text, []byte("\n"))
+	if lines > most {
+		return nil, f.damaged(dir, "it has %d lines, past the limit of %d that the manifest's count of rows sets", lines, most)
+	}
+	rows := make([]storedRow, 0, lines)
 	idColumn := columnIndex(s.columns, "id")
 	for line := range bytes.Lines(text) {
 		cells, err := s.split(line)
@@ -114,11 +123,11 @@ func loadLines(dir string, f file, s splitter) ([]storedRow, error) {
 	return rows, nil
 }
 
-func loadPrompts(dir string, f file) (map[int]cell, error) {
+func loadPrompts(dir string, f file, rows int) (map[int]cell, error) {
 	if f.Name == "" {
 		return nil, nil
 	}
-	lines, err := loadLines(dir, f, newSplitter(promptColumns))
+	lines, err := loadLines(dir, f, newSplitter(promptColumns), rows)
 	prompts := make(map[int]cell, len(lines))
 	for _, line := range lines {
 		prompts[line.id] = line.cells[1]

@@ -29,6 +29,7 @@ type Writer struct {
 	draft    draft
 	episodes map[int]bool // on disk or in the draft
 	warnings []string
+	damaged  []string // attachments that are listed, and are to be made again
 
 	firstPiece int // the lowest number to give to a piece
 }
@@ -46,6 +47,14 @@ func (w *Writer) Has(episode int) bool {
 
 // Warnings tells of damaged pieces that Create dropped, to be recorded again.
 func (w *Writer) Warnings() []string { return slices.Clone(w.warnings) }
+
+// Damaged names the attachments that Create found damaged and that have not been
+// attached again. Finish fails while there is one.
+func (w *Writer) Damaged() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.damaged)
+}
 
 var errClosed = errors.New("the recording's writer is closed")
 
@@ -144,7 +153,8 @@ func (w *Writer) commit(next catalog) error {
 }
 
 // Attach saves a side file, such as a fitted probe, at once. It replaces an
-// earlier one of that name.
+// earlier one of that name. If that one is damaged and there are rows, which may
+// depend on it, the contents must be what it held.
 func (w *Writer) Attach(name string, contents []byte) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -156,29 +166,38 @@ func (w *Writer) Attach(name string, contents []byte) error {
 	}
 	// With the hash in its name, a replacement never overwrites a listed file.
 	sum := sha256.Sum256(contents)
+	old := w.catalog.Attachments[name]
+	if slices.Contains(w.damaged, name) && w.catalog.Rows > 0 && old.SHA256 != fmt.Sprintf("%x", sum) {
+		return fmt.Errorf("%s is damaged, and making it again gave other contents than the rows were recorded with; restore it from a copy, or record in a new folder", filepath.Join(w.dir, old.Name))
+	}
 	f, err := writeFile(w.dir, fmt.Sprintf("attached-%x-%s", sum[:6], name), content(contents))
 	if err != nil {
 		return err
 	}
-	next, old := w.catalog, w.catalog.Attachments[name]
+	next := w.catalog
 	next.Attachments = map[string]file{}
 	maps.Copy(next.Attachments, w.catalog.Attachments)
 	next.Attachments[name] = f
 	if err := w.commit(next); err != nil {
 		return err
 	}
+	w.damaged = slices.DeleteFunc(w.damaged, func(other string) bool { return other == name })
 	if old.Name != "" && old.Name != f.Name {
 		os.Remove(filepath.Join(w.dir, old.Name))
 	}
 	return nil
 }
 
-// Attachment returns a side file. If there is none of that name, the error
-// matches fs.ErrNotExist.
+// Attachment returns a side file. If there is none of that name, or Create found
+// it damaged, the error matches fs.ErrNotExist.
 func (w *Writer) Attachment(name string) ([]byte, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.catalog.attachment(w.dir, name)
+	contents, err := w.catalog.attachment(w.dir, name)
+	if err != nil && slices.Contains(w.damaged, name) {
+		err = notFound{err}
+	}
+	return contents, err
 }
 
 // Finish flushes and marks the recording complete.
@@ -187,6 +206,9 @@ func (w *Writer) Finish() error {
 	defer w.mu.Unlock()
 	if err := w.flushAbove(0); err != nil {
 		return err
+	}
+	if len(w.damaged) > 0 {
+		return fmt.Errorf("%s is damaged, and this run does not make it; restore it from a copy", filepath.Join(w.dir, w.catalog.Attachments[w.damaged[0]].Name))
 	}
 	next := w.catalog
 	next.Status = StatusComplete
@@ -204,7 +226,7 @@ func (w *Writer) Close() error {
 	w.closed = true
 	// Removing a lock file is racy, so it goes only when nothing is left to write.
 	if w.catalog.Status == StatusComplete {
-		os.Remove(w.lock.Path())
+		removeLock(w.lock)
 	}
 	return cmp.Or(err, w.lock.Close())
 }

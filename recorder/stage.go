@@ -10,12 +10,14 @@ import (
 	"os"
 	"path/filepath"
 
+	"beliefscope/internal/output"
 	"beliefscope/internal/proc"
 )
 
 // Stage returns a side file of the recording, such as a fitted probe, and calls
 // build for it at most once: a resumed run finds it in the recording, and shards
 // whose folders lie side by side share it through a hidden folder beside them.
+// A copy that is damaged, in either place, is made again.
 func (r *Run) Stage(ctx context.Context, name string, build func() ([]byte, error)) ([]byte, error) {
 	if r.writer == nil {
 		return build()
@@ -43,7 +45,11 @@ func (r *Run) shared(ctx context.Context, name string, build func() ([]byte, err
 		return nil, err
 	}
 	sum := sha256.Sum256(identity)
-	dir := filepath.Join(filepath.Dir(filepath.Clean(r.options.Out)), fmt.Sprintf(".stage-%x", sum[:8]))
+	out, err := filepath.Abs(r.options.Out)
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(filepath.Dir(out), fmt.Sprintf(".stage-%x", sum[:8]))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("making the folder that shards share: %w", err)
 	}
@@ -53,15 +59,28 @@ func (r *Run) shared(ctx context.Context, name string, build func() ([]byte, err
 		return nil, err
 	}
 	defer unlock()
-	content, err := os.ReadFile(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return content, err
+	if content, err := os.ReadFile(path); err == nil && isIntact(path, content) {
+		return content, nil
 	}
-	if content, err = build(); err != nil {
+	content, err := build()
+	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(path+".tmp", content, 0o644); err != nil {
+	if err := output.WriteFile(path, content, 0o666); err != nil {
 		return nil, err
 	}
-	return content, os.Rename(path+".tmp", path)
+	return content, output.WriteFile(path+checksumSuffix, fmt.Appendf(nil, "%x", sha256.Sum256(content)), 0o666)
+}
+
+const checksumSuffix = ".sha256"
+
+// isIntact checks a shared stage against its checksum or, as the first release
+// wrote none, against the hash in the name of a shard's copy.
+func isIntact(path string, content []byte) bool {
+	sum := fmt.Sprintf("%x", sha256.Sum256(content))
+	if listed, err := os.ReadFile(path + checksumSuffix); err == nil {
+		return string(listed) == sum
+	}
+	copies, _ := fs.Glob(os.DirFS(filepath.Dir(filepath.Dir(path))), "*/attached-"+sum[:12]+"-"+filepath.Base(path))
+	return len(copies) > 0
 }

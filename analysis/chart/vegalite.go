@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
 )
 
 // A specification is built of these alone, since GoNB sends it with gob.
@@ -22,12 +23,24 @@ func listOf[T any](values []T) list {
 
 func expr(format string, args ...any) object { return object{"expr": fmt.Sprintf(format, args...)} }
 
-// literal writes strings, or lists of them, for a Vega expression. JSON's
-// escapes are also Vega's, so text cannot break out of its quotes.
+// literal writes strings or numbers, or lists of them, for a Vega expression.
+// JSON's escapes are also Vega's, so text cannot break out of its quotes.
 func literal(v any) string {
 	text, _ := json.Marshal(v) // strings and finite numbers cannot fail
-	return string(text)
+	return quoted.ReplaceAllStringFunc(string(text), func(s string) string {
+		if misread.MatchString(s) {
+			return "(" + s[:2] + `"+"` + s[2:] + ")"
+		}
+		return s
+	})
 }
+
+var (
+	quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	// Vega's parser takes these strings for names, as it looks each up in an
+	// object that holds "if". They are written as a sum of two strings.
+	misread = regexp.MustCompile(`^"(if|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|toLocaleString|toString|valueOf|__\w+__)"$`)
+)
 
 // vegaLite draws the plan as a grid of layered views. Categories lie on
 // numeric scales here too, so bars, labels and line breaks match the pictures.

@@ -45,7 +45,7 @@ func (c Chart) Save(path string) error {
 	if err := c.Write(&b, format); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return output.Save(path, b.Bytes())
+	return output.Save(path, b.Bytes(), nil)
 }
 
 // VegaLite returns the chart as a Vega-Lite 5 specification with its data

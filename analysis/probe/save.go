@@ -90,7 +90,10 @@ func (p *Probe) Save(path string) error {
 	}
 	content, err := json.Marshal(p)
 	if err == nil {
-		err = output.Replace(path, append(content, '\n'), isSaved)
+		err = output.Check(path, isSaved)
+	}
+	if err == nil {
+		err = output.Overwrite(path, append(content, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("saving the probe to %s: %w", path, err)

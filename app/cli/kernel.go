@@ -35,7 +35,7 @@ no Python. Install it again after an upgrade.`,
 			case len(args) == 1 && args[0] == "remove":
 				dir, err := lab.Unregister()
 				if err == nil {
-					fmt.Fprintln(cmd.OutOrStdout(), "Removed", dir)
+					fmt.Fprintln(cmd.OutOrStdout(), "Removed the kernel from", dir)
 				}
 				return err
 			case len(args) == 2 && args[0] == "serve" && module != "":

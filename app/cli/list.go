@@ -30,7 +30,7 @@ func listCommand() *cobra.Command {
 		Use:   "list [DIR...]",
 		Short: "List recordings",
 		Long: "List the recordings in the given folders or, with none, those that can be opened by name:\n" +
-			"in $BELIEFSCOPE_DATA, ./recordings and data/recordings.",
+			"in $BELIEFSCOPE_DATA, ./recordings, what the notebooks of this lab have saved, and the shipped ones.",
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			entries, err := data.List(dirs...)
 			if err != nil {
@@ -42,6 +42,7 @@ func listCommand() *cobra.Command {
 					warnAll(cmd, []string{e.Err.Error()})
 					continue
 				}
+				warnAll(cmd, e.Warnings())
 				m := e.Manifest
 				listed = append(listed, listedRecording{e.Name, m.Experiment, m.Source, m.Model.Name, m.Recorded, m.Rows, m.Status, e.Dir})
 			}

@@ -56,6 +56,11 @@ func (r *notebookRun) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	for i, nb := range notebooks {
+		if err := nb.CheckWrite(targets[i]); err != nil {
+			return err
+		}
+	}
 	kernel, err := lab.Prepare(cmd.Context(), cmd.ErrOrStderr())
 	if err != nil {
 		return err

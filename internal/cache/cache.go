@@ -14,6 +14,7 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -100,13 +101,17 @@ func write(path string, value any) error {
 	return renameio.WriteFile(path, entry.Bytes(), 0o644, renameio.WithTempDir(dir))
 }
 
+// entryName matches an entry, or one that was being written. The folder may hold
+// other files, since a user chooses where it is.
+var entryName = regexp.MustCompile(`^(\.?[0-9a-f]{64}\d*|\.partial-\d+)$`)
+
 // evict removes the oldest files until the rest fit. Other processes may be
 // doing the same, so files that vanish are no error.
 func evict(dir string, room int64) {
 	entries, _ := os.ReadDir(dir)
 	var files []os.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
+		if info, err := entry.Info(); err == nil && entryName.MatchString(entry.Name()) {
 			files = append(files, info)
 		}
 	}

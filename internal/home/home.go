@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Variable is the environment variable that moves the folder.
@@ -22,3 +23,15 @@ func Dir(elem ...string) (string, error) {
 	}
 	return filepath.Abs(filepath.Join(append([]string{root}, elem...)...))
 }
+
+// Holds reports whether an absolute path is inside the cache folder.
+func Holds(path string) bool {
+	root, err := Dir()
+	return err == nil && strings.HasPrefix(path, root+string(filepath.Separator))
+}
+
+// DataVariable lists the folders in which recordings are found by name.
+const DataVariable = "BELIEFSCOPE_DATA"
+
+// LabVariable tells cells the folder of the lab that they run in.
+const LabVariable = "BELIEFSCOPE_LAB"

@@ -85,8 +85,8 @@ func SaveAll(dir string, files map[string][]byte, ours Recogniser) error {
 // Save writes the file that a caller has named. Somebody else's file of that
 // name is first renamed, from NAME.EXT to NAME.kept-1.EXT, with a note on
 // standard error.
-func Save(path string, content []byte) error {
-	err := Check(path, nil)
+func Save(path string, content []byte, ours Recogniser) error {
+	err := Check(path, ours)
 	if errors.Is(err, errForeign) {
 		if err = nil; !holds(path, content) {
 			err = setAside(follow(path))
@@ -116,7 +116,7 @@ func setAside(path string) error {
 // save adds to the ledger first, so the file is known whenever the process dies.
 func save(path string, content []byte) error {
 	if path = follow(path); isStream(path) {
-		return os.WriteFile(path, content, 0o666)
+		return Overwrite(path, content)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
@@ -135,12 +135,9 @@ func save(path string, content []byte) error {
 	return WriteFile(path, content, 0o666)
 }
 
-// Replace writes a file of a kind that ours can tell by its content, and that
-// so needs no ledger. It refuses what [Check] refuses.
-func Replace(path string, content []byte, ours Recogniser) error {
-	if err := Check(path, ours); err != nil {
-		return err
-	}
+// Overwrite is [WriteFile] for a name of the user's that is known to be safe to
+// write. A link stays a link, and a pipe or a device is written to.
+func Overwrite(path string, content []byte) error {
 	if path = follow(path); isStream(path) {
 		return os.WriteFile(path, content, 0o666)
 	}

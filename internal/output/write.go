@@ -2,7 +2,7 @@
 // that a file which Beliefscope did not write is never lost.
 //
 // [Write] is for names that are ours, as in a recording or the cache folder.
-// [Save], [SaveAll], [Replace] and [Check] are for names in the user's folders.
+// [Save], [SaveAll] and [Check] are for names in the user's folders.
 package output
 
 import (

@@ -38,6 +38,7 @@ func (w Workspace) LayOut(dir string, progress io.Writer) error {
 		ledger[name] = digest(content)
 		existing, err := os.ReadFile(target)
 		switch {
+		case isLink(target):
 		case errors.Is(err, fs.ErrNotExist):
 			return output.WriteFile(target, content, 0o644)
 		case err != nil || digest(existing) == ledger[name]:
@@ -57,6 +58,11 @@ func (w Workspace) LayOut(dir string, progress io.Writer) error {
 		return err
 	}
 	return output.WriteFile(ledgerFile, text, 0o644)
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
 }
 
 func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }

@@ -6,6 +6,7 @@
 package workspace
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -36,7 +37,17 @@ type Workspace struct {
 func (w Workspace) Notebooks() string { return filepath.Join(w.Module, "notebooks") }
 
 // DataVariable lists the folders in which recordings are found by name.
-const DataVariable = "BELIEFSCOPE_DATA"
+const DataVariable = home.DataVariable
+
+// Lab returns the folder whose notebooks share their recordings: that of the lab
+// that this process runs in, or else the checkout or the current folder.
+func (w Workspace) Lab() string {
+	if w.Checkout {
+		return cmp.Or(os.Getenv(home.LabVariable), w.Module)
+	}
+	dir, _ := os.Getwd()
+	return cmp.Or(os.Getenv(home.LabVariable), dir)
+}
 
 // DataPath returns a value for [DataVariable]: the user's folders, ./recordings,
 // and last the shipped recordings. They are absolute, as each notebook runs in its own folder.

@@ -145,6 +145,7 @@ func (k *Kernel) environ(path ...string) []string {
 		"GOFLAGS="+strings.Join(flags, " "),
 		"GOTOOLCHAIN=local",
 		workspace.DataVariable+"="+k.workspace.DataPath(),
+		home.LabVariable+"="+k.workspace.Lab(),
 	)
 }
 

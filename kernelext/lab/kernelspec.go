@@ -18,6 +18,8 @@ import (
 const (
 	kernelName  = "beliefscope"
 	kernelTitle = "Go (Beliefscope)"
+	specName    = "kernel.json"
+	programName = "beliefscope"
 )
 
 // writeSpec describes the kernel in a Jupyter data folder. The description
@@ -27,7 +29,7 @@ func (k *Kernel) writeSpec(dataDir, program string) error {
 	if err != nil {
 		return err
 	}
-	return saveJSON(filepath.Join(dataDir, "kernels", kernelName, "kernel.json"), object{
+	return saveJSON(filepath.Join(dataDir, "kernels", kernelName, specName), object{
 		"argv":           []string{program, "kernel", "serve", "--module", k.workspace.Module, "{connection_file}"},
 		"display_name":   kernelTitle,
 		"language":       "go",
@@ -35,6 +37,7 @@ func (k *Kernel) writeSpec(dataDir, program string) error {
 		"env": object{
 			home.Variable:          cache,
 			workspace.DataVariable: k.workspace.DataPath(),
+			home.LabVariable:       k.workspace.Lab(),
 			"PATH":                 filepath.Join(k.goroot, "bin") + string(filepath.ListSeparator) + os.Getenv("PATH"),
 		},
 	})
@@ -70,6 +73,10 @@ func (k *Kernel) Register(ctx context.Context, progress io.Writer) (string, erro
 	if err != nil {
 		return "", err
 	}
+	dir := filepath.Join(dataDir, "kernels", kernelName)
+	if err := checkSpec(dir); err != nil {
+		return "", err
+	}
 	if err := k.warm(ctx, progress); err != nil {
 		return "", err
 	}
@@ -82,23 +89,49 @@ func (k *Kernel) Register(ctx context.Context, progress io.Writer) (string, erro
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(dataDir, "kernels", kernelName)
-	program := filepath.Join(dir, "beliefscope")
+	program := filepath.Join(dir, programName)
 	if err := output.WriteFile(program, content, 0o755); err != nil {
 		return "", err
 	}
 	return dir, k.writeSpec(dataDir, program)
 }
 
-// Unregister removes what [Kernel.Register] added, and returns the folder that held it.
+// checkSpec refuses a kernel of our name that someone else has described.
+func checkSpec(dir string) error {
+	path := filepath.Join(dir, specName)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	var spec struct{ Argv []string }
+	_ = json.Unmarshal(text, &spec) // what is not JSON is not ours
+	if err == nil && (len(spec.Argv) < 3 || spec.Argv[1] != "kernel" || spec.Argv[2] != "serve") {
+		return fmt.Errorf("%s describes a kernel that Beliefscope did not register; rename its folder, or remove it yourself", path)
+	}
+	return err
+}
+
+// Unregister removes what [Kernel.Register] added, and returns the folder that
+// held it. The folder stays if it holds anything else.
 func Unregister() (string, error) {
 	dataDir, err := userDataDir()
 	if err != nil {
 		return "", err
 	}
 	dir := filepath.Join(dataDir, "kernels", kernelName)
-	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
+	spec, program := filepath.Join(dir, specName), filepath.Join(dir, programName)
+	if !exists(spec) && !exists(program) {
 		return "", fmt.Errorf("no kernel is registered in %s", dir)
 	}
-	return dir, os.RemoveAll(dir)
+	if err := checkSpec(dir); err != nil {
+		return "", err
+	}
+	for _, path := range []string{program, spec} {
+		if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return "", err
+		}
+	}
+	output.Sweep(dir)
+	_ = os.Remove(dir)
+	return dir, nil
 }

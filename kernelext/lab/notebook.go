@@ -2,6 +2,7 @@ package lab
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ type Notebook struct {
 	Cells []Cell
 
 	metadata object
+	digest   [sha256.Size]byte // of the file at Path, as it was read or last written
 }
 
 // Cell is a cell of a notebook.
@@ -67,6 +69,7 @@ func ReadNotebook(path string) (*Notebook, error) {
 	if err != nil {
 		return nil, err
 	}
+	digest := sha256.Sum256(text)
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	var file struct {
 		Format   int `json:"nbformat"`
@@ -89,7 +92,7 @@ func ReadNotebook(path string) (*Notebook, error) {
 	if file.Format != 4 {
 		return nil, fmt.Errorf("%s is not a notebook in format 4: open and save it in JupyterLab", path)
 	}
-	nb := &Notebook{Path: path, metadata: file.Metadata}
+	nb := &Notebook{Path: path, metadata: file.Metadata, digest: digest}
 	for i, c := range file.Cells {
 		if !slices.Contains([]string{"code", "markdown", "raw"}, c.Type) {
 			return nil, fmt.Errorf("%s: cell %d has the type %q, not code, markdown or raw", path, i+1, c.Type)
@@ -122,7 +125,36 @@ func FindNotebooks(dir string) ([]string, error) {
 
 var validID = regexp.MustCompile(`^[\w-]{1,64}$`)
 
-// Write saves the notebook in format 4.5. The same cells and outputs give the same bytes.
+// CheckWrite returns an error if path holds a file that [Notebook.Write] would
+// not replace. It replaces the notebook itself, as it was read, and copies that
+// were written from a notebook and have not been changed.
+func (nb *Notebook) CheckWrite(path string) error {
+	if nb.isAt(path) {
+		return nil
+	}
+	return output.Check(path, nb.hasCopyAt)
+}
+
+// isAt reports whether path holds exactly what the notebook was read from.
+func (nb *Notebook) isAt(path string) bool {
+	info, errPath := os.Stat(path)
+	own, errOwn := os.Stat(nb.Path)
+	if errPath != nil || errOwn != nil || !os.SameFile(info, own) {
+		return false
+	}
+	text, err := os.ReadFile(path)
+	return err == nil && sha256.Sum256(text) == nb.digest
+}
+
+// hasCopyAt reports whether path holds a notebook that differs only in its outputs.
+func (nb *Notebook) hasCopyAt(path string) bool {
+	other, err := ReadNotebook(path)
+	return err == nil && slices.EqualFunc(nb.Cells, other.Cells, func(a, b Cell) bool { return a.Type == b.Type && a.Source == b.Source })
+}
+
+// Write saves the notebook in format 4.5. The same cells and outputs give the
+// same bytes. Somebody else's file at path, or the notebook's own if that has been
+// edited since it was read, is kept as NAME.kept-1.ipynb.
 func (nb *Notebook) Write(path string) error {
 	metadata := object{}
 	maps.Copy(metadata, nb.metadata)
@@ -141,14 +173,15 @@ func (nb *Notebook) Write(path string) error {
 	if err := writeJSON(&text, object{"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}, "\n"); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
+	text.WriteByte('\n')
+	if !nb.isAt(path) {
+		return output.Save(path, text.Bytes(), nb.hasCopyAt)
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	if err := output.Overwrite(path, text.Bytes()); err != nil {
+		return err
 	}
-	return output.WriteFile(path, append(text.Bytes(), '\n'), mode)
+	nb.digest = sha256.Sum256(text.Bytes())
+	return nil
 }
 
 func (c Cell) stored() object {

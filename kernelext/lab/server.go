@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"beliefscope/internal/home"
+	"beliefscope/internal/output"
 	"beliefscope/internal/proc"
 	"beliefscope/internal/pyenv"
 	"beliefscope/internal/workspace"
@@ -68,10 +69,11 @@ func Serve(ctx context.Context, options Options) error {
 	if err := os.MkdirAll(s.state, 0o700); err != nil {
 		return err
 	}
-	if s.session, err = os.MkdirTemp(s.state, "session-"); err != nil {
+	var done func()
+	if s.session, done, err = output.Scratch(s.state); err != nil {
 		return err
 	}
-	defer os.RemoveAll(s.session)
+	defer done()
 	if err := s.trustShipped(ctx); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
@@ -200,6 +202,7 @@ func (s server) environ() []string {
 		"JUPYTERLAB_SETTINGS_DIR="+filepath.Join(s.state, "settings"),
 		"JUPYTERLAB_WORKSPACES_DIR="+filepath.Join(s.state, "layouts", fmt.Sprintf("%x", layout[:6])),
 		workspace.DataVariable+"="+s.kernel.workspace.DataPath(),
+		home.LabVariable+"="+s.kernel.workspace.Lab(),
 	)
 }
 
