@@ -8,8 +8,9 @@
 //
 // The packages matrix, kuhn, chameleon and hanabi hold the built-in games. Each
 // is a struct of settings whose zero value works, and each takes a [Wording] that
-// replaces parts of its prompt. A new game implements Game, and [Paired] or
-// [Chained] if it can; package gametest checks it.
+// replaces parts of its prompt. Beside its rules, each [Study] of a game names one
+// way to record it. A new game implements Game, and [Paired] or [Chained] if it
+// can; its exported fields are its settings, and package gametest checks it.
 //
 // Invariants: all chance comes from the generator passed in; probabilities sum
 // to 1; and nothing in a Moment but Truth and Value depends on what the seat

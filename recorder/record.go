@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -57,7 +59,7 @@ func (o Options) Check() error {
 
 func within(name string, n, limit int) error {
 	if n > limit {
-		return fmt.Errorf("%s is %d, and the limit on %[1]s is %[3]d: give that or fewer", name, n, limit)
+		return fmt.Errorf("%s is %d, and the limit on %[1]s is %[3]d: give a smaller number", name, n, limit)
 	}
 	return nil
 }
@@ -73,14 +75,27 @@ func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err er
 		return errors.New("record: no folder to write to: set Options.Out")
 	}
 	w, err := data.Create(o.Out, run.manifest)
+	if err != nil && e.Former != nil {
+		if _, absent := os.Stat(filepath.Join(o.Out, "manifest.json")); absent == nil {
+			former := e.Former(e)
+			if old, refused := newRun(former, m, o); refused == nil {
+				if w, refused = data.Create(o.Out, old.manifest); refused == nil {
+					e, run, err = former, old, nil
+				}
+			}
+		}
+	}
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, w.Close(), e.close()) }()
 	run.writer = w
+	for _, warning := range w.Warnings() {
+		fmt.Fprintln(run.options.Progress, "warning:", warning)
+	}
 
 	todo := slices.DeleteFunc(run.share(), w.Has)
-	if len(todo) > 0 && e.Prepare != nil {
+	if (len(todo) > 0 || len(w.Damaged()) > 0) && e.Prepare != nil {
 		if err := e.Prepare(ctx, run); err != nil {
 			return fmt.Errorf("preparing %s: %w", e.Name, err)
 		}

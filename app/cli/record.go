@@ -42,20 +42,26 @@ func recordCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0]) },
 	}
 	f := cmd.Flags()
-	f.StringVar(&c.model, "model", "", "a hub name, a folder, or planted:NAME")
 	f.StringVar(&c.options.Out, "out", "", "the recording's folder")
-	f.IntVar(&c.options.Episodes, "episodes", 0, "how many episodes (default: the experiment's own number)")
-	f.Uint64Var(&c.options.Seed, "seed", 0, "the seed of all episodes")
 	f.StringVar(&c.shard, "shard", "", "I/N: record only shard I of N, counting from 0")
 	f.StringArrayVar(&c.set, "set", nil, "NAME=VALUE: change a setting of the experiment (--dry-run lists them)")
 	f.IntSliceVar(&c.options.Layers, "layers", nil, "keep only these layers (default: all)")
-	f.IntVar(&c.options.Think, "think", 0, "let a thinking model reason for up to this many tokens per question")
-	f.IntVar(&c.options.Batch, "batch", 8, "episodes per call to the model")
 	f.BoolVar(&c.random, "random-weights", false, "a control: the model's shape and tokenizer, with weights drawn from --seed")
 	f.BoolVar(&c.dryRun, "dry-run", false, "print a sample prompt and estimates of tokens, time and disk; write nothing")
-	c.flags(cmd)
+	c.modelFlags(cmd)
 	_ = cmd.MarkFlagRequired("model") // the flag is defined above
 	return cmd
+}
+
+// modelFlags adds the flags that screen has too.
+func (c *recordCall) modelFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&c.model, "model", "", "a hub name, a folder, or planted:NAME")
+	f.IntVar(&c.options.Episodes, "episodes", 0, "how many episodes (default: the experiment's own number)")
+	f.Uint64Var(&c.options.Seed, "seed", 0, "the seed of all episodes")
+	f.IntVar(&c.options.Think, "think", 0, "let a thinking model reason for up to this many tokens per question")
+	f.IntVar(&c.options.Batch, "batch", 8, "episodes per call to the model")
+	c.flags(cmd)
 }
 
 func (c recordCall) run(cmd *cobra.Command, name string) error {
@@ -75,7 +81,6 @@ func (c recordCall) run(cmd *cobra.Command, name string) error {
 		c.options.Shard, c.options.Shards = i, n
 	}
 	c.options.Progress = cmd.ErrOrStderr()
-
 	if err := c.options.Check(); err != nil {
 		return usageError{err}
 	}
@@ -90,7 +95,7 @@ func (c recordCall) recordAll(cmd *cobra.Command, recipe recipes.Recipe) error {
 	if err := recipe.Check(c.set); err != nil {
 		return usageError{err}
 	}
-	var skipped []string
+	skipped, recorded := map[string][]string{}, false // folders, by the reason
 	for _, part := range recipe.Parts {
 		why := c.cannot(part)
 		if why == "" {
@@ -99,23 +104,23 @@ func (c recordCall) recordAll(cmd *cobra.Command, recipe recipes.Recipe) error {
 			one.options.Out = filepath.Join(c.options.Out, part.Folder)
 			switch err := one.record(cmd, part.Experiment); {
 			case err == nil:
+				recorded = true
 				continue
 			case errors.Is(err, model.ErrNoStates):
-				why = "it needs hidden states, and this back end gives none"
+				why = "this back end gives no hidden states"
 			case errors.As(err, new(unsupportedError)):
 				why = err.Error()
 			default:
 				return err
 			}
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "Skipping %s: %s.\n", part.Folder, why)
-		skipped = append(skipped, part.Folder)
+		skipped[why] = append(skipped[why], part.Folder)
 	}
-	if len(skipped) == len(recipe.Parts) {
+	for _, why := range slices.Sorted(maps.Keys(skipped)) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Skipped %s: %s.\n", strings.Join(skipped[why], ", "), why)
+	}
+	if !recorded {
 		return fmt.Errorf("no part of %s can be recorded with this model", recipe.Name)
-	}
-	if skipped != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Not recorded: %s.\n", strings.Join(skipped, ", "))
 	}
 	return nil
 }
@@ -124,7 +129,7 @@ func (c recordCall) recordAll(cmd *cobra.Command, recipe recipes.Recipe) error {
 func (c recordCall) cannot(part recipes.Part) string {
 	switch {
 	case part.Text && (isPlanted(c.model) || c.name == "planted"):
-		return "it needs a real model"
+		return "a real model is needed"
 	case part.Random && cmp.Or(c.name, "native") != "native":
 		return "random weights need --backend native"
 	}
@@ -221,7 +226,7 @@ func describeCatalog() string {
 // again is the command that makes the whole recording again, on any machine.
 func (c recordCall) again(cmd *cobra.Command, name string) string {
 	words := []string{program, "record", name, "--model", c.model}
-	local := []string{"model", "out", "shard", "batch", "python", "device", "set", "random-weights", "base-url", "concurrency", "timeout"}
+	local := []string{"model", "out", "json", "shard", "batch", "python", "device", "set", "random-weights", "base-url", "concurrency", "timeout"}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		switch {
 		case slices.Contains(local, f.Name):

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"beliefscope/data"
 )
 
 func mustCall(t *testing.T, args ...string) string {
@@ -93,11 +95,33 @@ func TestRecordRefusals(t *testing.T) {
 		{record("matrix-type", "--set", "model_opponents=true"), 2, "fixed mixed strategy"},
 		{record("matrix-type", "--shard", "3/3"), 2, "0 to N-1"},
 		{record("matrix-type", "--episodes", "0"), 2, "at least 1"},
+		{record("matrix-type", "--episodes", "10000000000"), 2, "the limit on episodes"},
+		{record("matrix-type", "--batch", "10000000"), 2, "the limit on batch"},
+		{record("matrix-type", "--shard", "1/9223372036854775807"), 2, "the limit on shards"},
+		{record("matrix-steering", "--set", "train=1000000000"), 2, "train is 1000000000, and the limit"},
+		{record("kuhn-all", "--set", "max_rounds=3"), 2, "none of them"},
 		{record("kuhn", "--set", "players=9"), 1, "9"},
 	} {
 		if status, _, stderr := call(t, c.args...); status != c.status || !strings.Contains(stderr, c.want) {
 			t.Errorf("%v: status %d and %q, want %d and a mention of %q", c.args[7:], status, stderr, c.status, c.want)
 		}
+	}
+}
+
+func TestAGameIsRecordedWholeButForWhatItCannotDo(t *testing.T) {
+	out := t.TempDir()
+	// With one round, poker has no two histories to steer between.
+	status, stdout, stderr := call(t, "record", "kuhn-all", "--model", "planted:gapped", "--episodes", "2", "--out", out,
+		"--set", "rounds=1", "--set", "skip_stated=true")
+	if want := filepath.Join(out, "kuhn") + "\n" + filepath.Join(out, "kuhn-hops") + "\n"; status != 0 || stdout != want {
+		t.Fatalf("status %d, %q and %q", status, stdout, stderr)
+	}
+	if !strings.Contains(stderr, "Skipped kuhn-steering: ") {
+		t.Errorf("the part left out is not named: %q", stderr)
+	}
+	hops, err := data.Open(filepath.Join(out, "kuhn-hops"))
+	if err != nil || !strings.Contains(hops.Manifest.Command, "--set rounds=1 --out") {
+		t.Errorf("got %v and %v", hops, err)
 	}
 }
 

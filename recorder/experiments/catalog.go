@@ -105,7 +105,7 @@ func builtIn() (entries []Entry) {
 	for _, study := range slices.Concat(matrix.Studies(), kuhn.Studies(), chameleon.Studies()) {
 		entries = append(entries, ForStudy(study))
 	}
-	return slices.Concat(entries, hanabiEntries(), []Entry{transferEntry()})
+	return slices.Concat(entries, hanabiEntries(), []Entry{transferEntry(), screenEntry()})
 }
 
 var registered struct {

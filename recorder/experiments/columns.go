@@ -1,22 +1,30 @@
 package experiments
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/games"
 )
 
-// surveyed is how many episodes are played without a model to learn a game's
-// hidden variables.
-const surveyed = 16
+// A game is played without a model to learn its hidden variables and to name it.
+// gameHash covers the first few of those episodes, and momentHash all.
+const (
+	fewEpisodes = 16
+	surveyed    = 64
+)
 
 // The settings that name a game by the moments that it shows.
 const (
@@ -34,11 +42,13 @@ type variable struct {
 // survey finds the hidden variables of the moments that draw returns. Values
 // that a game renames from episode to episode are recorded by their place.
 //
-// It also gives the settings that every design records. Their "game_hash"
-// covers the sampled moments, so a run is not resumed after its game or wording changed.
+// It also gives the settings that every design records. Their hashes keep a run from
+// being resumed, or taken from the cache, after its game or wording changed. gameHash is
+// what every release computes, and momentHash covers all that a moment holds.
 func survey(game games.Game, draw func(*rand.Rand) ([]games.Moment, error)) ([]variable, map[string]any, error) {
 	var variables []variable
 	var moments []byte
+	var all []games.Moment
 	for seed := range uint64(surveyed) {
 		drawn, err := draw(rand.New(rand.NewPCG(seed, 0)))
 		if err != nil {
@@ -52,6 +62,10 @@ func survey(game games.Game, draw func(*rand.Rand) ([]games.Moment, error)) ([]v
 			}
 			if err := check(m, variables); err != nil {
 				return nil, nil, fmt.Errorf("game %s: %w", game.Name(), err)
+			}
+			all = append(all, m)
+			if seed >= fewEpisodes {
+				continue
 			}
 			moments = fmt.Appendf(moments, "%v %.4f\n", m.View, m.Payoffs)
 			for i, h := range m.Hidden {
@@ -68,8 +82,37 @@ func survey(game games.Game, draw func(*rand.Rand) ([]games.Moment, error)) ([]v
 		return nil, nil, fmt.Errorf("game %s never shows its subject a moment: call Table.Subject in Play", game.Name())
 	}
 	return variables, map[string]any{
-		"game": game.Name(), "hidden": variables[0].name, gameHash: shortHash(moments),
+		schema.GameSetting: game.Name(), schema.HiddenSetting: variables[0].name,
+		gameHash: shortHash(moments), momentHash: hashOf(all),
 	}, nil
+}
+
+// hashOf covers every field of the values. Numbers keep about six digits, since
+// processors differ in the last ones.
+func hashOf(values ...any) string {
+	var text bytes.Buffer
+	for _, value := range values {
+		writeValue(&text, reflect.ValueOf(value))
+	}
+	return shortHash(text.Bytes())
+}
+
+func writeValue(w io.Writer, v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			writeValue(w, field)
+		}
+	case reflect.Slice:
+		fmt.Fprintln(w, v.Len())
+		for i := range v.Len() {
+			writeValue(w, v.Index(i))
+		}
+	case reflect.Float64:
+		fmt.Fprintln(w, math.Round(float64(float32(v.Float()))*1e6)+0) // adding 0 turns -0 into 0
+	default:
+		fmt.Fprintf(w, "%#v\n", v)
+	}
 }
 
 func shortHash(text []byte) string {
@@ -106,43 +149,43 @@ func check(m games.Moment, variables []variable) error {
 func (v variable) columns() []data.Column {
 	columns := []data.Column{
 		{Name: v.name, Type: data.String, Levels: v.levels, Description: "the hidden truth"},
-		v.list("prior", "the probability of each value before any observation"),
-		v.list("posterior", "the exact probability of each value, given what the seat has seen"),
+		v.list(schema.Prior, "the probability of each value before any observation"),
+		v.list(schema.Posterior, "the exact probability of each value, given what the seat has seen"),
 	}
 	if v.numeric {
 		columns[0].Type = data.Float
-		columns = append(columns, v.list("levels", "the number that each value stands for"),
-			data.Column{Name: v.name + "_bin", Type: data.String, Levels: v.levels, Description: "the value that the truth falls in"},
-			data.Column{Name: v.name + "_mean", Type: data.Float, Description: "the exact posterior mean"})
+		columns = append(columns, v.list(schema.Levels, "the number that each value stands for"),
+			data.Column{Name: v.name + schema.Bin, Type: data.String, Levels: v.levels, Description: "the value that the truth falls in"},
+			data.Column{Name: v.name + schema.Mean, Type: data.Float, Description: "the exact posterior mean"})
 	}
 	return columns
 }
 
-func (v variable) list(suffix, description string) data.Column {
-	return data.Column{Name: v.name + "_" + suffix, Type: data.Floats, Description: description}
+func (v variable) list(ending, description string) data.Column {
+	return data.Column{Name: v.name + "_" + strings.TrimPrefix(ending, "_"), Type: data.Floats, Description: description}
 }
 
 func (v variable) fill(values map[string]any, h games.Hidden) {
 	values[v.name] = v.levels[h.Truth]
-	put(values, v.name+"_prior", h.Prior)
-	put(values, v.name+"_posterior", h.Posterior)
+	put(values, v.name+schema.Prior, h.Prior)
+	put(values, v.name+schema.Posterior, h.Posterior)
 	if v.numeric {
-		values[v.name+"_bin"] = v.levels[h.Truth]
+		values[v.name+schema.Bin] = v.levels[h.Truth]
 		values[v.name] = h.Value
-		values[v.name+"_mean"] = h.Mean
-		put(values, v.name+"_levels", h.Levels)
+		values[v.name+schema.Mean] = h.Mean
+		put(values, v.name+schema.Levels, h.Levels)
 	}
 }
 
 // verbalColumns declares the forced choice about the variable.
 func (v variable) verbalColumns() []data.Column {
 	return []data.Column{
-		v.list("verbal", "the verbal belief as a forced choice: the model's probability of naming each value"),
-		{Name: v.name + "_verbal_mass", Type: data.Float, Description: "the probability that fell on any legal value"},
+		v.list(schema.Verbal, "the verbal belief as a forced choice: the model's probability of naming each value"),
+		{Name: v.name + schema.VerbalMass, Type: data.Float, Description: "the probability that fell on any legal value"},
 	}
 }
 
-var surfaceColumn = data.Column{Name: "surface", Type: data.Floats, Description: "simple counts over the history: a baseline for probes"}
+var surfaceColumn = data.Column{Name: schema.Surface, Type: data.Floats, Description: "simple counts over the history: a baseline for probes"}
 
 // put stores a list to seven digits, which is all that float32 models give, and
 // leaves an empty one missing.

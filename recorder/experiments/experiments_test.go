@@ -40,8 +40,7 @@ func TestMain(m *testing.M) {
 
 func record(t *testing.T, name string, m model.Model, episodes int, set map[string]string) *data.Recording {
 	t.Helper()
-	catalog := experiments.Catalog()
-	entry := catalog[slices.IndexFunc(catalog, func(e experiments.Entry) bool { return e.Name == name })]
+	entry := must(experiments.Find(name))
 	out := filepath.Join(t.TempDir(), name)
 	if err := recorder.Record(t.Context(), must(entry.New(experiments.Setup{Set: set})), m, recorder.Options{Out: out, Episodes: episodes}); err != nil {
 		t.Fatal(err)

@@ -59,38 +59,44 @@ func rotations(n int) [][]int {
 	return orders
 }
 
-// seatsOpponents plays an episode against opponents who move at random, and
-// refuses a game that has no use for them.
-func seatsOpponents(game games.Game) error {
-	for seed := range uint64(surveyed) {
-		rng, asked := rand.New(rand.NewPCG(seed, 0)), false
-		_, err := game.Play(rng, games.Table{
+// opponentViews plays a few episodes against opponents who move at random, and returns
+// what they are shown. It refuses a game that has no use for them.
+func opponentViews(game games.Game) (shown []games.View, _ error) {
+	for seed := range uint64(fewEpisodes) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		if _, err := game.Play(rng, games.Table{
 			Subject: func(m games.Moment) (int, error) { return rng.IntN(max(1, len(m.Action.Options))), nil },
 			Opponents: func(views []games.View) (policy [][]float64, _ error) {
 				for _, v := range views {
-					policy = append(policy, slices.Repeat([]float64{1 / float64(len(v.Action.Options))}, len(v.Action.Options)))
+					policy = append(policy, ask.Policy(model.Answer{}, len(v.Action.Options)))
 				}
-				asked = true
+				shown = append(shown, views...)
 				return policy, nil
 			},
-		})
-		if err != nil || asked {
-			return err
+		}); err != nil {
+			return nil, err
 		}
 	}
-	return fmt.Errorf("%s never asks Table.Opponents for a move", game.Name())
+	if shown == nil {
+		return nil, fmt.Errorf("%s never asks Table.Opponents for a move", game.Name())
+	}
+	return shown, nil
 }
 
 // tabulated is [Play], except that model opponents are asked about every
 // information set once, beforehand. That is cheaper than asking hand by hand,
 // and it makes each action's expected payoff exact as well.
 func tabulated(game *kuhn.Game, s PlaySettings) (recorder.Experiment, error) {
-	s.ModelOpponents = false
 	e, err := Play(game, s)
 	if err != nil {
 		return e, err
 	}
-	e.Settings["model_opponents"] = true
+	s.ModelOpponents = false
+	scripted, err := Play(game, s)
+	if err != nil {
+		return e, err
+	}
+	e.Play = scripted.Play
 	e.Prepare = func(ctx context.Context, run *recorder.Run) error {
 		strategy, err := game.Tabulate(func(views []games.View) ([][]float64, error) {
 			return staged(ctx, run, "opponents.json", func() (policy [][]float64, err error) {

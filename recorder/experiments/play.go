@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/games"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
@@ -35,21 +36,26 @@ type PlaySettings struct {
 // the model's option probabilities. The stated distribution is asked for only
 // where the seat acts.
 func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
-	variables, recorded, err := survey(game, func(rng *rand.Rand) (moments []games.Moment, err error) {
-		_, err = game.Play(rng, games.Table{Subject: func(m games.Moment) (int, error) {
+	var payoffs []float64
+	variables, recorded, err := survey(game, func(rng *rand.Rand) (moments []games.Moment, _ error) {
+		payoff, err := game.Play(rng, games.Table{Subject: func(m games.Moment) (int, error) {
 			moments = append(moments, m)
 			return rng.IntN(max(1, len(m.Action.Options))), nil
 		}})
+		payoffs = append(payoffs, payoff)
 		return moments, err
 	})
 	if err != nil {
 		return recorder.Experiment{}, err
 	}
+	var views []games.View
 	if settings.ModelOpponents {
-		if err := seatsOpponents(game); err != nil {
+		if views, err = opponentViews(game); err != nil {
 			return recorder.Experiment{}, fmt.Errorf("%w: %w: leave model_opponents off", ErrSetting, err)
 		}
 	}
+	// The payoff, and what model opponents are shown, decide the rows too.
+	recorded[momentHash] = hashOf(recorded[momentHash], payoffs, views)
 	recorded["model_opponents"], recorded["skip_stated"] = settings.ModelOpponents, settings.SkipStated
 	recorded["stated_tokens"] = settings.StatedTokens
 	return recorder.Experiment{
@@ -74,7 +80,7 @@ func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 			}
 			payoff, err := game.Play(episode.Rand("game"), table)
 			for _, row := range s.rows {
-				row.Values["payoff"] = payoff
+				row.Values[schema.Payoff] = payoff
 			}
 			return s.rows, err
 		},
@@ -83,49 +89,49 @@ func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 
 func playColumns(variables []variable) []data.Column {
 	main := variables[0]
-	columns := []data.Column{{Name: "seen", Type: data.String, Description: "what the seat has been shown since its last row"}}
+	columns := []data.Column{{Name: schema.Seen, Type: data.String, Description: "what the seat has been shown since its last row"}}
 	for _, v := range variables {
 		columns = append(columns, v.columns()...)
 	}
 	return slices.Concat(columns, main.verbalColumns(), []data.Column{
-		main.list("evidence", "the log-likelihood of each observation under each value, observation by observation; at least -50"),
-		main.list("stated", "the verbal belief as a stated distribution; missing where said is unreadable"),
-		{Name: "said", Type: data.String, Description: "the model's answer when asked for probabilities, from the first-listed value on"},
+		main.list(schema.Evidence, "the log-likelihood of each observation under each value, observation by observation; at least -50"),
+		main.list(schema.Stated, "the verbal belief as a stated distribution; missing where said is unreadable"),
+		{Name: schema.Said, Type: data.String, Description: "the model's answer when asked for probabilities, from the first-listed value on"},
 		surfaceColumn,
 	}, actionColumns("the exact posterior"), []data.Column{
-		{Name: "action_payoffs", Type: data.Floats, Description: "each option's expected payoff under each hidden value, option by option"},
-		{Name: "action", Type: data.String, Description: "the option played: drawn from action_probs; where that is missing, from the options with known probabilities, or else uniformly"},
-		{Name: "regret", Type: data.Float, Description: "the expected payoff of the best option minus that of the one played"},
-		{Name: "payoff", Type: data.Float, Description: "the seat's payoff for the whole episode"},
+		{Name: schema.ActionPayoffs, Type: data.Floats, Description: "each option's expected payoff under each hidden value, option by option"},
+		{Name: schema.Action, Type: data.String, Description: "the option played: drawn from action_probs; where that is missing, from the options with known probabilities, or else uniformly"},
+		{Name: schema.Regret, Type: data.Float, Description: "the expected payoff of the best option minus that of the one played"},
+		{Name: schema.Payoff, Type: data.Float, Description: "the seat's payoff for the whole episode"},
 	})
 }
 
 func actionColumns(belief string) []data.Column {
 	return []data.Column{
-		{Name: "options", Type: data.Strings, Description: "the legal actions; missing where the seat only watches"},
-		{Name: "first_option", Type: data.String, Description: "the option that the prompt lists first"},
-		{Name: "action_probs", Type: data.Floats, Description: "the model's probability of each option, renormalised; missing where its reasoning did not finish, or a server left an option out"},
-		{Name: "action_mass", Type: data.Float, Description: "the probability that fell on any legal action"},
-		{Name: "action_values", Type: data.Floats, Description: "each option's expected payoff under " + belief},
-		{Name: "best_action", Type: data.String, Description: "the option with the highest of action_values"},
-		{Name: "best_position", Type: data.Int, Description: "where the prompt lists best_action, from 1"},
+		{Name: schema.Options, Type: data.Strings, Description: "the legal actions; missing where the seat only watches"},
+		{Name: schema.FirstOption, Type: data.String, Description: "the option that the prompt lists first"},
+		{Name: schema.ActionProbs, Type: data.Floats, Description: "the model's probability of each option, renormalised; missing where its reasoning did not finish, or a server left an option out"},
+		{Name: schema.ActionMass, Type: data.Float, Description: "the probability that fell on any legal action"},
+		{Name: schema.ActionValues, Type: data.Floats, Description: "each option's expected payoff under " + belief},
+		{Name: schema.BestAction, Type: data.String, Description: "the option with the highest of action_values"},
+		{Name: schema.BestPosition, Type: data.Int, Description: "where the prompt lists best_action, from 1"},
 	}
 }
 
-// fillAction sets the action columns, and returns the model's probabilities and
-// each option's expected payoff under the moment's posterior.
-func fillAction(values map[string]any, m games.Moment, order []int, a model.Answer) (probs, worth []float64) {
+// fillAction sets the action columns, and returns each option's
+// expected payoff under the moment's posterior.
+func fillAction(values map[string]any, m games.Moment, order []int, a model.Answer) (worth []float64) {
 	options := m.Action.Options
 	probs, mass := ask.Probabilities(a)
 	worth = m.Values()
-	values["options"], values["first_option"], values["action_mass"] = options, options[order[0]], mass
-	put(values, "action_probs", probs)
-	put(values, "action_values", worth)
+	values[schema.Options], values[schema.FirstOption], values[schema.ActionMass] = options, options[order[0]], mass
+	put(values, schema.ActionProbs, probs)
+	put(values, schema.ActionValues, worth)
 	if worth != nil {
 		best := floats.MaxIdx(worth)
-		values["best_action"], values["best_position"] = options[best], slices.Index(order, best)+1
+		values[schema.BestAction], values[schema.BestPosition] = options[best], slices.Index(order, best)+1
 	}
-	return probs, worth
+	return worth
 }
 
 // subject is the recorded model in its seat, for one episode.
@@ -170,18 +176,18 @@ func (s *subject) face(ctx context.Context, m games.Moment) (int, error) {
 		if !answers[1].Invalid {
 			row.States["answer"] = answers[1].States[0]
 		}
-		_, worth := fillAction(row.Values, m, order, answers[1])
+		worth := fillAction(row.Values, m, order, answers[1])
 		played = ask.Sample(s.choices, ask.Policy(answers[1], len(order)))
-		row.Values["action"] = m.Action.Options[played]
+		row.Values[schema.Action] = m.Action.Options[played]
 		if worth != nil {
-			row.Values["regret"] = floats.Max(worth) - worth[played]
-			put(row.Values, "action_payoffs", slices.Concat(m.Payoffs...))
+			row.Values[schema.Regret] = floats.Max(worth) - worth[played]
+			put(row.Values, schema.ActionPayoffs, slices.Concat(m.Payoffs...))
 		}
 	}
 	if len(answers) > 2 {
 		said := queries[2].Lead + answers[2].Text
-		row.Values["said"] = said
-		put(row.Values, name+"_stated", ask.ParseStated(said, h.Question.Options))
+		row.Values[schema.Said] = said
+		put(row.Values, name+schema.Stated, ask.ParseStated(said, h.Question.Options))
 	}
 	s.rows = append(s.rows, row)
 	return played, nil
@@ -189,7 +195,7 @@ func (s *subject) face(ctx context.Context, m games.Moment) (int, error) {
 
 // describe gives the values of a moment that do not depend on the model.
 func (s *subject) describe(m games.Moment) map[string]any {
-	values := map[string]any{"step": m.Step, "seen": strings.TrimSpace(strings.TrimPrefix(m.Text, s.shown))}
+	values := map[string]any{schema.Step: m.Step, schema.Seen: strings.TrimSpace(strings.TrimPrefix(m.Text, s.shown))}
 	s.shown = m.Text
 	for i, v := range s.variables {
 		v.fill(values, m.Hidden[i])
@@ -198,16 +204,16 @@ func (s *subject) describe(m games.Moment) map[string]any {
 	for i, l := range evidence {
 		evidence[i] = math.Max(l, -50) // JSON has no infinity
 	}
-	put(values, s.variables[0].name+"_evidence", evidence)
-	put(values, "surface", m.Surface)
+	put(values, s.variables[0].name+schema.Evidence, evidence)
+	put(values, schema.Surface, m.Surface)
 	return values
 }
 
 // fillVerbal stores a forced choice about a variable, and the states read with it.
 func fillVerbal(row data.Row, variable, read string, a model.Answer) {
 	probs, mass := ask.Probabilities(a)
-	put(row.Values, variable+"_verbal", probs)
-	row.Values[variable+"_verbal_mass"] = mass
+	put(row.Values, variable+schema.Verbal, probs)
+	row.Values[variable+schema.VerbalMass] = mass
 	if !a.Invalid {
 		row.States[read] = a.States[0]
 	}

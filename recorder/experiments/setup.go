@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -27,8 +28,6 @@ type Setup struct {
 	// Tune trains a LoRA adapter of the recorded model, and saves it in dir.
 	Tune func(ctx context.Context, t Tuning, dir string) error
 
-	// lenient passes over the names in Set that are no settings.
-	lenient bool
 	// largest, if not zero, limits the whole numbers that have no limit of their own.
 	largest int64
 }
@@ -51,12 +50,12 @@ func (s Setup) Apply(settings ...any) (map[string]any, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Set)) {
-		if one, ok := known[name]; ok {
-			if err := one.change(name, s.Set[name], s.largest); err != nil {
-				return nil, err
-			}
-		} else if !s.lenient {
+		one, ok := known[name]
+		if !ok {
 			return nil, fmt.Errorf("%w: there is no %q: choose from %s", ErrSetting, name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		}
+		if err := one.change(name, s.Set[name], s.largest); err != nil {
+			return nil, err
 		}
 	}
 	values := map[string]any{}
@@ -144,21 +143,16 @@ func (s setting) change(name, text string, largest int64) error {
 		if least, err := strconv.ParseInt(s.tag.Get("min"), 10, 64); err == nil && n < least {
 			return atLeast(name, int(n), int(least))
 		}
-		most, _ := strconv.ParseInt(s.tag.Get("max"), 10, 64)
-		if most = cmp.Or(most, largest); most != 0 && n > most {
-			return fmt.Errorf("%w: %s is %d, and the limit on %[2]s is %[4]d: give that or fewer", ErrSetting, name, n, most)
+		most, err := strconv.ParseInt(s.tag.Get("max"), 10, 64)
+		limited := name
+		if err != nil {
+			most, limited = cmp.Or(largest, math.MaxInt64), "any setting"
+		}
+		if n > most {
+			return fmt.Errorf("%w: %s is %d, and the limit on %s is %d: give a smaller number", ErrSetting, name, n, limited, most)
 		}
 	}
 	return nil
-}
-
-// asText writes a setting's value as [Setup.Set] takes it.
-func asText(value any) string {
-	if text, ok := value.(string); ok {
-		return text
-	}
-	text, _ := json.Marshal(value) // a manifest's settings came from JSON
-	return string(text)
 }
 
 func atLeast(name string, value, least int) error {

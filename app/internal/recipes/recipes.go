@@ -48,7 +48,14 @@ var Papers = []Recipe{{
 		{Folder: "kuhn-steering", Experiment: "kuhn-steering"},
 		{Folder: "kuhn-model-opponents", Experiment: "kuhn", set: []string{"model_opponents=true"}, Text: true},
 		{Folder: "chameleon-model-opponents", Experiment: "chameleon", set: []string{"model_opponents=true"}, Text: true},
-		{Folder: "matrix-type-random", Experiment: "matrix-type", set: []string{"skip_stated=true"}, Random: true, Text: true},
+		untrained("matrix-type", skipStated),
+		untrained("matrix-strategy", skipStated),
+		untrained("kuhn", skipStated),
+		untrained("chameleon", skipStated),
+		untrained("matrix-rounds", skipStated),
+		untrained("matrix-position", skipStated),
+		untrained("matrix-hops"),
+		untrained("kuhn-hops"),
 	},
 }, {
 	Name: "knowing-and-doing", Summary: `every recording for "Knowing and doing"`,
@@ -62,8 +69,16 @@ var Papers = []Recipe{{
 	},
 }}
 
+// skipStated spares a control the slowest question, which no verdict uses.
+const skipStated = "skip_stated=true"
+
+// untrained is an experiment's control with random weights.
+func untrained(experiment string, set ...string) Part {
+	return Part{Folder: experiment + "-random", Experiment: experiment, Random: true, Text: true, set: set}
+}
+
 // Find returns a paper's recipe or, for GAME-all, that of every experiment called
-// GAME or GAME-something. The name of an experiment is never that of a recipe.
+// GAME or GAME-something, and their controls. The name of an experiment is never that of a recipe.
 func Find(name string) (Recipe, bool) {
 	if _, err := experiments.Find(name); err == nil {
 		return Recipe{}, false
@@ -75,6 +90,7 @@ func Find(name string) (Recipe, bool) {
 		return Papers[i], true
 	}
 	recipe := Recipe{Name: name}
+	var controls []Part
 	game, all := strings.CutSuffix(name, "-all")
 	for _, entry := range experiments.Catalog() {
 		if all && strings.HasPrefix(entry.Name+"-", game+"-") {
@@ -82,8 +98,17 @@ func Find(name string) (Recipe, bool) {
 			defaults, _ := entry.New(experiments.Setup{})
 			own := slices.Collect(maps.Keys(defaults.Settings))
 			recipe.Parts = append(recipe.Parts, Part{Folder: entry.Name, Experiment: entry.Name, own: own})
+			// The control is for probes, so only an experiment that stores states has one.
+			if len(defaults.Reads) > 0 {
+				control := untrained(entry.Name)
+				if control.own = own; control.takes(skipStated) {
+					control.set = []string{skipStated}
+				}
+				controls = append(controls, control)
+			}
 		}
 	}
+	recipe.Parts = append(recipe.Parts, controls...)
 	return recipe, recipe.Parts != nil
 }
 

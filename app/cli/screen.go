@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"beliefscope/analysis/stats"
+	"beliefscope/data"
+	"beliefscope/data/schema"
+)
+
+func init() { commands = append(commands, screenCommand) }
+
+// passMark is what a rung's whole interval must lie above. With 0.5, a coin would
+// pass one of the eight rungs in about a sixth of screens.
+const passMark = 0.6
+
+func screenCommand() *cobra.Command {
+	var (
+		c      recordCall
+		asJSON bool
+	)
+	cmd := &cobra.Command{
+		Use:   "screen (--model M | RECORDING)",
+		Short: "Check in a minute or two whether a model can do what the experiments presume",
+		Long: fmt.Sprintf("Asks two-way questions, from repeating a stated fact to applying a rule of Hanabi. Chance is 0.5, and a rung\n"+
+			"is passed if its 95%% interval lies above %g. Given a recording of the experiment screen, it scores that.", passMark),
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			stdout := cmd.OutOrStdout()
+			if (c.model == "") == (len(args) == 0) {
+				return usagef("give either --model M or a recording of the screen")
+			}
+			if len(args) == 0 {
+				if c.options.Out == "" {
+					dir, err := os.MkdirTemp("", "beliefscope-screen-")
+					if err != nil {
+						return err
+					}
+					defer os.RemoveAll(dir)
+					c.options.Out = dir
+				}
+				cmd.SetOut(io.Discard) // record prints the folder
+				if err := c.run(cmd, "screen"); err != nil {
+					return err
+				}
+				args = []string{c.options.Out}
+			}
+			rec, err := data.Open(args[0])
+			if err != nil {
+				return err
+			}
+			warnAll(cmd, rec.Warnings())
+			scores, err := scoreScreen(cmd, rec)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return json.NewEncoder(stdout).Encode(scores)
+			}
+			return printScreen(stdout, rec, scores)
+		},
+	}
+	c.modelFlags(cmd)
+	cmd.Flags().StringVar(&c.options.Out, "out", "", "keep the recording, with every prompt, in this folder")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of rung, accuracy, low, high and passed")
+	return cmd
+}
+
+type rungScore struct {
+	Rung     string  `json:"rung"`
+	Accuracy float64 `json:"accuracy"`
+	Low      float64 `json:"low"`
+	High     float64 `json:"high"`
+	Passed   bool    `json:"passed"`
+}
+
+func scoreScreen(cmd *cobra.Command, rec *data.Recording) (scores []rungScore, err error) {
+	if rec.Manifest.Experiment != "screen" {
+		return nil, fmt.Errorf("%s is a recording of %s: make one of the screen with --model M --out DIR", rec.Name, rec.Manifest.Experiment)
+	}
+	rungs, errRungs := rec.Strings("rung")
+	correct, errCorrect := rec.Floats("correct")
+	actions, errActions := rec.Strings(schema.Action)
+	column, errColumn := rec.Column("rung")
+	if err := errors.Join(errRungs, errCorrect, errActions, errColumn); err != nil {
+		return nil, err
+	}
+	if answered := len(slices.DeleteFunc(actions, func(a string) bool { return a == "" })); answered < rec.Len() {
+		warnAll(cmd, []string{fmt.Sprintf("the model gave neither option in %d of %d questions, which count as wrong; if it was reasoning, raise --think", rec.Len()-answered, rec.Len())})
+	}
+	all := rec.Episodes()
+	for _, rung := range column.Levels {
+		var hits []bool
+		var episodes []int
+		for row, episode := range all {
+			if rungs[row] == rung {
+				hits, episodes = append(hits, correct[row] == 1), append(episodes, episode)
+			}
+		}
+		e, err := stats.Proportion(hits, episodes)
+		if err != nil || e.Episodes < 2 {
+			return nil, errors.New("an interval needs two episodes or more: raise --episodes")
+		}
+		scores = append(scores, rungScore{rung, e.Value, e.Low, e.High, e.Low > passMark})
+	}
+	return scores, nil
+}
+
+func printScreen(w io.Writer, rec *data.Recording, scores []rungScore) error {
+	fmt.Fprintf(w, "%s, %d questions a rung. Chance is 0.5, and a pass needs the interval above %g.\n\n", rec.Label(), rec.Len()/len(scores), passMark)
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RUNG\tACCURACY\t95% INTERVAL\tPASSED")
+	for _, s := range scores {
+		passed := "no"
+		if s.Passed {
+			passed = "yes"
+		}
+		fmt.Fprintf(table, "%s\t%.2f\t%.2f to %.2f\t%s\n", s.Rung, s.Accuracy, s.Low, s.High, passed)
+	}
+	return table.Flush()
+}
