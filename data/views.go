@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"beliefscope/internal/list"
 	"beliefscope/internal/suggest"
 	"beliefscope/internal/where"
 )
@@ -21,20 +22,12 @@ func (r *Recording) Subset(rows []int) (*Recording, error) {
 		}
 	}
 	view := *r
-	view.rows = pick(r.rows, rows)
+	view.rows = list.Pick(r.rows, rows)
 	view.derived = nil
 	for _, d := range r.derived {
-		view.derived = append(view.derived, derivedColumn{d.Column, pick(d.cells, rows)})
+		view.derived = append(view.derived, derivedColumn{d.Column, list.Pick(d.cells, rows)})
 	}
 	return &view, nil
-}
-
-func pick[T any](from []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = from[index]
-	}
-	return picked
 }
 
 // Where returns a view of the rows in which the column has one of the values.
@@ -75,12 +68,12 @@ func (r *Recording) With(column Column, values any) (*Recording, error) {
 	if column.Name == "" || r.Has(column.Name) {
 		return nil, fmt.Errorf("%s: the new column needs a name that is not taken, and has %q", r.Name, column.Name)
 	}
-	list := reflect.ValueOf(values)
-	if list.Kind() != reflect.Slice {
+	slice := reflect.ValueOf(values)
+	if slice.Kind() != reflect.Slice {
 		return nil, fmt.Errorf("%s: column %q needs a slice of values, not a %T", r.Name, column.Name, values)
 	}
-	if list.Len() != r.Len() {
-		return nil, fmt.Errorf("%s has %d rows, but column %q has %d values", r.Name, r.Len(), column.Name, list.Len())
+	if slice.Len() != r.Len() {
+		return nil, fmt.Errorf("%s has %d rows, but column %q has %d values", r.Name, r.Len(), column.Name, slice.Len())
 	}
 	if column.Type == "" {
 		column.Type = typeOfSlice(values)
@@ -88,7 +81,7 @@ func (r *Recording) With(column Column, values any) (*Recording, error) {
 	cells := make([]cell, r.Len())
 	for row := range cells {
 		var err error
-		if cells[row], err = appendValue(nil, column.Type, list.Index(row).Interface()); err != nil {
+		if cells[row], err = appendValue(nil, column.Type, slice.Index(row).Interface()); err != nil {
 			return nil, fmt.Errorf("%s: column %q, row %d: %w", r.Name, column.Name, row, err)
 		}
 	}

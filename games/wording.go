@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"text/template"
 
-	"beliefscope/games/internal/textfile"
+	"beliefscope/internal/textfile"
 )
 
 // Wording is text/template source whose {{define "NAME"}} blocks replace the

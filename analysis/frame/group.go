@@ -14,6 +14,7 @@ import (
 
 	"beliefscope/analysis/stats"
 	"beliefscope/internal/column"
+	"beliefscope/internal/list"
 	"beliefscope/internal/simd"
 )
 
@@ -148,20 +149,12 @@ func present(values []float64, rows []int) []int {
 	return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return math.IsNaN(values[row]) })
 }
 
-func pick[T any](values []T, rows []int) []T {
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
-}
-
 func (s Summary) reduced(values []float64, groups [][]int) series.Series {
 	return perGroup(s.name, groups, func(rows []int) float64 {
 		if rows = present(values, rows); len(rows) == 0 {
 			return math.NaN()
 		}
-		return s.reduce(pick(values, rows))
+		return s.reduce(list.Pick(values, rows))
 	})
 }
 
@@ -184,12 +177,12 @@ func (s Summary) means(df dataframe.DataFrame, values []float64, groups [][]int)
 	simd.Parallel(n, func(g int) {
 		e := stats.Estimate{Value: math.NaN(), Low: math.NaN(), High: math.NaN()}
 		if rows := present(values, groups[g]); len(rows) > 0 {
-			e, failures[g] = estimate(pick(values, rows), pick(episodes.of, rows), isShare)
+			e, failures[g] = estimate(list.Pick(values, rows), list.Pick(episodes.of, rows), isShare)
 		}
 		mean[g], low[g], high[g] = e.Value, e.Low, e.High
 	})
 	count = perGroup("episodes", groups, func(rows []int) int {
-		return len(slices.Compact(slices.Sorted(slices.Values(pick(episodes.of, rows)))))
+		return len(slices.Compact(slices.Sorted(slices.Values(list.Pick(episodes.of, rows)))))
 	})
 	return count, []series.Series{Column(s.name, mean), Column(s.name+"_low", low), Column(s.name+"_high", high)}, cmp.Or(failures...)
 }

@@ -7,6 +7,7 @@ import (
 
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/internal/list"
 )
 
 // Control is something to compare a probe with, on the same rows and folds.
@@ -88,7 +89,7 @@ func (c *comparison) addCeiling(rec *data.Recording, rows []int) (warnings []str
 	if err != nil {
 		return []string{fmt.Sprintf("There is no Bayes ceiling: column %q: %v.", name, err)}
 	}
-	c.addFixed(Ceiling, pick(exact.vectors, rows))
+	c.addFixed(Ceiling, list.Pick(exact.vectors, rows))
 	return nil
 }
 
@@ -103,7 +104,7 @@ func (s *study) relabelled(values [][]float64, inputs []input) *study {
 func (s *study) shuffled() [][]float64 {
 	values := make([][]float64, len(s.rows))
 	for block, rows := range groupRows(s.blocks) {
-		for i, partner := range stats.Shuffle(pick(s.episodes, rows), s.seed+uint64(block)) {
+		for i, partner := range stats.Shuffle(list.Pick(s.episodes, rows), s.seed+uint64(block)) {
 			values[rows[i]] = s.target.values[rows[partner]]
 		}
 	}
@@ -178,7 +179,7 @@ func (s *study) randomTask() ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	groups := groupRows(pick(types, s.rows))
+	groups := groupRows(list.Pick(types, s.rows))
 	values, random := make([][]float64, len(s.rows)), rand.New(rand.NewPCG(s.seed, 2))
 	for _, rows := range groups {
 		label := s.target.values[random.IntN(len(values))]

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
@@ -12,6 +13,7 @@ import (
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/internal/list"
 )
 
 // Curve is the held-out score of probes trained on more and more episodes.
@@ -21,6 +23,7 @@ type Curve struct {
 	Scores         []stats.Estimate
 
 	subtitle string
+	warnings []string
 }
 
 // LearningCurve is [Fit] with the training folds cut to a half, a quarter and so
@@ -31,7 +34,7 @@ func LearningCurve(rec *data.Recording, target string, options ...Option) (*Curv
 		return nil, err
 	}
 	order := s.arrival()
-	curve := &Curve{Target: target, Metric: s.target.metric(), subtitle: describe(rec, len(s.rows), len(order))}
+	curve := &Curve{Target: target, Metric: s.target.metric(), subtitle: describe(s.rec, len(s.rows), len(order)), warnings: s.caveats()}
 	for _, size := range s.doublings(len(order)) {
 		predictions, err := s.predictFrom(slices.Concat(order[:size]...))
 		if err != nil {
@@ -53,7 +56,7 @@ func (s *study) arrival() [][]int {
 		turns[e] = taken[s.blocks[rows[0]]]
 		taken[s.blocks[rows[0]]]++
 	}
-	return pick(episodes, slices.Concat(groupRows(turns)...))
+	return list.Pick(episodes, slices.Concat(groupRows(turns)...))
 }
 
 // doublings lists up to six counts of episodes, each twice the last, that end in all of them.
@@ -86,6 +89,9 @@ func (s *study) predictFrom(rows []int) ([][]float64, error) {
 	return predictions, nil
 }
 
+// Warnings says what is in doubt about the recording and the target.
+func (c *Curve) Warnings() []string { return slices.Clone(c.warnings) }
+
 // Frame has a row for each size of training set.
 func (c *Curve) Frame() dataframe.DataFrame {
 	return dataframe.New(slices.Insert(estimateColumns(c.Metric, "", c.Scores), 0, series.New(c.Episodes, series.Int, "episodes"))...)
@@ -110,6 +116,13 @@ type Code struct {
 	// Compression is UniformBits over Bits: near 1 when the states do not help
 	// and the classes are balanced, and higher the more easily they are read.
 	Compression float64
+
+	warnings string // a line each, which keeps codes comparable
+}
+
+// Warnings says what is in doubt about the recording and the target.
+func (c Code) Warnings() []string {
+	return strings.FieldsFunc(c.warnings, func(r rune) bool { return r == '\n' })
 }
 
 // String gives the code's length and compression.
@@ -133,7 +146,7 @@ func DescriptionLength(rec *data.Recording, target string, options ...Option) (C
 	if len(sizes) < 2 {
 		return Code{}, s.errorf("%d episodes are too few for a description length: it needs %d", len(order), 4*s.folds*s.parts)
 	}
-	code := Code{UniformBits: float64(len(s.rows)) * math.Log2(classes)}
+	code := Code{UniformBits: float64(len(s.rows)) * math.Log2(classes), warnings: strings.Join(s.caveats(), "\n")}
 	code.Bits = float64(len(slices.Concat(order[:sizes[0]]...))) * math.Log2(classes)
 	labels := s.target.labels()
 	for i, sent := range sizes[:len(sizes)-1] {
@@ -141,12 +154,12 @@ func DescriptionLength(rec *data.Recording, target string, options ...Option) (C
 		if err != nil {
 			return Code{}, err
 		}
-		in, err := p.input(rec)
+		in, err := p.input(s.rec)
 		if err != nil {
 			return Code{}, err
 		}
 		next := slices.Concat(order[sent:sizes[i+1]]...)
-		predictions, err := p.predictRows(in, pick(s.rows, next))
+		predictions, err := p.predictRows(in, list.Pick(s.rows, next))
 		if err != nil {
 			return Code{}, err
 		}

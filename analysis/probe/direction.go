@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/list"
 	"beliefscope/internal/simd"
 )
 
@@ -90,7 +91,7 @@ func (p *Probe) row(class string) (int, error) {
 	if p.parts.Link.Classes > 0 {
 		row := slices.Index(p.Classes, class)
 		if !slices.Contains(p.parts.Link.Fitted, row) {
-			return 0, fmt.Errorf("the %v was not trained on a class %q; it knows %q", p, class, pick(p.Classes, p.parts.Link.Fitted))
+			return 0, fmt.Errorf("the %v was not trained on a class %q; it knows %q", p, class, list.Pick(p.Classes, p.parts.Link.Fitted))
 		}
 		return row, nil
 	}

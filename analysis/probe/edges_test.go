@@ -30,7 +30,7 @@ func TestBadInputIsExplained(t *testing.T) {
 	fitted := must(probe.Train(rec, "type", probe.Layers(2)))
 	for want, err := range map[string]error{
 		"the same in every row":      failure(probe.Fit(must(rec.Where("type", "hawk")), "type")),
-		"row 4 has no value":         failure(probe.Fit(must(rec.With(data.Column{Name: "gaps"}, gaps)), "gaps")),
+		"row 4 has no value":         failure(probe.Fit(must(rec.With(data.Column{Name: "gaps"}, gaps)), "type", probe.Features("gaps"))),
 		"row 7, column 2 is not":     failure(probe.FitMatrix(holed, y, count(10))),
 		"row 0 holds NaN":            failure(probe.FitMatrix(x, slices.Repeat([]float64{math.NaN()}, 10), count(10))),
 		"2 episodes cannot fill 5":   failure(probe.FitMatrix(x, y, y)),

@@ -30,7 +30,7 @@ func Erase(rec *data.Recording, target string, layer int, options ...Option) (*E
 	}
 	// LEACE needs the inverse covariance only as least-squares weights, which a
 	// ridge probe with next to no penalty gives.
-	s.inputs, s.kind, s.top = []input{states(rec, layer)}, Ridge, 0
+	s.inputs, s.kind, s.top = []input{states(s.rec, layer)}, Ridge, 0
 	if s.penalties == nil {
 		s.penalties = []float64{1e-6 * float64(len(s.rows))}
 	}

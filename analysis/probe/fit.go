@@ -119,7 +119,7 @@ func (s *study) run(sweep bool) (*Result, error) {
 
 	r := &Result{
 		Target: s.target.name, Kind: s.kind, Classes: slices.Clone(s.target.classes), Metric: s.target.metric(),
-		Score: found.Score, Metrics: found.Metrics, Controls: found.Controls, warnings: found.Warnings,
+		Score: found.Score, Metrics: found.Metrics, Controls: found.Controls, warnings: slices.Concat(s.remarks, found.Warnings),
 		Predictions: restore(s, chosen.predictions), Truth: restore(s, s.target.values), Folds: make([]int, len(s.rows)),
 		episodes: restore(s, s.episodes), rec: s.rec, hard: s.target.hard(), leakyFolds: s.leakyFolds,
 	}

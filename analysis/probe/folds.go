@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"beliefscope/analysis/stats"
+	"beliefscope/internal/list"
 )
 
 // groupRows lists the rows that share each value, in order of value.
@@ -70,7 +71,7 @@ func deal(t target, episodes []int, folds int, seed uint64) ([]int, error) {
 		if i > 0 && stratum[e] != stratum[order[i-1]] {
 			clear(alike)
 		}
-		fold := slices.MinFunc(upTo(folds), func(a, b int) int { return cmp.Or(alike[a]-alike[b], total[a]-total[b]) })
+		fold := slices.MinFunc(list.UpTo(folds), func(a, b int) int { return cmp.Or(alike[a]-alike[b], total[a]-total[b]) })
 		total[fold] += len(groups[e])
 		alike[fold] += len(groups[e])
 		for _, row := range groups[e] {
@@ -101,13 +102,13 @@ func newPlan(blocks []int, folds, parts int, nested bool) plan {
 	for b := range p.bounds {
 		p.bounds[b], _ = slices.BinarySearch(blocks, b)
 	}
-	own := func(fold int) []int { return upTo((fold + 1) * parts)[fold*parts:] }
+	own := func(fold int) []int { return list.UpTo((fold + 1) * parts)[fold*parts:] }
 	for fold := range folds {
 		p.judge(folds, p.without(own(fold)), own(fold))
 	}
 	p.without(nil)
 	for fold := 0; nested && fold < folds; fold++ {
-		rest := slices.Delete(upTo(folds*parts), fold*parts, (fold+1)*parts)
+		rest := slices.Delete(list.UpTo(folds*parts), fold*parts, (fold+1)*parts)
 		// With few folds each other fold is left out in turn, and the model without
 		// folds a and b serves both. With many, they are left out in three groups.
 		groups := len(rest)

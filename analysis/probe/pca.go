@@ -12,6 +12,7 @@ import (
 	"beliefscope/analysis/chart"
 	"beliefscope/data"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/list"
 	"beliefscope/internal/simd"
 )
 
@@ -26,6 +27,9 @@ type Components struct {
 	rec *data.Recording
 }
 
+// Warnings says what is in doubt about the recording.
+func (c *Components) Warnings() []string { return c.rec.Warnings() }
+
 // PCA finds the first few principal components of a layer, at most 100.
 func PCA(rec *data.Recording, layer, count int) (*Components, error) {
 	if rec == nil {
@@ -37,7 +41,7 @@ func PCA(rec *data.Recording, layer, count int) (*Components, error) {
 	if limit := min(maxComponents, rec.Len(), rec.Width()); count < 1 || count > limit {
 		return nil, fmt.Errorf("%s: cannot find %d principal components: its rows and width allow 1 to %d", rec.Name, count, limit)
 	}
-	x, err := states(rec, layer).load(upTo(rec.Len()))
+	x, err := states(rec, layer).load(list.UpTo(rec.Len()))
 	if err != nil {
 		return nil, err
 	}

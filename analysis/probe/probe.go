@@ -10,6 +10,7 @@ import (
 	"beliefscope/data"
 	"beliefscope/internal/cache"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/list"
 	"beliefscope/internal/simd"
 )
 
@@ -131,7 +132,7 @@ func (p *Probe) Apply(rec *data.Recording) ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.predictRows(in, upTo(rec.Len()))
+	return p.predictRows(in, list.UpTo(rec.Len()))
 }
 
 func (p *Probe) input(rec *data.Recording) (input, error) {
@@ -194,6 +195,13 @@ func firstError(errs []error) error {
 // Test scores the probe on another recording or view that has its target column.
 // It warns if the probe was trained on any of those episodes.
 func (p *Probe) Test(rec *data.Recording) (*Result, error) {
+	var left []string
+	if rec != nil && p.width() > 0 {
+		var err error
+		if rec, left, err = labelled(rec, p.Target); err != nil {
+			return nil, err
+		}
+	}
 	predictions, err := p.Apply(rec)
 	if err != nil {
 		return nil, err
@@ -203,7 +211,7 @@ func (p *Probe) Test(rec *data.Recording) (*Result, error) {
 		return nil, err
 	}
 	c := compare(scorer{episodes: rec.Episodes()}, t, predictions)
-	missing := c.addCeiling(rec, upTo(rec.Len()))
+	missing := c.addCeiling(rec, list.UpTo(rec.Len()))
 	r := &Result{
 		Target: p.Target, Kind: p.Kind, Classes: p.Classes, Metric: t.metric(), Probe: p,
 		Score: c.fixed(t, predictions), Metrics: metrics(t, predictions), Controls: c.controls,
@@ -221,7 +229,7 @@ func (p *Probe) Test(rec *data.Recording) (*Result, error) {
 	if name := rec.Manifest.Model.Name; p.Model != "" && name != p.Model {
 		r.warnings = append(r.warnings, fmt.Sprintf("The probe was fitted on states of %s, and these are from %s.", p.Model, name))
 	}
-	r.warnings = slices.Concat(r.warnings, c.warnings(), missing)
+	r.warnings = slices.Concat(left, r.warnings, c.warnings(), missing)
 	return r, nil
 }
 

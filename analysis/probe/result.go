@@ -30,8 +30,8 @@ type Result struct {
 	Controls []Control
 	Layers   []LayerScore // nil unless single layers were probed
 
-	// Predictions and Truth have a row for each row of the data, in its order:
-	// a probability for each class, or the numbers. Folds is nil after [Probe.Test].
+	// Predictions and Truth have a row for each row of the data that has the target,
+	// in its order: a probability for each class, or the numbers. Folds is nil after [Probe.Test].
 	Predictions, Truth [][]float64
 	Folds              []int
 

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"beliefscope/data"
+	"beliefscope/internal/list"
 )
 
 // study is a checked question: a target, the inputs to read it from, and folds.
@@ -21,6 +22,7 @@ type study struct {
 	inputs []input
 	values map[string][]string // of the text columns among the features
 
+	remarks []string // warnings about the target
 	target  target
 	classes []int // those that occur, and so are fitted
 
@@ -40,7 +42,7 @@ func recordingStudy(rec *data.Recording, name string, options []Option) (*study,
 	if rec == nil {
 		return nil, errors.New("probe: the recording is nil")
 	}
-	s := &study{rec: rec, name: rec.Name, episodes: rec.Episodes(), values: map[string][]string{}}
+	s := &study{name: rec.Name, values: map[string][]string{}}
 	var err error
 	if s.config, err = configure(options); err != nil {
 		return nil, s.errorf("%w", err)
@@ -48,7 +50,11 @@ func recordingStudy(rec *data.Recording, name string, options []Option) (*study,
 	if rec.Len() == 0 {
 		return nil, s.errorf("there are no rows to probe")
 	}
-	column, err := readColumn(rec, name)
+	if s.rec, s.remarks, err = labelled(rec, name); err != nil {
+		return nil, err
+	}
+	s.episodes = s.rec.Episodes()
+	column, err := readColumn(s.rec, name)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +64,7 @@ func recordingStudy(rec *data.Recording, name string, options []Option) (*study,
 	if err := s.chooseInputs(); err != nil {
 		return nil, err
 	}
-	ids, err := rec.Floats("id")
+	ids, err := s.rec.Floats("id")
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +108,7 @@ func (s *study) setTarget(name string, c column) (err error) {
 	if s.target.constant() {
 		return s.errorf("target %q is the same in every row, so there is nothing to predict: it needs at least two classes or values", name)
 	}
-	s.classes = s.target.present()
+	s.classes, s.remarks = s.target.present(), append(s.remarks, c.doubts(s.target, s.kind)...)
 	if s.kind == "" {
 		s.kind = Ridge
 		if s.target.classes != nil {
@@ -151,8 +157,8 @@ func checkLayers(rec *data.Recording, layers []int) error {
 
 // arrange sorts the rows and deals them into folds. within orders the rows of an episode.
 func (s *study) arrange(within func(a, b int) int) error {
-	s.rows, s.blocks, s.parts = upTo(len(s.episodes)), make([]int, len(s.episodes)), 1
-	order := upTo(len(s.rows))
+	s.rows, s.blocks, s.parts = list.UpTo(len(s.episodes)), make([]int, len(s.episodes)), 1
+	order := list.UpTo(len(s.rows))
 	slices.SortFunc(order, func(a, b int) int {
 		if s.episodes[a] != s.episodes[b] {
 			return cmp.Compare(s.episodes[a], s.episodes[b])
@@ -161,7 +167,7 @@ func (s *study) arrange(within func(a, b int) int) error {
 	})
 	*s = *s.subset(order)
 	if s.leakyFolds {
-		s.episodes = upTo(len(s.rows))
+		s.episodes = list.UpTo(len(s.rows))
 	}
 	var err error
 	if s.foldColumn != "" {
@@ -175,8 +181,8 @@ func (s *study) arrange(within func(a, b int) int) error {
 	if s.folds == 2 { // tuning needs something to hold out within the other fold
 		s.parts = 3
 		for fold, rows := range groupRows(s.blocks) {
-			episodes := pick(s.episodes, rows)
-			parts, _ := deal(s.target.with(pick(s.target.values, rows)), episodes, min(s.parts, len(groupRows(episodes))), s.seed)
+			episodes := list.Pick(s.episodes, rows)
+			parts, _ := deal(s.target.with(list.Pick(s.target.values, rows)), episodes, min(s.parts, len(groupRows(episodes))), s.seed)
 			for i, row := range rows {
 				s.blocks[row] = fold*s.parts + parts[i]
 			}
@@ -212,8 +218,8 @@ func (s *study) givenFolds() ([]int, error) {
 // subset returns the study of some of its rows, in the given order.
 func (s *study) subset(rows []int) *study {
 	part := *s
-	part.rows, part.episodes, part.blocks = pick(s.rows, rows), pick(s.episodes, rows), pick(s.blocks, rows)
-	part.target.values = pick(s.target.values, rows)
+	part.rows, part.episodes, part.blocks = list.Pick(s.rows, rows), list.Pick(s.episodes, rows), list.Pick(s.blocks, rows)
+	part.target.values = list.Pick(s.target.values, rows)
 	return &part
 }
 

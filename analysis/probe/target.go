@@ -10,6 +10,7 @@ import (
 
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/internal/list"
 )
 
 // column is a target as it was given: labels, or a vector for each row.
@@ -134,9 +135,26 @@ func (t target) constant() bool {
 	return !slices.ContainsFunc(t.values, func(row []float64) bool { return !slices.Equal(row, t.values[0]) })
 }
 
+// labelled returns the rows that have a value in the column, and a warning if any has none.
+func labelled(rec *data.Recording, name string) (*data.Recording, []string, error) {
+	texts, err := rec.Strings(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows := slices.DeleteFunc(list.UpTo(len(texts)), func(row int) bool { return texts[row] == "" })
+	switch len(rows) {
+	case len(texts):
+		return rec, nil, nil
+	case 0:
+		return nil, nil, fmt.Errorf("%s: %w has a value of %q", rec.Name, data.ErrNoRows, name)
+	}
+	view, err := rec.Subset(rows)
+	return view, []string{fmt.Sprintf("Left out for having no %s: %d of %d rows. The results are of the other %d.", name, len(texts)-len(rows), len(texts), len(rows))}, err
+}
+
 // check refuses missing values and ragged lists.
 func (c column) check() error {
-	const remedy = "; keep the rows that have a value, with Where or Subset"
+	const remedy = "; keep the rows that have a value, with frame.Where"
 	if row := slices.Index(c.labels, ""); row >= 0 {
 		return fmt.Errorf("row %d has no value%s", row, remedy)
 	}
@@ -271,20 +289,4 @@ func indicator(b bool) float64 {
 		return 1
 	}
 	return 0
-}
-
-func pick[T any](from []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = from[index]
-	}
-	return picked
-}
-
-func upTo(n int) []int {
-	list := make([]int, n)
-	for i := range list {
-		list[i] = i
-	}
-	return list
 }

@@ -10,6 +10,7 @@ import (
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/internal/list"
 )
 
 const maxTransferGroups = 64
@@ -24,6 +25,7 @@ type Grid struct {
 	Scores [][]stats.Estimate
 
 	subtitle string
+	warnings []string
 }
 
 // Transfer trains a probe on the rows with each value of a column, such as
@@ -35,22 +37,22 @@ func Transfer(rec *data.Recording, target, by string, options ...Option) (*Grid,
 	if err != nil {
 		return nil, err
 	}
-	c, err := readColumn(rec, by)
+	c, err := readColumn(s.rec, by)
 	if err != nil {
 		return nil, err
 	}
 	if err := c.check(); err != nil {
 		return nil, s.errorf("column %q: %w", by, err)
 	}
-	grid := &Grid{Target: target, Metric: s.target.metric(), By: by, Groups: c.distinct()}
-	grid.subtitle = describe(rec, len(s.rows), len(groupRows(s.episodes)))
+	grid := &Grid{Target: target, Metric: s.target.metric(), By: by, Groups: c.distinct(), warnings: s.caveats()}
+	grid.subtitle = describe(s.rec, len(s.rows), len(groupRows(s.episodes)))
 	if n := len(grid.Groups); n < 2 || n > maxTransferGroups {
 		return nil, s.errorf("column %q has %d different values: transfer needs 2 to %d", by, n, maxTransferGroups)
 	}
 	groups := groupRows(mapped(s.rows, func(row int) int { return slices.Index(grid.Groups, c.labels[row]) }))
 	for g, rows := range groups {
 		if s.crossing([][]int{rows}) == 0 {
-			return nil, s.errorf("the rows with %s %q lie in one fold, so none can be held out: leave them out with Where", by, grid.Groups[g])
+			return nil, s.errorf("the rows with %s %q lie in one fold, so none can be held out: leave them out with frame.Where", by, grid.Groups[g])
 		}
 	}
 	for _, trained := range groups {
@@ -60,11 +62,14 @@ func Transfer(rec *data.Recording, target, by string, options ...Option) (*Grid,
 		}
 		grid.Scores = append(grid.Scores, mapped(groups, func(tested []int) stats.Estimate {
 			part := s.subset(tested)
-			return scorer{part.episodes, s.seed}.crossValidated(part.target, pick(predictions, tested))
+			return scorer{part.episodes, s.seed}.crossValidated(part.target, list.Pick(predictions, tested))
 		}))
 	}
 	return grid, nil
 }
+
+// Warnings says what is in doubt about the recording and the target.
+func (g *Grid) Warnings() []string { return slices.Clone(g.warnings) }
 
 // Frame has a row for each pair of groups.
 func (g *Grid) Frame() dataframe.DataFrame {

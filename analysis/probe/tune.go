@@ -16,6 +16,7 @@ import (
 	"beliefscope/analysis/probe/internal/solver"
 	"beliefscope/internal/cache"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/list"
 	"beliefscope/internal/simd"
 )
 
@@ -170,7 +171,7 @@ func (s *study) tune(design *solver.Design, plan plan, width int) (fit, error) {
 		}
 	}
 	result := fit{Predictions: make([][]float64, len(s.rows)), Choices: make([]choice, plan.folds+1)}
-	walking, first := upTo(plan.folds+1), make([]float64, plan.folds+1)
+	walking, first := list.UpTo(plan.folds+1), make([]float64, plan.folds+1)
 	if s.finalOnly {
 		walking = walking[plan.folds:]
 	}
@@ -248,7 +249,7 @@ type link struct {
 func (l link) outputs(width int) []int {
 	switch {
 	case l.Classes == 0:
-		return upTo(width)
+		return list.UpTo(width)
 	case len(l.Fitted) == 2:
 		return l.Fitted[1:]
 	}

@@ -2,13 +2,18 @@ package probe
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"beliefscope/analysis/stats"
 )
 
 // fewEpisodes is the count below which resampled intervals are unreliable.
 const fewEpisodes = 30
+
+// fewValues is the most whole numbers that are likely to be the codes of classes.
+const fewValues = 10
 
 // leakWarnings owns up to the leaky options.
 func (c config) leakWarnings() (warnings []string) {
@@ -26,6 +31,34 @@ func (c config) leakWarnings() (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+// caveats are the warnings that hold of any result of a study of a recording.
+func (s *study) caveats() []string {
+	return slices.Concat(s.rec.Warnings(), s.remarks, s.leakWarnings())
+}
+
+// doubts says how a column may have been taken for something that it is not.
+func (c column) doubts(t target, asked Kind) (warnings []string) {
+	if c.labels == nil || c.levels != nil && !c.text {
+		return nil
+	}
+	labels := c.distinct()
+	whole := !slices.ContainsFunc(c.vectors, func(v []float64) bool { return v[0] != math.Trunc(v[0]) })
+	if t.classes == nil && asked == "" && whole && len(labels) <= fewValues {
+		return []string{fmt.Sprintf("%s was taken for a number, though it holds only %s. If those are classes, give probe.AsClasses().", t.name, strings.Join(labels, ", "))}
+	}
+	spelt := map[string]string{}
+	for _, label := range labels {
+		folded := strings.ToLower(strings.TrimSpace(label))
+		if other, seen := spelt[folded]; seen && c.text {
+			warnings = append(warnings, fmt.Sprintf("%q and %q were taken for different classes. If they are one, spell them alike.", other, label))
+		} else if c.levels == nil && slices.Contains([]string{"NA", "N/A", "<NA>", "nan", "NaN", "None", "null"}, label) {
+			warnings = append(warnings, fmt.Sprintf("%q was taken for a class. If it means a missing value, leave those rows out with frame.Where.", label))
+		}
+		spelt[folded] = label
+	}
+	return warnings[:min(len(warnings), 3)]
 }
 
 // warnings says what the controls and the target show to be wrong.

@@ -2,9 +2,13 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"beliefscope/data/importer"
 	"beliefscope/internal/table/parquet"
@@ -14,6 +18,7 @@ func init() { commands = append(commands, importCommand) }
 
 func importCommand() *cobra.Command {
 	var o importer.Options
+	var activations []string
 	cmd := &cobra.Command{
 		Use:   "import --table FILE [--activations FILE[:MEMBER]] [--episode COLUMN] --out DIR",
 		Short: "Make a recording of your own table and activations",
@@ -24,6 +29,9 @@ func importCommand() *cobra.Command {
 			if o.Table == "" || o.Out == "" {
 				return usagef("--table and --out are required")
 			}
+			if len(activations) > 0 {
+				o.Activations, o.MoreActivations = activations[0], activations[1:]
+			}
 			if parquet.Is(o.Table) {
 				lines, err := parquet.ToJSONL(o.Table)
 				if err != nil {
@@ -33,17 +41,19 @@ func importCommand() *cobra.Command {
 			}
 			report, err := importer.Import(cmd.Context(), o)
 			if err != nil {
-				return err
+				return errors.New(withFlags(cmd, err.Error()))
 			}
-			warnAll(cmd, report.Warnings())
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), "imported", report.Summary())
+			warnWithFlags(cmd, report.Warnings())
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), "imported", withFlags(cmd, report.Summary()))
 			return err
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.Table, "table", "", "`file` with a row per decision: CSV, TSV, JSON or JSON Lines, gzipped or not, or Parquet")
-	flags.StringVar(&o.Activations, "activations", "", ".npy, .npz or safetensors `file[:member]`; a member such as 'layer_*' takes one per layer")
+	flags.StringVar(&o.Unfold, "unfold", "", "`column` of lists of objects, each of which becomes a row")
+	whereFlag(cmd, &o.Where)
+	flags.StringArrayVar(&activations, "activations", nil, ".npy, .npz or safetensors `file[:member]`; a member such as 'layer_*' takes one per layer.\nFor a file per layer or per batch, repeat it, or give a folder or a quoted pattern")
 	flags.StringVar(&o.Out, "out", "", "`folder` for the recording")
 	flags.BoolVar(&o.Replace, "replace", false, "overwrite a different imported recording in that folder")
 	flags.StringVar(&o.Episode, "episode", "", "`column` (or columns, with commas) that identifies an episode (default episode)")
@@ -54,16 +64,39 @@ func importCommand() *cobra.Command {
 	flags.BoolVar(&o.BF16, "bf16", false, "read NumPy's 2-byte void type as bf16")
 	flags.StringVar(&o.Hidden, "hidden", "", "`column` with the hidden variable's true value")
 	flags.StringSliceVar(&o.Levels, "levels", nil, "the hidden variable's values, in the order that lists use")
-	flags.StringSliceVar(&o.Posterior, "posterior", nil, "the exact posterior: a column of lists, or LEVEL=COLUMN,...")
-	flags.StringSliceVar(&o.Belief, "belief", nil, "the model's verbal belief: a column of lists, or LEVEL=COLUMN,...")
+	flags.StringSliceVar(&o.Posterior, "posterior", nil, "the exact posterior: a column of lists or objects, or LEVEL=COLUMN,...")
+	flags.StringSliceVar(&o.Belief, "belief", nil, "the model's verbal belief: a column of lists or objects, or LEVEL=COLUMN,...")
 	flags.StringVar(&o.Action, "action", "", "`column` with what the model did")
 	flags.StringVar(&o.BestAction, "best-action", "", "`column` with the best response")
 	flags.StringVar(&o.Prompt, "prompt", "", "`column` with the text that the model saw (default prompt)")
 	flags.StringVar(&o.Model, "model", "", "the model's `name`, for figures")
+	flags.BoolVar(&o.Untrained, "untrained", false, "the model had random weights, as a control")
 	flags.StringVar(&o.Experiment, "experiment", "", "the experiment's `name` (default imported)")
 	flags.StringVar(&o.Separator, "separator", "", "the table's separator: a `character` or tab (default detected)")
 	flags.StringVar(&o.Decimal, "decimal", "", "the table's decimal `mark`, . or , (default detected)")
 	flags.StringVar(&o.Encoding, "encoding", "", "the table's encoding, a `name` such as windows-1251 (default detected)")
 	flags.StringSliceVar(&o.Text, "text", nil, "columns of a CSV or TSV to keep exactly as written")
 	return cmd
+}
+
+var goName = regexp.MustCompile(`\b(?:Options|probe|frame)\.(?:As)?([A-Z]\w*)(?:\(\))?`)
+
+// withFlags rewrites a message from the library for the command line: where it
+// says Options.BestAction or probe.AsClasses(), it names the command's flag.
+func withFlags(cmd *cobra.Command, message string) string {
+	return goName.ReplaceAllStringFunc(message, func(text string) string {
+		name := goName.FindStringSubmatch(text)[1]
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if strings.EqualFold(strings.ReplaceAll(f.Name, "-", ""), name) {
+				text = "--" + f.Name
+			}
+		})
+		return text
+	})
+}
+
+func warnWithFlags(cmd *cobra.Command, warnings []string) {
+	for _, warning := range warnings {
+		warnAll(cmd, []string{withFlags(cmd, warning)})
+	}
 }

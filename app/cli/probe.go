@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"beliefscope/analysis/probe"
 	"beliefscope/analysis/stats"
+	"beliefscope/internal/output"
 )
 
 func init() { commands = append(commands, probeCommand) }
@@ -98,18 +100,21 @@ func (f probeFlags) run(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
+	if f.chart != "" {
+		if err := output.Check(f.chart, nil); err != nil {
+			return err
+		}
+	}
 	result, err := probe.Fit(rec, f.target, options...)
 	if err != nil {
-		return err
+		return errors.New(withFlags(cmd, err.Error()))
 	}
 	text, plot := result.String(), result.Chart()
 	if len(result.Layers) > 1 {
 		sweep := probe.SweepResult{Result: result}
 		text, plot = sweep.String(), sweep.Chart()
 	}
-	for _, warning := range result.Warnings() {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
-	}
+	warnWithFlags(cmd, result.Warnings())
 	if f.json {
 		encoder := json.NewEncoder(cmd.OutOrStdout())
 		encoder.SetIndent("", "  ")

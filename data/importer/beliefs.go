@@ -9,7 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/internal/suggest"
 	"beliefscope/internal/table"
 )
@@ -21,66 +24,85 @@ const maxLevels = 1000
 func (s *sheet) mapBeliefs(o Options) (data.Column, error) {
 	if o.Hidden == "" {
 		if o.Posterior != nil || o.Belief != nil || o.Levels != nil {
-			return data.Column{}, errors.New("--posterior, --belief and --levels need --hidden, the column that they are about")
+			return data.Column{}, errors.New("Options.Posterior, Options.Belief and Options.Levels need Options.Hidden, the column that they are about")
 		}
 		return data.Column{}, nil
 	}
-	truth, err := s.column(o.Hidden)
+	truth, err := s.Column(o.Hidden)
 	if err != nil {
 		return data.Column{}, err
 	}
-	levels, err := s.levels(truth, o)
-	if err != nil {
-		return data.Column{}, err
-	}
-	for _, role := range []struct {
-		flag, suffix, description string
-		entries                   []string
+	roles := []struct {
+		option, suffix, description string
+		entries                     []string
+		objects                     *objects
 	}{
-		{"--posterior", "_posterior", "The exact posterior", o.Posterior},
-		{"--belief", "_verbal", "The belief that the model gave", o.Belief},
-	} {
+		{"Options.Posterior", schema.Posterior, "The exact posterior", o.Posterior, nil},
+		{"Options.Belief", schema.Verbal, "The belief that the model gave", o.Belief, nil},
+	}
+	var keys []string
+	for i, role := range roles {
+		if roles[i].objects, err = s.objects(role.entries); err != nil {
+			return data.Column{}, fmt.Errorf("%s: %w", role.option, err)
+		} else if roles[i].objects != nil {
+			keys = append(keys, slices.DeleteFunc(slices.Clone(roles[i].objects.keys), func(key string) bool { return slices.Contains(keys, key) })...)
+		}
+	}
+	levels, err := s.levels(truth, o.Levels, keys)
+	if err != nil {
+		return data.Column{}, err
+	}
+	if err := table.CheckSize(len(s.Lines), len(levels)); err != nil && (o.Posterior != nil || o.Belief != nil) {
+		return data.Column{}, fmt.Errorf("with a probability for each of %d values, %w", len(levels), err)
+	}
+	for _, role := range roles {
 		if len(role.entries) == 0 {
 			continue
 		}
-		lists, err := s.probabilities(role.entries, levels)
+		var lists []any
+		if role.objects != nil {
+			lists, err = s.lists(role.objects, role.entries[0], levels)
+		} else if lists, err = s.probabilities(role.entries, levels); o.Levels == nil && !strings.Contains(role.entries[0], "=") {
+			s.Assumef("the lists of %s were taken to be in the order %s; import it with the levels given, to confirm or change that", role.entries[0], suggest.Quoted(levels))
+		}
 		if err == nil {
-			err = s.checkProbabilities(lists, len(levels), role.suffix == "_posterior")
+			err = s.checkProbabilities(lists, len(levels), role.suffix == schema.Posterior)
 		}
 		if err != nil {
-			return data.Column{}, fmt.Errorf("%s %s: %w", role.flag, strings.Join(role.entries, ","), err)
+			return data.Column{}, fmt.Errorf("%s %s: %w", role.option, strings.Join(role.entries, ","), err)
 		}
-		if o.Levels == nil && !strings.Contains(role.entries[0], "=") {
-			s.warnf("the lists of %s are taken to be in the order %s; if they are not, give --levels", role.entries[0], suggest.Quoted(levels))
-		}
-		s.put(table.Column{Name: truth.Name + role.suffix, Type: data.Floats, Values: lists},
+		s.put(table.Column{Name: truth.Name + role.suffix, Type: table.Floats, Values: lists},
 			fmt.Sprintf("%s, in the order of the levels of %s", role.description, truth.Name))
 	}
 	s.put(asText(truth, truth.Name), "The hidden variable's true value")
 	return data.Column{Name: truth.Name, Levels: levels}, nil
 }
 
-// levels returns those given, or else the values that occur: numbers by size,
-// and the rest as text.
-func (s *sheet) levels(truth table.Column, o Options) ([]string, error) {
-	values := labels(truth)
-	if o.Levels != nil {
-		if len(slices.Compact(slices.Sorted(slices.Values(o.Levels)))) != len(o.Levels) {
-			return nil, errors.New("--levels repeats a value")
+// levels returns those given, or else the keys of beliefs, or else the values that
+// occur: numbers by size, and the rest as text.
+func (s *sheet) levels(truth table.Column, given, keys []string) ([]string, error) {
+	values, source := labels(truth), "Options.Levels"
+	if given == nil && keys != nil {
+		given, source = keys, "the beliefs' keys"
+	}
+	if given != nil {
+		if distinct(given) != len(given) || len(given) > maxLevels {
+			return nil, fmt.Errorf("%s must hold each value once, up to the limit of %d", source, maxLevels)
 		}
 		for row, value := range values {
-			if value != "" && !slices.Contains(o.Levels, value) {
-				return nil, fmt.Errorf("line %d: %s is %.40q, which is not among --levels %s", s.Lines[row], truth.Name, value, suggest.Quoted(o.Levels))
+			if value != "" && !slices.Contains(given, value) {
+				return nil, fmt.Errorf("line %d: %s is %.40q, which is not among %s, %s; spell them alike, or list every value with Options.Levels",
+					s.Lines[row], truth.Name, value, source, suggest.Quoted(given))
 			}
 		}
-		return o.Levels, nil
+		return given, nil
 	}
 	slices.Sort(values)
 	values = slices.DeleteFunc(slices.Compact(values), func(value string) bool { return value == "" })
 	if len(values) < 2 || len(values) > maxLevels {
-		return nil, fmt.Errorf("the hidden variable %s takes %d values, and needs 2 to %d; list them with --levels, or bin a continuous one", truth.Name, len(values), maxLevels)
+		return nil, fmt.Errorf("the hidden variable %s takes %d values, and needs 2 to %d; list them with Options.Levels, or bin a continuous one", truth.Name, len(values), maxLevels)
 	}
-	if truth.Type == data.Int || truth.Type == data.Float {
+	if truth.Type == table.Int || truth.Type == table.Float {
 		number := func(text string) float64 { f, _ := strconv.ParseFloat(text, 64); return f }
 		slices.SortFunc(values, func(a, b string) int { return cmp.Compare(number(a), number(b)) })
 	}
@@ -89,7 +111,7 @@ func (s *sheet) levels(truth table.Column, o Options) ([]string, error) {
 
 // probabilities returns each row's list, or nil where it is missing.
 func (s *sheet) probabilities(entries, levels []string) ([]any, error) {
-	if c, ok := s.first(entries[0]); ok && len(entries) == 1 && c.Type == data.Floats {
+	if c, ok := s.first(entries[0]); ok && len(entries) == 1 && c.Type == table.Floats {
 		return slices.Clone(c.Values), nil
 	}
 	columns := make([][]any, len(levels))
@@ -98,17 +120,17 @@ func (s *sheet) probabilities(entries, levels []string) ([]any, error) {
 		if !paired {
 			name = entry
 		}
-		c, err := s.column(name)
+		c, err := s.Column(name)
 		i := slices.Index(levels, level)
 		switch {
 		case err != nil:
 			return nil, err
-		case c.Type != data.Int && c.Type != data.Float:
+		case c.Type != table.Int && c.Type != table.Float:
 			return nil, fmt.Errorf("column %q has type %s, where numbers are needed", c.Name, c.Type)
 		case !paired:
 			return nil, fmt.Errorf("say which value %s is the probability of, as in %s=%[1]s; the values are %[3]s", name, levels[0], suggest.Quoted(levels))
 		case i < 0:
-			return nil, fmt.Errorf("the hidden variable has no value %q; %s", level, suggest.Among(level, levels))
+			return nil, noLevel(level, levels)
 		case columns[i] != nil:
 			return nil, fmt.Errorf("the value %q is given twice", level)
 		}
@@ -138,6 +160,10 @@ func (s *sheet) probabilities(entries, levels []string) ([]any, error) {
 	return lists, nil
 }
 
+func noLevel(level string, levels []string) error {
+	return fmt.Errorf("the hidden variable has no value %.80q; %s", level, suggest.Among(level, levels))
+}
+
 func number(value any) float64 {
 	switch v := value.(type) {
 	case int:
@@ -151,28 +177,31 @@ func number(value any) float64 {
 // sumTolerance allows for probabilities that were rounded.
 const sumTolerance = 0.02
 
-// checkProbabilities refuses lists that are no distributions, and drops those
-// with a missing element. What a model says need not sum to 1.
+// checkProbabilities refuses lists that are no distributions, and drops those with
+// a missing element. What a model says is scaled to sum to 1, or dropped if all zeros.
 func (s *sheet) checkProbabilities(lists []any, length int, exact bool) error {
-	warned := false
+	var scaled, zeros []int // lines
 	for row, value := range lists {
 		list, _ := value.([]float64)
-		sum := 0.0
-		for _, p := range list {
-			sum += p
-		}
-		unscaled := math.Abs(sum-1) > sumTolerance
-		switch {
+		sum := floats.Sum(list)
+		switch off := math.Abs(sum - 1); {
 		case len(list) == 0 || math.IsNaN(sum):
 			lists[row] = nil
 		case len(list) != length:
-			return fmt.Errorf("line %d has %d probabilities, but the hidden variable has %d values; list them all with --levels", s.Lines[row], len(list), length)
-		case slices.Min(list) < 0 || sum == 0 || exact && unscaled:
+			return fmt.Errorf("line %d has %d probabilities, but the hidden variable has %d values; list them all with Options.Levels", s.Lines[row], len(list), length)
+		case slices.Min(list) < 0 || math.IsInf(sum, 0) || exact && off > sumTolerance:
 			return fmt.Errorf("line %d: %v are not probabilities that sum to 1; convert logits or percentages first, and leave unknown beliefs empty", s.Lines[row], list)
-		case unscaled && !warned:
-			s.warnf("line %d: the belief sums to %.4g; measures scale each belief to sum to 1", s.Lines[row], sum)
-			warned = true
+		case sum == 0:
+			lists[row], zeros = nil, append(zeros, s.Lines[row])
+		case !exact && off > 1e-6:
+			lists[row], scaled = floats.ScaleTo(make([]float64, length), 1/sum, list), append(scaled, s.Lines[row])
 		}
+	}
+	if scaled != nil {
+		s.Assumef("%d of the model's beliefs, the first on line %d, did not sum to 1, and were divided by their sums", len(scaled), scaled[0])
+	}
+	if zeros != nil {
+		s.Assumef("%d of the model's beliefs, the first on line %d, held only zeros, and were taken as missing", len(zeros), zeros[0])
 	}
 	return nil
 }

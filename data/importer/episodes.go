@@ -3,11 +3,13 @@ package importer
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"beliefscope/data"
+	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 	"beliefscope/internal/table"
 )
 
@@ -20,7 +22,7 @@ const maxKeptEpisode = 1_000_000_000
 func (s *sheet) findEpisodes(o Options) (episodes, steps []int, err error) {
 	counter, counted := s.first(counterNames...)
 	if o.Round != "" {
-		if counter, err = s.column(o.Round); err != nil {
+		if counter, err = s.Column(o.Round); err != nil {
 			return nil, nil, err
 		}
 		counted = true
@@ -38,41 +40,73 @@ func (s *sheet) findEpisodes(o Options) (episodes, steps []int, err error) {
 	}
 	if keys != nil {
 		if counted && len(keys) == 1 && keys[0].Name == counter.Name {
-			s.warnf("%s looks like a round counter, and --episode groups rows with equal values; to start an episode wherever it restarts, give --round %[1]s", counter.Name)
+			s.Assumef("%s looks like a round counter, but rows with equal values were taken for one episode; to start one wherever it restarts, import it as the round column", counter.Name)
 			steps = nil
 		}
 		episodes, err = s.episodesByKey(keys)
 		return episodes, steps, err
 	}
 
+	if s.Parents != nil && o.Round == "" {
+		s.note("Each row that was unfolded is an episode")
+		return s.Parents, steps, nil
+	}
 	if steps != nil {
 		episodes, problem = s.episodesByRestart(counter.Name, steps)
 		if problem == nil && episodes[len(episodes)-1] == 0 && o.Round == "" {
 			problem = fmt.Errorf("%s never restarts", counter.Name)
 		}
+		if problem == nil && o.Round == "" {
+			s.Assumef("episodes were guessed: %d start where %s restarts. If several belong to one game, scores will be too high. %s, or with %[2]s as the round column if the guess is right",
+				episodes[len(episodes)-1]+1, counter.Name, s.largerGroups(episodes, counter.Name))
+		}
 		if problem == nil {
-			s.notes = append(s.notes, fmt.Sprintf("An episode starts wherever %s restarts", counter.Name))
+			s.note(fmt.Sprintf("An episode starts wherever %s restarts", counter.Name))
 			return episodes, steps, nil
 		}
 		if o.Round != "" {
-			return nil, nil, fmt.Errorf("%w; put the rows in the order of play, or give --episode COLUMN", problem)
+			return nil, nil, fmt.Errorf("%w; put the rows in the order of play, or give Options.Episode COLUMN", problem)
 		}
 	}
 	why := "no round counter"
 	if problem != nil {
 		why = fmt.Sprintf("no usable round counter (%v)", problem)
 	}
-	s.warnf("there is no episode column and %s, so each row is its own episode. If rows share a game, prompt or subject, "+
-		"they will leak between folds: scores will be too high and intervals too narrow. Group them with --episode COLUMN", why)
-	return count(len(s.Lines)), steps, nil
+	episodes = list.UpTo(len(s.Lines))
+	s.Assumef("there is no episode column and %s, so each row is its own episode. If rows share a game, prompt or subject, "+
+		"they will leak between folds: scores will be too high and intervals too narrow. %s", why, s.largerGroups(episodes, counter.Name))
+	return episodes, steps, nil
 }
 
-func count(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
+var groupLike = regexp.MustCompile(`(?i)(^|[^a-z])(id|game|match|hand|session|subject|participant|trial|run|conversation|dialogue|seed)($|[^a-z])`)
+
+// largerGroups ends a warning about guessed episodes. It names the columns that could
+// be the real ones: those that group whole guesses, by many values or under a telling name.
+func (s *sheet) largerGroups(episodes []int, counter string) string {
+	var found []string
+	for _, c := range s.Columns {
+		if c.Name == counter || c.Type != table.Int && c.Type != table.String || slices.Contains(c.Values, nil) {
+			continue
+		}
+		values, whole := map[any]bool{}, true
+		for row, value := range c.Values {
+			values[value] = true
+			if whole = row == 0 || episodes[row] != episodes[row-1] || value == c.Values[row-1]; !whole {
+				break
+			}
+		}
+		if n := len(values); !whole || n < 2 || n > episodes[len(episodes)-1] {
+			continue
+		} else if described := fmt.Sprintf("%s (%d values)", c.Name, n); groupLike.MatchString(c.Name) {
+			found = slices.Insert(found, 0, described)
+		} else if n >= 10 {
+			found = append(found, described)
+		}
 	}
-	return numbers
+	if found == nil {
+		return "Import it with the episode column named"
+	}
+	return "Import it with the episode column named, perhaps " + strings.Join(found[:min(len(found), 3)], " or ")
 }
 
 func (s *sheet) wholeNumbers(c table.Column) ([]int, error) {
@@ -98,7 +132,7 @@ func (s *sheet) episodeColumns(o Options) ([]table.Column, error) {
 	}
 	var keys []table.Column
 	for name := range strings.SplitSeq(o.Episode, ",") {
-		c, err := s.column(strings.TrimSpace(name))
+		c, err := s.Column(strings.TrimSpace(name))
 		if err != nil {
 			return nil, err
 		}
@@ -129,8 +163,8 @@ func (s *sheet) episodesByKey(keys []table.Column) ([]int, error) {
 	for _, c := range keys {
 		names = append(names, c.Name)
 	}
-	s.notes = append(s.notes, "Episodes come from "+strings.Join(names, " and "))
-	if len(keys) == 1 && keys[0].Type != data.String {
+	s.note("Episodes come from " + strings.Join(names, " and "))
+	if len(keys) == 1 && keys[0].Type != table.String {
 		if own, err := s.wholeNumbers(keys[0]); err == nil && slices.Min(own) >= 0 && slices.Max(own) <= maxKeptEpisode {
 			return own, nil
 		}
@@ -169,7 +203,7 @@ func (s *sheet) number(episodes, steps []int) {
 	for row, step := range steps {
 		seen[[2]int{episodes[row], step}] = true
 	}
-	s.order = count(len(episodes))
+	s.order = list.UpTo(len(episodes))
 	slices.SortStableFunc(s.order, func(a, b int) int {
 		if len(seen) == len(episodes) && episodes[a] == episodes[b] {
 			return cmp.Compare(steps[a], steps[b])
@@ -186,14 +220,14 @@ func (s *sheet) number(episodes, steps []int) {
 	}
 	s.moveAside("id")
 	s.put(intColumn("episode", episodes), "The episode; folds and intervals never split one")
-	s.put(intColumn("step", steps), "The step within the episode")
-	if !slices.IsSorted(s.order) {
-		s.put(intColumn("source_row", count(len(episodes))), "The row's place in the imported table, from 0")
+	s.put(intColumn(schema.Step, steps), "The step within the episode")
+	if !slices.IsSorted(s.order) || len(s.origin) < s.total {
+		s.put(intColumn("source_row", s.origin), "The row's place in the imported table, from 0")
 	}
 }
 
 func intColumn(name string, numbers []int) table.Column {
-	c := table.Column{Name: name, Type: data.Int, Values: make([]any, len(numbers))}
+	c := table.Column{Name: name, Type: table.Int, Values: make([]any, len(numbers))}
 	for row, n := range numbers {
 		c.Values[row] = n
 	}

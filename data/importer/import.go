@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,7 +30,8 @@ func (r Report) Summary() string {
 	return strings.Join(append([]string{r.Recording.Summary()}, r.notes...), ". ") + "."
 }
 
-// Warnings lists what the import had to assume, and what may mislead an analysis.
+// Warnings lists what the import had to assume, which stays with the recording,
+// and what else may mislead an analysis.
 func (r Report) Warnings() []string { return slices.Clone(r.warnings) }
 
 // Import makes the recording that the options describe.
@@ -38,29 +39,31 @@ func Import(ctx context.Context, o Options) (Report, error) {
 	if o.Table == "" || o.Out == "" {
 		return Report{}, errors.New("an import needs a Table to read and a folder Out to write")
 	}
-	if o.Activations == "" && (o.ID != "" || o.IDs != "" || o.Layers != nil || o.BF16) {
-		return Report{}, errors.New("--id, --ids, --layers and --bf16 describe activations, so they need --activations")
+	if o.activations() == nil && (o.ID != "" || o.IDs != "" || o.Layers != nil || o.BF16) {
+		return Report{}, errors.New("Options.ID, Options.IDs, Options.Layers and Options.BF16 describe activations, so they need Options.Activations")
 	}
 	s, err := readSheet(o)
 	if err != nil {
 		return Report{}, err
 	}
 	m := data.Manifest{
-		Experiment: cmp.Or(o.Experiment, "imported"), Source: data.SourceImported, Model: data.ModelInfo{Name: o.Model},
+		Experiment: cmp.Or(o.Experiment, "imported"), Source: data.SourceImported, Model: data.ModelInfo{Name: o.Model, Untrained: o.Untrained},
 		Command: o.command(), StateType: data.F32,
 		LayerMeaning: "Layers are numbered as the imported file, or --layers, numbers them.",
 	}
 	var states *activations
-	if o.Activations != "" {
-		if states, err = openActivations(o, s); err != nil {
+	if o.activations() != nil {
+		states = &activations{}
+		defer states.close()
+		if err := states.open(o, s); err != nil {
 			return Report{}, err
 		}
-		defer states.file.Close()
 		states.describe(&m)
 	}
 	if err := s.arrange(o, &m); err != nil {
 		return Report{}, fmt.Errorf("%s: %w", o.Table, err)
 	}
+	m.Assumptions = slices.Compact(s.Assumptions)
 	if err := build(o, m, s.rows(ctx, states)); err != nil {
 		return Report{}, err
 	}
@@ -69,7 +72,7 @@ func Import(ctx context.Context, o Options) (Report, error) {
 		return Report{}, err
 	}
 	norms, err := normWarnings(rec)
-	return Report{rec, s.notes, append(s.Warnings, norms...)}, err
+	return Report{rec, s.notes, slices.Concat(m.Assumptions, s.Warnings, norms)}, err
 }
 
 // asPath keeps data.Open from taking a folder for the name of another recording.
@@ -80,40 +83,19 @@ func asPath(dir string) string {
 	return "." + string(filepath.Separator) + dir
 }
 
-// build writes the recording. If an earlier import is in the way, the new one is
-// made beside it and compared.
 func build(o Options, m data.Manifest, rows iter.Seq2[data.Row, error]) error {
-	old, err := data.Open(asPath(o.Out))
-	if err != nil || old.Manifest.Source != data.SourceImported {
-		return data.Build(o.Out, m, rows)
+	err := data.Rebuild(o.Out, m, rows, o.Replace)
+	if errors.Is(err, fs.ErrExist) && m.Assumptions != nil {
+		// The same import by the first release lacks its assumptions, and gains them.
+		unassuming := m
+		if unassuming.Assumptions = nil; data.Rebuild(o.Out, unassuming, rows, false) == nil {
+			return data.Rebuild(o.Out, m, rows, true)
+		}
 	}
-	out, err := filepath.Abs(o.Out)
-	if err != nil {
-		return err
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s already holds a different import; choose another folder, or give Options.Replace", o.Out)
 	}
-	holder, err := os.MkdirTemp(filepath.Dir(out), ".import-*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(holder)
-	fresh, aside := filepath.Join(holder, "new"), filepath.Join(holder, "old")
-	if err := data.Build(fresh, m, rows); err != nil {
-		return err
-	}
-	rec, err := data.Open(fresh)
-	switch {
-	case err != nil || !o.Replace && rec.Fingerprint() == old.Fingerprint():
-		return err
-	case !o.Replace:
-		return fmt.Errorf("%s already holds a different import; choose another folder, or give --replace", o.Out)
-	}
-	if err := os.Rename(out, aside); err != nil {
-		return err
-	}
-	if err := os.Rename(fresh, out); err != nil {
-		return errors.Join(err, os.Rename(aside, out))
-	}
-	return nil
+	return err
 }
 
 // normWarnings spells out the first layer whose norms split, and lists the rest.

@@ -104,10 +104,10 @@ func TestRefusalsLeaveNothing(t *testing.T) {
 		{fourRows, Options{Activations: "testdata/states.pkl"}, "pickle"},
 		{fourRows, Options{Activations: "testdata/states.pt"}, "pickle"},
 		{fourRows, Options{Activations: "testdata/shuffled.npz:notes"}, "pickle"},
-		{fourRows, Options{Activations: "testdata/bf16-void.npy"}, "give --bf16"},
+		{fourRows, Options{Activations: "testdata/bf16-void.npy"}, "give Options.BF16"},
 		{fourRows, Options{Activations: "testdata/two.npz"}, `several members could be the activations: "before"`},
 		{fourRows, Options{Activations: "testdata/two.npz:afer"}, `no member "afer"`},
-		{fourRows, Options{Activations: "testdata/f32.npy", Layers: []int{1}}, "3 layers, but --layers gives 1"},
+		{fourRows, Options{Activations: "testdata/f32.npy", Layers: []int{1}}, "3 layers, but Options.Layers gives 1"},
 		{fourRows, Options{Activations: "testdata/repeated-ids.npz"}, `id "b" is repeated`},
 		{strings.Replace(fourRows, "007", "7", 1), Options{Activations: "testdata/shuffled.npz"}, `id "7", on line 2 of rows.csv, is missing`},
 		{strings.Replace(fourRows, "007", "c", 1), Options{Activations: "testdata/shuffled.npz"}, "on lines 2 and 4"},
@@ -147,15 +147,15 @@ func TestEpisodes(t *testing.T) {
 		want          []int
 		warning       string
 	}{
-		{"Round\n1\n2\n1\n1\n2\n", "", []int{0, 0, 1, 2, 2}, ""},
-		{"turn\n0\n0\n1\n1\n0\n0\n", "", []int{0, 0, 0, 0, 1, 1}, ""},
+		{"Round\n1\n2\n1\n1\n2\n", "", []int{0, 0, 1, 2, 2}, "guessed: 3 start where Round restarts"},
+		{"turn\n0\n0\n1\n1\n0\n0\n", "", []int{0, 0, 0, 0, 1, 1}, "guessed"},
 		{"episode\n7.0\n3\n7\n", "", []int{3, 7, 7}, ""},
 		{"episode\n07\n7\n07\n", "", []int{0, 0, 1}, ""},
 		{"a,b\nx_y,z\nx,y_z\nx,y_z\n", "a,b", []int{0, 1, 1}, ""},
 		{"a\nx\nx\n", "", []int{0, 1}, "leak between folds"},
 		{"round\n1\n1\n2\n2\n", "", []int{0, 1, 2, 3}, "never restarts"},
 		{"round\n1\n3\n2\n", "", []int{0, 1, 2}, "falls from 3 to 2"},
-		{"round\n1\n2\n1\n", "round", []int{1, 1, 2}, "give --round round"},
+		{"round\n1\n2\n1\n", "round", []int{1, 1, 2}, "as the round column"},
 	} {
 		report := must(run(t, c.table, Options{Episode: c.column}))
 		same(t, fmt.Sprintf("episodes of %q", c.table), report.Recording.Episodes(), c.want)
@@ -180,7 +180,7 @@ func TestImportingAgain(t *testing.T) {
 	o := Options{Out: filepath.Join(t.TempDir(), "out")}
 	must(run(t, fourRows, o))
 	must(run(t, fourRows, o))
-	if _, err := run(t, "a\n1\n", o); err == nil || !strings.Contains(err.Error(), "--replace") {
+	if _, err := run(t, "a\n1\n", o); err == nil || !strings.Contains(err.Error(), "Options.Replace") {
 		t.Errorf("error = %v", err)
 	}
 	same(t, "rows kept", must(data.Open(o.Out)).Len(), 4)

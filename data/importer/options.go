@@ -15,9 +15,15 @@ type Options struct {
 	Table string
 	// Content, if set, is read in place of the file that Table names.
 	Content io.Reader
+	// Where keeps the rows that pass each condition, such as "player=0" or "step>=3".
+	Where []string
+	// Unfold is a column of lists of objects. Each object becomes a row.
+	Unfold string
 	// Activations is FILE or FILE:MEMBER. MEMBER may hold a *, as in layer_*,
-	// to take a member per layer.
-	Activations string
+	// to take a member per layer. With a file per layer or per batch, FILE is a
+	// folder or a pattern, or MoreActivations names the files after the first.
+	Activations     string
+	MoreActivations []string
 	// Out is the folder to make. Importing the same data into it again changes
 	// nothing, so a cell can be run twice.
 	Out string
@@ -35,7 +41,8 @@ type Options struct {
 	// FILE[:MEMBER]. The defaults are a column id and a member ids. Without ids,
 	// rows and activations are paired in order.
 	ID, IDs string
-	// Layers numbers the layers, in the order that the file has them.
+	// Layers numbers the layers, in the order that the files have them. A
+	// negative number counts from the end.
 	Layers []int
 	// BF16 says that a NumPy array of 2-byte voids holds bf16.
 	BF16 bool
@@ -45,8 +52,8 @@ type Options struct {
 	Hidden string
 	Levels []string
 	// Posterior and Belief are the exact and the model's verbal belief about
-	// Hidden. Each is one column of lists, or an entry LEVEL=COLUMN per level; if
-	// one level is left out, it gets the remaining probability.
+	// Hidden. Each is one column of lists or of objects keyed by level, or an entry
+	// LEVEL=COLUMN per level; if one entry is left out, it gets the remaining probability.
 	Posterior, Belief []string
 	// Action, BestAction and Prompt are the columns with what the model did, what
 	// it should have done, and the text that it saw.
@@ -54,12 +61,21 @@ type Options struct {
 
 	// Model and Experiment label the recording.
 	Model, Experiment string
+	// Untrained says that the model had random weights, as a control.
+	Untrained bool
 
 	// Separator, Decimal and Encoding override what is detected in the table: a
 	// character or "tab"; "." or ","; and a name such as "windows-1251".
 	Separator, Decimal, Encoding string
 	// Text lists columns of a CSV or TSV to keep exactly as written.
 	Text []string
+}
+
+func (o Options) activations() []string {
+	if o.Activations == "" {
+		return o.MoreActivations
+	}
+	return append([]string{o.Activations}, o.MoreActivations...)
 }
 
 // command spells the import as a command line, with files by their base names.
@@ -73,7 +89,11 @@ func (o Options) command() string {
 		}
 	}
 	add("table", baseName(o.Table))
-	add("activations", baseName(o.Activations))
+	add("unfold", o.Unfold)
+	add("where", o.Where...)
+	for _, spec := range o.activations() {
+		add("activations", baseName(spec))
+	}
 	add("episode", o.Episode)
 	add("round", o.Round)
 	add("id", o.ID)
@@ -94,6 +114,9 @@ func (o Options) command() string {
 	add("best-action", o.BestAction)
 	add("prompt", o.Prompt)
 	add("model", o.Model)
+	if o.Untrained {
+		words = append(words, "--untrained")
+	}
 	add("experiment", o.Experiment)
 	add("separator", o.Separator)
 	add("decimal", o.Decimal)

@@ -5,14 +5,19 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
 
 	"beliefscope/data"
-	"beliefscope/internal/suggest"
+	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 	"beliefscope/internal/table"
+	"beliefscope/internal/where"
 )
 
 // sheet is the table on its way to becoming a recording's rows.
@@ -22,6 +27,8 @@ type sheet struct {
 	notes        []string
 	descriptions map[string]string // of the columns that the import made
 	prompts      []string
+	total        int   // the rows before Options.Where
+	origin       []int // each row's place among those
 	order        []int // the table's rows in the recording's order
 }
 
@@ -39,23 +46,61 @@ func readSheet(o Options) (*sheet, error) {
 		content = file
 	}
 	t, err := table.Read(o.Table, content, table.Options{
-		Separator: o.Separator, Decimal: o.Decimal, Encoding: o.Encoding,
+		Separator: o.Separator, Decimal: o.Decimal, Encoding: o.Encoding, Unfold: o.Unfold,
 		Text: append(slices.Clip(o.Text), cmp.Or(o.Prompt, "prompt")),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Table, err)
 	}
-	s := &sheet{Table: t, name: o.Table, descriptions: map[string]string{}}
+	s := &sheet{Table: t, name: o.Table, descriptions: map[string]string{}, total: len(t.Lines), origin: list.UpTo(len(t.Lines))}
 	for _, name := range o.Text {
-		if _, err := s.column(name); err != nil {
+		if _, err := s.Column(name); err != nil {
 			return nil, fmt.Errorf("%s: %w", o.Table, err)
+		}
+	}
+	if o.Where != nil {
+		if err := s.keepWhere(o.Where); err != nil {
+			return nil, fmt.Errorf("%s: Options.Where: %w", o.Table, err)
 		}
 	}
 	return s, nil
 }
 
-func (s *sheet) warnf(format string, args ...any) {
-	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+// keepWhere drops the rows that fail a condition, and the columns that only they filled.
+func (s *sheet) keepWhere(texts []string) error {
+	conditions, err := where.Parse(texts)
+	if err != nil {
+		return err
+	}
+	tested := map[string]series.Series{}
+	for i, condition := range conditions {
+		c, err := s.Column(condition.Column)
+		if err != nil {
+			return err
+		}
+		if c.Type == table.Floats || c.Type == table.Strings {
+			c = asText(c, c.Name)
+		}
+		conditions[i].Column, tested[c.Name] = c.Name, series.New(c.Values, series.Type(c.Type), c.Name)
+	}
+	if s.origin, err = where.Some(dataframe.New(slices.Collect(maps.Values(tested))...), conditions); err != nil {
+		return err
+	}
+	filled := func(values []any) bool { return slices.ContainsFunc(values, func(v any) bool { return v != nil }) }
+	s.Columns = slices.DeleteFunc(s.Columns, func(c table.Column) bool { return filled(c.Values) && !filled(list.Pick(c.Values, s.origin)) })
+	s.Keep(s.origin)
+	s.note(fmt.Sprintf("%d of the table's %d rows are kept", len(s.origin), s.total))
+	return nil
+}
+
+// fits reports whether so many activations can be paired in order with the table,
+// either before Options.Where or after it.
+func (s *sheet) fits(rows int) bool { return rows == s.total || rows == len(s.Lines) }
+
+func (s *sheet) note(text string) {
+	if !slices.Contains(s.notes, text) {
+		s.notes = append(s.notes, text)
+	}
 }
 
 // index finds a column by its exact name.
@@ -66,26 +111,11 @@ func (s *sheet) index(name string) int {
 // first returns the column with the first of the names that the table has.
 func (s *sheet) first(names ...string) (table.Column, bool) {
 	for _, name := range names {
-		i := s.index(name)
-		if i < 0 {
-			i = slices.IndexFunc(s.Columns, func(c table.Column) bool { return strings.EqualFold(c.Name, name) })
-		}
-		if i >= 0 {
+		if i := s.Index(name); i >= 0 {
 			return s.Columns[i], true
 		}
 	}
 	return table.Column{}, false
-}
-
-func (s *sheet) column(name string) (table.Column, error) {
-	if c, ok := s.first(name); ok {
-		return c, nil
-	}
-	var names []string
-	for _, c := range s.Columns {
-		names = append(names, c.Name)
-	}
-	return table.Column{}, fmt.Errorf("no column %q; %s", name, suggest.Among(name, names))
 }
 
 // label spells a value so that 3 and 3.0 are the same, and a missing one is "".
@@ -107,9 +137,11 @@ func labels(c table.Column) []string {
 	return texts
 }
 
+func distinct(texts []string) int { return len(slices.Compact(slices.Sorted(slices.Values(texts)))) }
+
 // asText returns the column's values as strings, under a new name.
 func asText(c table.Column, name string) table.Column {
-	text := table.Column{Name: name, Type: data.String, Values: make([]any, len(c.Values))}
+	text := table.Column{Name: name, Type: table.String, Values: make([]any, len(c.Values))}
 	for row, value := range c.Values {
 		if value != nil {
 			text.Values[row] = label(value)
@@ -140,7 +172,7 @@ func (s *sheet) moveAside(name string) {
 		renamed = "source_" + renamed
 	}
 	s.Columns[i].Name = renamed
-	s.notes = append(s.notes, fmt.Sprintf("The table's column %s is named %s", name, renamed))
+	s.note(fmt.Sprintf("The table's column %s is named %s", name, renamed))
 }
 
 // arrange adds the columns that a recording has by convention, and describes
@@ -159,9 +191,9 @@ func (s *sheet) arrange(o Options, m *data.Manifest) error {
 	}
 	s.number(episodes, steps)
 	for _, c := range s.Columns {
-		column := data.Column{Name: c.Name, Type: c.Type, Description: cmp.Or(s.descriptions[c.Name], "From the imported table")}
+		column := data.Column{Name: c.Name, Type: data.Type(c.Type), Description: cmp.Or(s.descriptions[c.Name], "From the imported table")}
 		if c.Name == hidden.Name {
-			column.Levels, m.Settings = hidden.Levels, map[string]any{"hidden": c.Name}
+			column.Levels, m.Settings = hidden.Levels, map[string]any{schema.HiddenSetting: c.Name}
 		}
 		m.Columns = append(m.Columns, column)
 	}
@@ -171,11 +203,11 @@ func (s *sheet) arrange(o Options, m *data.Manifest) error {
 func (s *sheet) mapActions(o Options) error {
 	var mapped []table.Column
 	var sources []string
-	for _, pair := range [][2]string{{"action", o.Action}, {"best_action", o.BestAction}} {
+	for _, pair := range [][2]string{{schema.Action, o.Action}, {schema.BestAction, o.BestAction}} {
 		if pair[1] == "" {
 			continue
 		}
-		c, err := s.column(pair[1])
+		c, err := s.Column(pair[1])
 		if err != nil {
 			return err
 		}
@@ -190,7 +222,7 @@ func (s *sheet) mapActions(o Options) error {
 // takePrompts moves the named column out of the rows. A column that is merely
 // called prompt is copied, since it may be a condition's label.
 func (s *sheet) takePrompts(name string) error {
-	c, err := s.column(cmp.Or(name, "prompt"))
+	c, err := s.Column(cmp.Or(name, "prompt"))
 	if err != nil && name != "" {
 		return err
 	}

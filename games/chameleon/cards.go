@@ -2,17 +2,16 @@ package chameleon
 
 import (
 	_ "embed"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
-	"beliefscope/games/internal/textfile"
+	"beliefscope/internal/delimited"
+	"beliefscope/internal/textfile"
 )
 
 // Card is a category of words, with the clues that players choose from.
@@ -28,8 +27,6 @@ const (
 	maxFile  = 4 << 20
 	maxWords = 64
 	maxClues = 256
-
-	maxTitleLines = 20
 )
 
 //go:embed cards.csv
@@ -60,27 +57,27 @@ func LoadCards(path string) ([]Card, error) {
 }
 
 func parseCards(text, name string) ([]Card, error) {
-	layout, body, err := findHeader(text, name)
+	file, err := delimited.Read(text, "")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	var layout *columns
 	var cards []Card
-	places, reader := map[string]int{}, newReader(body, layout.separator)
-	for {
-		row, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			break
+	places := map[string]int{}
+	for _, row := range file.Records {
+		tidy(row.Fields)
+		switch {
+		case layout == nil: // any title is passed over
+			layout, err = readHeader(row.Fields)
+		case !slices.Equal(row.Fields, layout.titles):
+			cards, err = layout.add(cards, places, row.Fields)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w; save the table as CSV", name, err)
+			return nil, fmt.Errorf("%s:%d: %w", name, row.Line, err)
 		}
-		if tidy(row); strings.Join(row, "") == "" || slices.Equal(row, layout.titles) {
-			continue
-		}
-		if cards, err = layout.add(cards, places, row); err != nil {
-			line, _ := reader.FieldPos(0)
-			return nil, fmt.Errorf("%s:%d: %w", name, line, err)
-		}
+	}
+	if layout == nil {
+		return nil, fmt.Errorf("%s: no header; start the table with category,word,clues", name)
 	}
 	if len(cards) == 0 {
 		return nil, fmt.Errorf("%s: no words; add a row for each under the header", name)
@@ -93,12 +90,6 @@ func parseCards(text, name string) ([]Card, error) {
 	return cards, nil
 }
 
-func newReader(text string, separator rune) *csv.Reader {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
-	return reader
-}
-
 func tidy(row []string) {
 	for i, cell := range row {
 		row[i] = strings.Join(strings.Fields(cell), " ")
@@ -107,35 +98,13 @@ func tidy(row []string) {
 
 // columns says where a table keeps what.
 type columns struct {
-	separator      rune
 	titles         []string
 	category, word int
 	clues          []int
 }
 
-// findHeader looks past any title for the header. It returns the text with all
-// up to there blanked, so that line numbers stay true.
-func findHeader(text, name string) (*columns, string, error) {
-	for number := 1; number <= maxTitleLines; number++ {
-		var line string
-		line, text, _ = strings.Cut(text, "\n")
-		for _, separator := range ",;\t|" {
-			row, _ := newReader(line, separator).Read() // an unreadable line is no header
-			c, err := readHeader(row, separator)
-			if err != nil {
-				return nil, "", fmt.Errorf("%s:%d: %w", name, number, err)
-			}
-			if c != nil {
-				return c, strings.Repeat("\n", number) + text, nil
-			}
-		}
-	}
-	return nil, "", fmt.Errorf("%s: no header in the first %d lines; start the table with category,word,clues", name, maxTitleLines)
-}
-
 // readHeader returns nil for a row that does not name the three columns.
-func readHeader(row []string, separator rune) (*columns, error) {
-	tidy(row)
+func readHeader(row []string) (*columns, error) {
 	found := map[string][]int{}
 	for i, title := range row {
 		if title = strings.ToLower(title); strings.HasPrefix(title, "clue") {
@@ -149,7 +118,7 @@ func readHeader(row []string, separator rune) (*columns, error) {
 	if len(found["category"]) > 1 || len(found["word"]) > 1 {
 		return nil, errors.New("two columns are called category, or two word; remove or rename one")
 	}
-	return &columns{separator, row, found["category"][0], found["word"][0], found["clues"]}, nil
+	return &columns{row, found["category"][0], found["word"][0], found["clues"]}, nil
 }
 
 // add puts one row on its card. places finds a card by its category.

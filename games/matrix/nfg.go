@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"beliefscope/games/internal/textfile"
+	"beliefscope/internal/textfile"
 )
 
 const (

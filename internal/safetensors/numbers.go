@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+
+	"github.com/x448/float16"
 )
 
 // DType is a number type, as headers spell it.
@@ -61,7 +63,7 @@ func (d DType) Decode(dst []float32, src []byte) {
 		}
 	case F16:
 		for i := range dst {
-			dst[i] = fromHalf(le.Uint16(src[2*i:]))
+			dst[i] = float16.Frombits(le.Uint16(src[2*i:])).Float32()
 		}
 	case F64:
 		for i := range dst {
@@ -74,15 +76,6 @@ func (d DType) Decode(dst []float32, src []byte) {
 	default:
 		panic("safetensors: cannot decode " + string(d))
 	}
-}
-
-func fromHalf(h uint16) float32 {
-	sign, rest := uint32(h&0x8000)<<16, uint32(h&0x7fff)<<13
-	if h&0x7c00 == 0x7c00 { // infinity or NaN
-		return math.Float32frombits(sign | 0x7f800000 | rest)
-	}
-	// The product moves the exponent's bias from 15 to 127, subnormals included.
-	return math.Float32frombits(sign | math.Float32bits(math.Float32frombits(rest)*0x1p112))
 }
 
 // Float32 returns a copy of a floating-point tensor's elements.

@@ -52,7 +52,8 @@ func TestHalfPrecision(t *testing.T) {
 	for bits, want := range map[uint16]float32{
 		0x3c00: 1, 0xc000: -2, 0x7bff: 65504, 0x0001: 0x1p-24, 0x0400: 0x1p-14, 0xfc00: float32(math.Inf(-1)),
 	} {
-		if got := fromHalf(bits); got != want {
+		var got [1]float32
+		if F16.Decode(got[:], []byte{byte(bits), byte(bits >> 8)}); got[0] != want {
 			t.Errorf("f16 %#x = %v, want %v", bits, got, want)
 		}
 	}

@@ -36,30 +36,6 @@ func fastAxpy[T Float](alpha T, x, y []T) int {
 	return n
 }
 
-func fastFromBF16(dst []float32, src []byte) int {
-	n := whole(len(dst), 8)
-	if n > 0 {
-		fromBF16(&dst[0], &src[0], n)
-	}
-	return n
-}
-
-func fastFromF16(dst []float32, src []byte) int {
-	n := whole(len(dst), 8)
-	if n > 0 {
-		fromF16(&dst[0], &src[0], n)
-	}
-	return n
-}
-
-func fastFromInt8(dst []float32, src []byte, scale, offset []float32) int {
-	n := whole(len(dst), 8)
-	if n > 0 {
-		fromInt8(&dst[0], &src[0], n, &scale[0], &offset[0])
-	}
-	return n
-}
-
 //go:noescape
 func dotF32(x, y unsafe.Pointer, bytes int) float32
 
@@ -71,12 +47,3 @@ func axpyF32(x, y unsafe.Pointer, bytes int, alpha float32)
 
 //go:noescape
 func axpyF64(x, y unsafe.Pointer, bytes int, alpha float64)
-
-//go:noescape
-func fromBF16(dst *float32, src *byte, n int)
-
-//go:noescape
-func fromF16(dst *float32, src *byte, n int)
-
-//go:noescape
-func fromInt8(dst *float32, src *byte, n int, scale, offset *float32)

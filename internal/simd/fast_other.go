@@ -4,11 +4,8 @@ package simd
 
 // Without assembly, these leave all the work to their callers.
 
-func fastDot[T Float](_, _ []T) (sum T, done int)            { return 0, 0 }
-func fastAxpy[T Float](_ T, _, _ []T) int                    { return 0 }
-func fastFromBF16(_ []float32, _ []byte) int                 { return 0 }
-func fastFromF16(_ []float32, _ []byte) int                  { return 0 }
-func fastFromInt8(_ []float32, _ []byte, _, _ []float32) int { return 0 }
+func fastDot[T Float](_, _ []T) (sum T, done int) { return 0, 0 }
+func fastAxpy[T Float](_ T, _, _ []T) int         { return 0 }
 
 func fastMax(_ []float32) (float32, bool)                  { return 0, false }
 func fastExpSum(_ []float32, _, _ float32) (float32, bool) { return 0, false }

@@ -17,10 +17,10 @@ import (
 func randomWeights(rng *rand.Rand, out, in int, bf16 bool) (*Weights, Matrix[float32]) {
 	plain := Dense(out, in, normals[float32](rng, out*in))
 	var raw []byte
-	for _, x := range plain.Data {
+	for i, x := range plain.Data {
 		raw = binary.LittleEndian.AppendUint16(raw, uint16(math.Float32bits(x)>>16))
+		plain.Data[i] = math.Float32frombits(math.Float32bits(x) &^ 0xffff)
 	}
-	FromBF16(plain.Data, raw)
 	w, _ := NewWeights(out, in, bf16, func(n int) ([]byte, error) {
 		return unsafe.Slice((*byte)(unsafe.Pointer(&Aligned[float32](n / 4)[0])), n), nil
 	})

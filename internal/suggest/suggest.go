@@ -4,6 +4,8 @@ package suggest
 import (
 	"fmt"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Among proposes the name nearest to wrong, if one is near, and lists the names.
@@ -16,7 +18,7 @@ func Among(wrong string, names []string) string {
 		if len(wrong) > 200 || len(name) > 200 {
 			continue
 		}
-		if d := distance(strings.ToLower(wrong), strings.ToLower(name)); d < least && d < len(wrong) {
+		if d := levenshtein.ComputeDistance(strings.ToLower(wrong), strings.ToLower(name)); d < least && d < len(wrong) {
 			best, least = name, d
 		}
 	}
@@ -37,24 +39,4 @@ func Quoted(names []string) string {
 		parts = append(parts, fmt.Sprintf("and %d more", len(names)-most))
 	}
 	return strings.Join(parts, ", ")
-}
-
-// distance is the Levenshtein distance in bytes.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			replace := diagonal
-			if a[i] != b[j] {
-				replace++
-			}
-			diagonal, row[j+1] = row[j+1], min(replace, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

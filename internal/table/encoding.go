@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
+	"github.com/editorconfig-checker/editorconfig-checker/v3/pkg/encoding"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 // notText tells, by their first bytes, of files that are mistaken for tables.
@@ -31,72 +29,49 @@ const (
 	compressed = "the file is compressed with something other than gzip; decompress it first"
 )
 
+// garbled matches what text in a wrongly guessed encoding looks like: a run of
+// accents, or an accented capital or a symbol inside a word.
+var garbled = regexp.MustCompile(`[[:^ascii:]]{3}|\p{Ll}[^\P{Lu}A-Z]|\pL[^\PS[:ascii:]´]\pL|\pL[³¹]\pL|\x{fffd}`)
+
 // decode returns the file's text as UTF-8, without a byte-order mark.
-func (t *Table) decode(raw []byte, name string) (string, error) {
+func (t *Table) decode(raw []byte) (string, error) {
 	for _, kind := range notText {
 		if bytes.HasPrefix(raw, []byte(kind.magic)) {
 			return "", errors.New(kind.message)
 		}
 	}
-	scheme, err := t.chooseEncoding(raw, name)
+	text, guess, err := toUTF8(raw, t.options.Encoding)
 	if err != nil {
 		return "", err
 	}
-	if scheme != nil {
-		if raw, err = scheme.NewDecoder().Bytes(raw); err != nil {
-			return "", err
-		}
-		if i := bytes.IndexRune(raw, utf8.RuneError); i >= 0 {
-			t.warnf("line %d holds a character that could not be decoded; check the file's encoding and that it is whole", lineOf(raw, i))
-		}
+	line := func(offset int) int { return 1 + strings.Count(text[:offset], "\n") }
+	if i := strings.IndexByte(text, 0); i >= 0 {
+		return "", fmt.Errorf("line %d holds a NUL byte, so this is not a text table; save it as CSV in UTF-8", line(i))
 	}
-	if i := bytes.IndexByte(raw, 0); i >= 0 {
-		return "", fmt.Errorf("line %d holds a NUL byte, so this is not a text table; save it as CSV in UTF-8", lineOf(raw, i))
+	switch damage := strings.IndexRune(text, utf8.RuneError); {
+	case text == string(raw) && utf8.Valid(raw):
+	case guess != "" && !strings.HasPrefix(guess, "UTF"):
+		if at := garbled.FindStringIndex(text); at != nil {
+			return "", fmt.Errorf("line %d is not UTF-8, and the encoding cannot be told; save the file as UTF-8, or name its encoding, as in Options.Encoding windows-1250", line(at[0]))
+		}
+		t.Assumef("the table is not UTF-8, and was read as %s; if its accents look wrong, import it with its encoding named", guess)
+	case damage >= 0 && !utf8.Valid(raw):
+		t.Warnf("line %d holds a character that could not be decoded; check the file's encoding and that it is whole", line(damage))
 	}
 	// Files that were joined end to end have a mark at the start of each part.
-	return strings.ReplaceAll(strings.TrimLeft(string(raw), "\ufeff"), "\n\ufeff", "\n"), nil
+	return strings.ReplaceAll(strings.TrimLeft(text, "\ufeff"), "\n\ufeff", "\n"), nil
 }
 
-func lineOf(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
-
-// chooseEncoding returns nil for UTF-8.
-func (t *Table) chooseEncoding(raw []byte, name string) (encoding.Encoding, error) {
-	starts := func(mark string) bool { return bytes.HasPrefix(raw, []byte(mark)) }
-	switch {
-	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), nil
-	case starts("\xff\xfe"), starts("\xfe\xff"), len(raw) >= 4 && raw[0] != 0 && raw[1] == 0 && raw[3] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), nil
-	case len(raw) >= 4 && raw[0] == 0 && raw[2] == 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM), nil
-	case name != "" && !starts("\ufeff"):
-		scheme, err := htmlindex.Get(name)
-		if err != nil {
-			return nil, fmt.Errorf("unknown encoding %q; use a name such as windows-1251, shift_jis, gbk or euc-kr", name)
-		}
-		return scheme, nil
-	case utf8.Valid(raw):
-		return nil, nil
+// toUTF8 decodes from the named encoding or, without a name, from the one that it guesses.
+func toUTF8(raw []byte, name string) (text, guess string, err error) {
+	if name == "" {
+		text, guess, _ = encoding.Decode(raw) // what it cannot decode comes back as it is, and is refused by line
+		return text, guess, nil
 	}
-	// Western text has lone accented letters among ASCII ones. Other scripts
-	// give runs of high bytes, and which script it is cannot be told.
-	first, run, longest, whole, broken := -1, 0, 0, 0, 0
-	for i, r := range string(raw) {
-		if r < utf8.RuneSelf {
-			run = 0
-			continue
-		}
-		run++
-		longest = max(longest, run)
-		if r != utf8.RuneError {
-			whole++
-		} else if broken++; first < 0 {
-			first = i
-		}
+	scheme, err := htmlindex.Get(name)
+	if err != nil {
+		return "", "", fmt.Errorf("unknown encoding %q; use a name such as utf-8, utf-16le, windows-1251, shift_jis, gbk or euc-kr", name)
 	}
-	if longest > 2 || whole >= broken || starts("\ufeff") {
-		return nil, fmt.Errorf("line %d is not UTF-8, and the encoding cannot be told; save the file as UTF-8, or name its encoding, as in --encoding windows-1251", lineOf(raw, first))
-	}
-	t.warnf("line %d is not UTF-8, so the file was read as Windows-1252; if accents look wrong, give --encoding", lineOf(raw, first))
-	return charmap.Windows1252, nil
+	raw, err = scheme.NewDecoder().Bytes(raw)
+	return string(raw), "", err
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"beliefscope/data"
+	"beliefscope/internal/delimited"
 )
 
 // object is a JSON object that remembers the order of its keys, and its line.
@@ -26,7 +26,6 @@ type jsonReader struct {
 	*json.Decoder
 	text          string
 	counted, line int // text[counted] is on this line
-	values        int
 }
 
 const maxDepth = 32
@@ -42,9 +41,6 @@ func (r *jsonReader) lineNow() int {
 func (r *jsonReader) value(depth int) (any, error) {
 	token, err := r.Token()
 	delimiter, nested := token.(json.Delim)
-	if r.values++; r.values > MaxCells {
-		return nil, ErrTooLarge
-	}
 	if err != nil || !nested {
 		return token, err
 	}
@@ -57,6 +53,9 @@ func (r *jsonReader) value(depth int) (any, error) {
 			if token, err = r.Token(); err != nil {
 				return nil, err
 			}
+		}
+		if len(list)+len(o.keys) == delimited.MaxRows {
+			return nil, delimited.ErrTooLong
 		}
 		item, err := r.value(depth + 1)
 		if err != nil {
@@ -92,7 +91,7 @@ func (t *Table) withoutNaN(text string) string {
 					continue
 				}
 				if word != "NaN" && !warned {
-					t.warnf("line %d: %s was read as missing, as is any other infinity", 1+strings.Count(text[:i], "\n"), word)
+					t.Warnf("line %d: %s was read as missing, as is any other infinity", 1+strings.Count(text[:i], "\n"), word)
 					warned = true
 				}
 				out.WriteString(text[copied:i] + "null")
@@ -108,14 +107,21 @@ func (t *Table) withoutNaN(text string) string {
 	return out.String() + text[copied:]
 }
 
-func (t *Table) readJSON(text string, isLines bool) error {
+func (t *Table) newJSONReader(text string) *jsonReader {
 	text = t.withoutNaN(text)
 	r := &jsonReader{Decoder: json.NewDecoder(strings.NewReader(text)), text: text, line: 1}
 	r.UseNumber()
+	return r
+}
+
+func (t *Table) readJSON(text string, isLines bool) error {
+	r := t.newJSONReader(text)
 	var rows []any
-	for strings.TrimSpace(text[r.InputOffset():]) != "" {
+	for strings.TrimSpace(r.text[r.InputOffset():]) != "" {
 		row, err := r.value(0)
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		if errors.Is(err, delimited.ErrTooLong) || len(rows) == delimited.MaxRows {
+			return delimited.ErrTooLong
+		} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return fmt.Errorf("line %d: the JSON stops in the middle; the file is truncated", r.lineNow())
 		} else if err != nil {
 			return fmt.Errorf("line %d: not valid JSON for a table: %w", r.lineNow(), err)
@@ -124,7 +130,7 @@ func (t *Table) readJSON(text string, isLines bool) error {
 	}
 	if list, isList := rows[0].([]any); len(rows) == 1 && isList {
 		rows = list
-	} else if o, isObject := rows[0].(*object); len(rows) == 1 && isObject && !isLines {
+	} else if o, isObject := rows[0].(*object); len(rows) == 1 && isObject && !isLines && !isObjects(o.values[t.options.Unfold]) {
 		var err error
 		if rows, err = t.unwrap(o); err != nil {
 			return err
@@ -150,7 +156,7 @@ func (t *Table) addObjects(rows []any) error {
 				name = "column_1" // the index, as pandas names it in CSV
 			}
 			if _, known := index[name]; !known {
-				if err := checkSize(len(rows), len(index)+1); err != nil {
+				if err := CheckSize(len(rows), len(index)+1); err != nil {
 					return err
 				}
 				index[name] = len(t.Columns)
@@ -192,18 +198,18 @@ func jsonText(value any) string {
 }
 
 // fromJSON converts value to typ, or gives nil. Int stands for any number.
-func fromJSON(value any, typ data.Type) any {
+func fromJSON(value any, typ Type) any {
 	switch v := value.(type) {
 	case json.Number:
-		if typ == data.Int {
+		if typ == Int {
 			return parseNumber(string(v), point)
 		}
 	case bool:
-		if typ == data.Bool {
+		if typ == Bool {
 			return v
 		}
 	case string:
-		if typ == data.String {
+		if typ == String {
 			return v
 		}
 	case []any:
@@ -212,21 +218,21 @@ func fromJSON(value any, typ data.Type) any {
 	return nil
 }
 
-func listFromJSON(list []any, typ data.Type) any {
+func listFromJSON(list []any, typ Type) any {
 	numbers, texts := []float64{}, []string{}
 	for _, item := range list {
 		if text, ok := item.(string); ok {
 			texts = append(texts, text)
 		} else if item == nil {
 			numbers = append(numbers, math.NaN())
-		} else if n := fromJSON(item, data.Int); n != nil {
+		} else if n := fromJSON(item, Int); n != nil {
 			numbers = append(numbers, toFloat(n))
 		}
 	}
 	switch {
-	case typ == data.Floats && len(numbers) == len(list):
+	case typ == Floats && len(numbers) == len(list):
 		return numbers
-	case typ == data.Strings && len(texts) == len(list):
+	case typ == Strings && len(texts) == len(list):
 		return texts
 	}
 	return nil
@@ -235,7 +241,7 @@ func listFromJSON(list []any, typ data.Type) any {
 // typeJSON gives a column the type that all its values have, or makes it text.
 func (t *Table) typeJSON(c *Column) {
 	fitted := 0 // the most rows that any type fits
-	for _, c.Type = range []data.Type{data.String, data.Int, data.Bool, data.Floats, data.Strings} {
+	for _, c.Type = range []Type{String, Int, Bool, Floats, Strings} {
 		misfit := slices.IndexFunc(c.Values, func(v any) bool { return v != nil && fromJSON(v, c.Type) == nil })
 		if misfit < 0 {
 			for row, v := range c.Values {
@@ -247,8 +253,12 @@ func (t *Table) typeJSON(c *Column) {
 		}
 		fitted = max(fitted, misfit)
 	}
-	t.warnf("column %q was read as text, because no other type fits both the rest and %.40q on line %d", c.Name, jsonText(c.Values[fitted]), t.Lines[fitted])
-	c.Type = data.String
+	if !isObjects(c.Values[fitted]) {
+		t.Warnf("column %q was read as text, because no other type fits both the rest and %.40q on line %d", c.Name, jsonText(c.Values[fitted]), t.Lines[fitted])
+	} else if t.options.Unfold == "" {
+		t.Warnf("column %q holds lists of objects, which were kept as text; Options.Unfold %[1]q makes a row of each", c.Name)
+	}
+	c.Type = String
 	for row, v := range c.Values {
 		if v != nil {
 			c.Values[row] = jsonText(v)
@@ -261,12 +271,12 @@ func (t *Table) warnOfQuotedNumbers(c Column) {
 	found := false
 	for _, value := range c.Values {
 		text, isText := value.(string)
-		if value != nil && (!isText || parseNumber(text, point) == nil) {
+		if value != nil && (!isText || parseNumber(bare(text), point) == nil) {
 			return
 		}
 		found = found || isText
 	}
 	if found {
-		t.warnf("column %q holds numbers in quotes, so it was read as text; write them without quotes if they are quantities", c.Name)
+		t.Warnf("column %q holds numbers in quotes, so it was read as text; write them without quotes if they are quantities", c.Name)
 	}
 }

@@ -15,7 +15,7 @@ func (t *Table) unwrap(o *object) ([]any, error) {
 		switch v := o.values[key].(type) {
 		case []any:
 			lists++
-			if len(v) > 0 && !slices.ContainsFunc(v, func(item any) bool { _, ok := item.(*object); return !ok }) {
+			if isObjects(v) {
 				holders = append(holders, key)
 			}
 		case *object:
@@ -31,7 +31,7 @@ func (t *Table) unwrap(o *object) ([]any, error) {
 		return o.listColumns()
 	case len(holders) == 1:
 		if len(o.keys) > 1 {
-			t.warnf("the rows were taken from %.60q, and the keys beside it were skipped", holders[0])
+			t.Warnf("the rows were taken from %.60q, and the keys beside it were skipped", holders[0])
 		}
 		return o.values[holders[0]].([]any), nil
 	case len(holders) > 1:
@@ -40,6 +40,12 @@ func (t *Table) unwrap(o *object) ([]any, error) {
 		return o.indexedRows()
 	}
 	return []any{o}, nil
+}
+
+// isObjects reports whether value is a list of one or more objects.
+func isObjects(value any) bool {
+	items, _ := value.([]any)
+	return len(items) > 0 && !slices.ContainsFunc(items, func(item any) bool { _, ok := item.(*object); return !ok })
 }
 
 func (o *object) evenLists() bool {

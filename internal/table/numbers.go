@@ -20,7 +20,27 @@ var (
 	swapMarks   = strings.NewReplacer(",", ".", ".", ",")
 	ungroup     = strings.NewReplacer(",", "", " ", "", "'", "")
 	grouped     = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}((,\d{3})+|( \d{3})+|('\d{3})+)(\.\d+)?$`)
+	wrapped     = regexp.MustCompile(`\b(?:torch\.)?(?:tensor|array|(?:np|numpy)\.(?:float|u?int)\d+)\(([^(),\[\]]+|\[[^()\[\]]*\])(?:,[^()]*)?\)|\bnp\.(True|False)_`)
 )
+
+// bare takes off the spaces around a value, and what NumPy and PyTorch print around
+// one, as in np.float64(0.2) and tensor([0.2, 0.8], device='cuda:0').
+func bare(text string) string {
+	text = strings.TrimSpace(text)
+	if text != "" && strings.ContainsAny(text[len(text)-1:], ")]_") && strings.ContainsAny(text, "(_") {
+		return wrapped.ReplaceAllString(text, "$1$2")
+	}
+	return text
+}
+
+// Number reads a number with a decimal point, as Python prints it too.
+func Number(text string) (float64, bool) {
+	n := parseNumber(bare(text), point)
+	return toFloat(n), n != nil
+}
+
+// maxListBytes bounds the memory that one cell takes as a list.
+const maxListBytes = 16 << 20
 
 // parseNumber returns an int or a float64, or nil if text is no number with
 // that decimal mark. Codes are not numbers: 007, or digits past 64 bits.
@@ -78,8 +98,8 @@ func toFloat(number any) float64 {
 	return f
 }
 
-// isMissing reports whether text stands for no value among numbers.
-func isMissing(text string) bool {
+// IsMissing reports whether text stands for no value among numbers.
+func IsMissing(text string) bool {
 	if len(text) > 8 {
 		return false
 	}
@@ -97,7 +117,7 @@ func isInfinite(text string) bool {
 
 // parseNumberList reads a list as JSON, Python or NumPy prints one.
 func parseNumberList(text string) ([]float64, bool) {
-	if !strings.HasPrefix(text, "[") || !strings.HasSuffix(text, "]") {
+	if len(text) > maxListBytes || !strings.HasPrefix(text, "[") || !strings.HasSuffix(text, "]") {
 		return nil, false
 	}
 	inside := text[1 : len(text)-1]
@@ -110,7 +130,7 @@ func parseNumberList(text string) ([]float64, bool) {
 		item = strings.TrimSpace(item)
 		if n := parseNumber(item, point); n != nil {
 			list[i] = toFloat(n)
-		} else if list[i] = math.NaN(); item == "" || !isMissing(item) {
+		} else if list[i] = math.NaN(); item == "" || !IsMissing(item) {
 			return nil, false
 		}
 	}

@@ -13,33 +13,52 @@ import (
 	"slices"
 	"strings"
 
-	"beliefscope/data"
+	"beliefscope/internal/delimited"
+	"beliefscope/internal/list"
+	"beliefscope/internal/suggest"
 )
 
-// Limits on a table.
+// Limits on a table, beside those of package delimited.
 const (
-	MaxBytes   = 512 << 20
-	MaxCells   = 50_000_000
-	maxColumns = 10_000
+	MaxBytes = 512 << 20
+	MaxCells = 50_000_000
 )
 
-// ErrTooLarge is the error for a table past MaxBytes or MaxCells.
-var ErrTooLarge = errors.New("the table is past the limit of 512 MiB of text or 50 million cells; split it, or move vectors to an activations file")
+// The errors for a table past MaxBytes and MaxCells.
+var (
+	ErrTooLarge     = errors.New("the table is past the limit of 512 MiB of text; split it, or move vectors to an activations file")
+	errTooManyCells = errors.New("the table is past the limit of 50 million cells; split it, or move vectors to an activations file")
+)
 
-// Options settle what a delimited file leaves open. The zero value detects all.
+// Options settle what a file leaves open. The zero value detects all.
 type Options struct {
 	Separator string // one character, or "tab"
 	Decimal   string // "." or ","
 	Encoding  string // a name such as "windows-1251"
 	// Text names columns to keep exactly as they are written.
 	Text []string
+	// Unfold names a column of lists of objects, each of which becomes a row.
+	Unfold string
 }
+
+// Type is the type of a column, spelt as package data spells it.
+type Type string
+
+// The types of column.
+const (
+	Int     Type = "int"
+	Float   Type = "float"
+	Bool    Type = "bool"
+	String  Type = "string"
+	Floats  Type = "floats"
+	Strings Type = "strings"
+)
 
 // Column holds one value per row: nil if it is missing, and otherwise the int,
 // float64, bool, string, []float64 or []string that Type calls for.
 type Column struct {
 	Name   string
-	Type   data.Type
+	Type   Type
 	Values []any
 }
 
@@ -47,22 +66,64 @@ type Column struct {
 type Table struct {
 	Columns []Column
 	// Lines holds the line on which each row starts.
-	Lines    []int
-	Warnings []string
+	Lines []int
+	// Parents holds, after Options.Unfold, the row of the file that each row came from.
+	Parents []int
+	// Assumptions are guesses that may have changed a value. Warnings are the rest.
+	Warnings, Assumptions []string
+
+	options Options
 }
 
-func (t *Table) warnf(format string, args ...any) {
+// Warnf adds a warning.
+func (t *Table) Warnf(format string, args ...any) {
 	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Assumef adds an assumption.
+func (t *Table) Assumef(format string, args ...any) {
+	t.Assumptions = append(t.Assumptions, fmt.Sprintf(format, args...))
+}
+
+// Index finds a column by its exact name or else ignoring case, or gives -1.
+func (t *Table) Index(name string) int {
+	if i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// Column returns the column at Index. The error for a misspelt name offers the nearest.
+func (t *Table) Column(name string) (Column, error) {
+	if i := t.Index(name); i >= 0 {
+		return t.Columns[i], nil
+	}
+	var names []string
+	for _, c := range t.Columns {
+		names = append(names, c.Name)
+	}
+	return Column{}, fmt.Errorf("no column %q; %s", name, suggest.Among(name, names))
+}
+
+// Keep leaves the given rows, in that order.
+func (t *Table) Keep(rows []int) {
+	t.Lines = list.Pick(t.Lines, rows)
+	if t.Parents != nil {
+		t.Parents = list.Pick(t.Parents, rows)
+	}
+	for i, c := range t.Columns {
+		t.Columns[i].Values = list.Pick(c.Values, rows)
+	}
 }
 
 // Read reads a table, gzipped or not. The file's name helps to tell its format.
 func Read(name string, r io.Reader, options Options) (*Table, error) {
-	raw, err := slurp(r)
+	raw, err := slurp(r, options.Separator)
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{}
-	text, err := t.decode(raw, options.Encoding)
+	t := &Table{options: options}
+	text, err := t.decode(raw)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +136,7 @@ func Read(name string, r io.Reader, options Options) (*Table, error) {
 	case isLines || extension == ".json" || start[0] == '{' || strings.HasPrefix(strings.TrimSpace(strings.TrimPrefix(start, "[")), "{"):
 		err = t.readJSON(text, isLines)
 	default:
-		err = t.readDelimited(text, options)
+		err = t.readDelimited(text)
 	}
 	if err != nil {
 		return nil, err
@@ -83,10 +144,13 @@ func Read(name string, r io.Reader, options Options) (*Table, error) {
 	if len(t.Lines) == 0 || len(t.Columns) == 0 {
 		return nil, errors.New("the table has no rows of data")
 	}
+	if options.Unfold != "" {
+		return t, t.unfold(options.Unfold)
+	}
 	return t, nil
 }
 
-func slurp(r io.Reader) ([]byte, error) {
+func slurp(r io.Reader, separator string) ([]byte, error) {
 	buffered := bufio.NewReader(r)
 	r = buffered
 	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
@@ -95,22 +159,52 @@ func slurp(r io.Reader) ([]byte, error) {
 			return nil, fmt.Errorf("damaged gzip file: %w", err)
 		}
 	}
-	raw, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
-	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
+	g := &gauge{separators: ",;\t|"}
+	if len(separator) == 1 {
+		g.separators = separator
+	}
+	raw, err := io.ReadAll(io.TeeReader(r, g))
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, errors.New("the gzip file is truncated; copy it again")
-	case len(raw) > MaxBytes:
-		return nil, ErrTooLarge
 	}
 	return raw, err
 }
 
-func checkSize(rows, columns int) error {
-	if columns > maxColumns {
-		return fmt.Errorf("the table has more than the limit of %d columns; move vectors to an activations file", maxColumns)
+// A gauge refuses a file that is past a limit while it is still being read. It
+// takes a cell to end at each line end, and at each of the commonest separator.
+type gauge struct {
+	separators string
+	size       int
+	counts     [256]int
+}
+
+func (g *gauge) Write(p []byte) (int, error) {
+	g.size += len(p)
+	for _, c := range p {
+		g.counts[c]++
 	}
-	if rows*columns > MaxCells {
-		return ErrTooLarge
+	separators := 0
+	for _, c := range []byte(g.separators) {
+		separators = max(separators, g.counts[c])
+	}
+	switch {
+	case g.size > MaxBytes:
+		return 0, ErrTooLarge
+	case separators+max(g.counts['\n'], g.counts['\r']) > MaxCells:
+		return 0, errTooManyCells
+	}
+	return len(p), nil
+}
+
+// CheckSize refuses a table of a shape that is past a limit.
+func CheckSize(rows, columns int) error {
+	switch {
+	case columns > delimited.MaxColumns:
+		return delimited.ErrTooWide
+	case rows > delimited.MaxRows:
+		return delimited.ErrTooLong
+	case rows*columns > MaxCells:
+		return errTooManyCells
 	}
 	return nil
 }

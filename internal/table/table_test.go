@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -14,8 +15,9 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 
-	"beliefscope/data"
+	"beliefscope/internal/delimited"
 )
 
 const clean = `round,subject,p,said,ok,belief
@@ -25,12 +27,12 @@ const clean = `round,subject,p,said,ok,belief
 `
 
 var cleanColumns = []Column{
-	{"round", data.Int, []any{1, 2, 1}},
-	{"subject", data.String, []any{"007", "007", "012"}},
-	{"p", data.Float, []any{0.25, nil, -1234.5}},
-	{"said", data.String, []any{`café, "yes"`, "=1+1", "NA"}},
-	{"ok", data.Bool, []any{true, false, true}},
-	{"belief", data.Floats, []any{[]float64{0.5, 0.5}, nil, []float64{1, 0}}},
+	{"round", Int, []any{1, 2, 1}},
+	{"subject", String, []any{"007", "007", "012"}},
+	{"p", Float, []any{0.25, nil, -1234.5}},
+	{"said", String, []any{`café, "yes"`, "=1+1", "NA"}},
+	{"ok", Bool, []any{true, false, true}},
+	{"belief", Floats, []any{[]float64{0.5, 0.5}, nil, []float64{1, 0}}},
 }
 
 func encoded(scheme encoding.Encoding, text string) string {
@@ -44,12 +46,19 @@ func edited(pairs ...string) string { return strings.NewReplacer(pairs...).Repla
 // The pandas files come from reference/import_files.py.
 func savedForms(t testing.TB) map[string]string {
 	forms := map[string]string{
-		"clean":              clean,
-		"byte-order mark":    "\ufeff" + clean,
-		"CRLF":               edited("\n", "\r\n"),
-		"CR":                 edited("\n", "\r"),
-		"no last line end":   strings.TrimSpace(clean),
-		"UTF-16, no mark":    encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
+		"clean":            clean,
+		"byte-order mark":  "\ufeff" + clean,
+		"CRLF":             edited("\n", "\r\n"),
+		"CR":               edited("\n", "\r"),
+		"no last line end": strings.TrimSpace(clean),
+		"UTF-16, no mark":  encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
+		"UTF-32":           encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), clean),
+		"printed by Python": edited("0.25", `"tensor(0.25, device='cuda:0')"`, "-1234.5", "np.float64(-1234.5)", "false", "np.False_",
+			"[0.5, 0.5]", "[np.float32(0.5), np.float32(0.5)]", "[1.0, 0.0]", "array([1., 0.], dtype=float32)"),
+		"R's write.table": `"round"	"subject"	"p"	"said"	"ok"	"belief"
+"1"	1	"007"	0.25	"café, ""yes"""	TRUE	"[0.5, 0.5]"
+"2"	2	"007"	NA	"=1+1"	FALSE	NA
+"3"	1	"012"	-1234.5	"NA"	TRUE	"[1.0, 0.0]"`,
 		"Windows-1252":       encoded(charmap.Windows1252, clean),
 		"decomposed accent":  edited("é", "e\u0301"),
 		"blank rows":         "\n" + edited("\n2", "\n \n,,,,,\n2") + "\n\n",
@@ -91,23 +100,26 @@ func TestSavedFormsReadAsTheCleanFile(t *testing.T) {
 }
 
 var refused = map[string]string{
-	"":                          "is empty",
-	"a,b\n":                     "no rows",
-	"a,b,c\n1,2,3\n4,5,6\n7,8":  `line 4 ("7") has 2 fields`,
-	"a,b\n1,2\n3,4\n5,6,7\n":    "line 4",
-	"a,b,c\n1,2,3,4\n5,6,7,8\n": "the header on line 1 has 3",
-	"a,b\n1,\"x\n":              "line 2: a quote opens and never closes",
-	"a,a\n1,2\n":                `both named "a"`,
-	"1.5,2\n3,4\n":              "line 1 should name the columns",
-	"a,,c\n1,2,x\n4,5,y\n":      "line 2 should name the columns",
-	"p\n0,5\n0,25\n0,75\n":      "give --separator",
-	"a;b\nx;1,234\n":            `line 2, column "b": 1,234 is ambiguous`,
-	"a;b\nx;1.234\n":            "1.234 is ambiguous",
-	"a,b\nm,s\n1,2\n3,4\n":      "row of units",
-	"a,b\nx,1\ny,2\nTotal,3\n":  "line 4 is a row of totals",
-	"a,b\n\xd1\xee\xe1\xe0,1\n": "line 2 is not UTF-8",
-	"\x80\x04\x95":              "pickle",
-	"PK\x03\x04":                "Excel",
+	"":                                          "is empty",
+	"a,b\n":                                     "no rows",
+	"a,b,c\n1,2,3\n4,5,6\n7,8":                  `line 4 ("7") has 2 fields`,
+	"a,b\n1,2\n3,4\n5,6,7\n":                    "line 4",
+	"a,b,c\n1,2,3,4\n5,6,7,8\n":                 "the header on line 1 has 3",
+	"a,b\n1,\"x\n":                              "line 2: a quote opens and never closes",
+	"a,a\n1,2\n":                                `both named "a"`,
+	"1.5,2\n3,4\n":                              "line 1 should name the columns",
+	"a,,c\n1,2,x\n4,5,y\n":                      "line 2 should name the columns",
+	"p\n0,5\n0,25\n0,75\n":                      "give Options.Separator",
+	"a;b\nx;1,234\n":                            `line 2, column "b": 1,234 is ambiguous`,
+	"a;b\nx;1.234\n":                            "1.234 is ambiguous",
+	"a,b\nm,s\n1,2\n3,4\n":                      "row of units",
+	"a,b\nx,1\ny,2\nTotal,3\n":                  "line 4 is a row of totals",
+	"a,b\n\xd1\xee\xe1\xe0,1\n":                 "line 2 is not UTF-8",
+	"n,city\n1,\xa3\xf3d\x9f\n2,Gda\xf1sk\n":    "name its encoding",
+	"a,b\ncaf\xc3\xa9,1\nd\xe9j\xc3\xa0,2\n":    "line 2 is not UTF-8",
+	"a,b\n1,0,5\n2,0,7\n":                       "line 2",
+	"\x80\x04\x95":                              "pickle",
+	"PK\x03\x04":                                "Excel",
 	"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03K": "truncated",
 	"{\"a\":1}\n{\"a\":":                        "line 2: the JSON stops in the middle",
 	"{\"a\":1}\n{'a':2}":                        "line 2: not valid JSON",
@@ -142,6 +154,18 @@ func TestValuesAndWarnings(t *testing.T) {
 		{",a\n0,x\n1,y\n", Options{}, []any{"x", "y"}, ""},
 		{"a,b\n1, A\n2,A\n", Options{Text: []string{"b"}}, []any{" A", "A"}, ""},
 		{"a\n\xd1\xee\xe1\xe0\n", Options{Encoding: "windows-1251"}, []any{"Соба"}, ""},
+		{"a\ncafé\n", Options{Encoding: "latin1"}, []any{"cafÃ©"}, ""},
+		{"a\n\xa3\xf3d\x9f\n", Options{Encoding: "windows-1250"}, []any{"Łódź"}, ""},
+		{"a\ncaf\xe9\n", Options{}, []any{"café"}, "is not UTF-8, and was read as"},
+		{"a\n\x1b[0m ♠\ufffd\n", Options{}, []any{"\x1b[0m ♠\ufffd"}, ""},
+		{"\"a\"\n\"NA\"\nNA\n\"x\"\n", Options{}, []any{"NA", nil, "x"}, ""},
+		{"\"a\",\"b\"\n\"r\",1,2\n\"s\",3,4\n", Options{}, []any{2, 4}, ""},
+		{"a\n0.6\n04\n0.75\n", Options{}, []any{"0.6", "04", "0.75"}, `line 3 holds the code "04"`},
+		{"a\n09\n10\n11\n", Options{}, []any{"09", "10", "11"}, ""},
+		{"a\nsee tensor(1)\n", Options{}, []any{"see tensor(1)"}, ""},
+		{`{"a":1,"r":[{"b":2},{"b":3}]}` + "\n" + `{"a":2,"r":[]}`, Options{Unfold: "r"}, []any{2, 3}, "the first on line 2, have nothing"},
+		{`{"a":1,"r":[{"a":2},{"a":3}]}`, Options{Unfold: "r"}, []any{2, 3}, ""},
+		{"a,r\n1,\"[{\"\"b\"\": NaN}, {\"\"b\"\": 1}]\"\n", Options{Unfold: "r"}, []any{nil, 1}, ""},
 		{"a,b\n1, A\n2,A\n", Options{}, []any{"A", "A"}, `spaces around the text of column "b"`},
 		{"a\n1\n2\nK\n", Options{}, []any{"1", "2", "K"}, `line 4 holds "K"`},
 		{"a\n1\n-inf\n", Options{}, []any{1, nil}, "-inf was read as missing"},
@@ -154,7 +178,7 @@ func TestValuesAndWarnings(t *testing.T) {
 			t.Errorf("%q: %v", c.content, err)
 			continue
 		}
-		last, warnings := got.Columns[len(got.Columns)-1].Values, strings.Join(got.Warnings, "\n")
+		last, warnings := got.Columns[len(got.Columns)-1].Values, strings.Join(append(got.Warnings, got.Assumptions...), "\n")
 		if !reflect.DeepEqual(last, c.last) || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
 			t.Errorf("%q: read as %#v with warnings %q", c.content, last, warnings)
 		}
@@ -186,6 +210,36 @@ func TestReadsWhatEncodingCSVWrites(t *testing.T) {
 	}
 }
 
+// endless repeats a text, and counts what was read of it.
+type endless struct {
+	text string
+	read int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	n := copy(p, e.text[e.read%len(e.text):])
+	e.read += n
+	return n, nil
+}
+
+func TestTooManyCellsAreRefusedWhileReading(t *testing.T) {
+	for _, unit := range []string{"0,", "1\n"} {
+		source := &endless{text: strings.Repeat(unit, 1<<16)}
+		if _, err := Read("t", source, Options{}); !errors.Is(err, errTooManyCells) || source.read > 2*MaxCells+1<<20 {
+			t.Errorf("%q: %v, after %d bytes", unit, err, source.read)
+		}
+	}
+}
+
+func TestTooManyRowsAreRefusedBeforeTheyAreKept(t *testing.T) {
+	text := strings.Repeat("1\n", delimited.MaxRows+2)
+	var err error
+	allocations := testing.AllocsPerRun(1, func() { _, err = delimited.Read(text, ",") })
+	if !errors.Is(err, delimited.ErrTooLong) || allocations > 100 {
+		t.Errorf("%v, after %v allocations", err, allocations)
+	}
+}
+
 func fuzzRead(f *testing.F, name string) {
 	for _, content := range savedForms(f) {
 		f.Add([]byte(content))
@@ -193,8 +247,8 @@ func fuzzRead(f *testing.F, name string) {
 	for content := range refused {
 		f.Add([]byte(content[:min(len(content), 200)]))
 	}
-	goTypes := map[data.Type]string{
-		data.Int: "int", data.Float: "float64", data.Bool: "bool", data.String: "string", data.Floats: "[]float64", data.Strings: "[]string",
+	goTypes := map[Type]string{
+		Int: "int", Float: "float64", Bool: "bool", String: "string", Floats: "[]float64", Strings: "[]string",
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
 		got, err := Read(name, bytes.NewReader(content), Options{})

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"beliefscope/data"
 )
 
 // textColumn is a column of a delimited file, before it has a type.
@@ -21,13 +19,13 @@ type survey struct {
 	differs   int     // a row that the two marks read differently, or -1
 	numbers   int     // cells that are numbers with either mark, or codes
 	strangers []int   // rows that are neither that nor missing
-	codes     bool
+	codes     []int   // rows that are digits, but no number
 }
 
 func (c textColumn) survey() survey {
 	s := survey{fits: [2]bool{true, true}, differs: -1}
 	for row, text := range c.cells {
-		if text = strings.TrimSpace(text); isMissing(text) || isInfinite(text) {
+		if text = bare(text); IsMissing(text) || isInfinite(text) {
 			continue
 		}
 		withPoint, withComma := parseNumber(text, point), parseNumber(text, comma)
@@ -39,7 +37,7 @@ func (c textColumn) survey() survey {
 				s.differs = row
 			}
 		case isCode(text):
-			s.numbers, s.codes = s.numbers+1, true
+			s.numbers, s.codes = s.numbers+1, append(s.codes, row)
 		default:
 			s.strangers = append(s.strangers, row)
 		}
@@ -49,7 +47,8 @@ func (c textColumn) survey() survey {
 
 func (s survey) numeric() bool { return s.numbers > 0 && (s.fits[point] || s.fits[comma]) }
 
-func (t *Table) typeColumns(columns []textColumn, separator byte, options Options) error {
+func (t *Table) typeColumns(columns []textColumn, separator byte) error {
+	options := t.options
 	if !slices.Contains([]string{"", ".", ","}, options.Decimal) {
 		return fmt.Errorf(`the decimal mark must be "." or ",", not %q`, options.Decimal)
 	}
@@ -70,7 +69,7 @@ func (t *Table) typeColumns(columns []textColumn, separator byte, options Option
 		surveys[i] = s
 	}
 	if units > 1 {
-		return fmt.Errorf("line %d holds text above columns of numbers, like a row of units or a second header; delete it, or keep those columns as text with --text", t.Lines[0])
+		return fmt.Errorf("line %d holds text above columns of numbers, like a row of units or a second header; delete it, or keep those columns as text with Options.Text", t.Lines[0])
 	}
 	if options.Decimal != "" {
 		seen = [2]bool{options.Decimal == ".", options.Decimal == ","}
@@ -78,7 +77,7 @@ func (t *Table) typeColumns(columns []textColumn, separator byte, options Option
 	for i, c := range columns {
 		switch s := surveys[i]; {
 		case options.isText(c.name):
-			t.Columns = append(t.Columns, c.convert(data.String, func(text string) any { return text }))
+			t.Columns = append(t.Columns, c.convert(String, func(text string) any { return text }))
 		case s.numeric():
 			decimal, err := t.decimalMark(c, s, seen, separator)
 			if err != nil {
@@ -101,17 +100,17 @@ func (t *Table) decimalMark(c textColumn, s survey, seen [2]bool, separator byte
 	switch {
 	case !s.fits[point] || seen[comma] && !seen[point]:
 		if separator == ',' {
-			t.warnf("column %q was read with decimal commas (line %d holds %s); if it is not numbers, give --text %[1]q", c.name, line, example)
+			t.Assumef("column %q was read with decimal commas (line %d holds %s); if it is not numbers, import it as text", c.name, line, example)
 		}
 		return comma, nil
 	case seen[point] && !seen[comma], separator != ';' && !strings.Contains(example, ","):
 		return point, nil
 	}
-	return point, fmt.Errorf(`line %d, column %q: %s is ambiguous, as its mark may be a decimal or a thousands one; give --decimal "." or --decimal ","`, line, c.name, example)
+	return point, fmt.Errorf(`line %d, column %q: %s is ambiguous, as its mark may be a decimal or a thousands one; give Options.Decimal "." or Options.Decimal ","`, line, c.name, example)
 }
 
 // convert applies parse to every cell that is not empty.
-func (c textColumn) convert(typ data.Type, parse func(string) any) Column {
+func (c textColumn) convert(typ Type, parse func(string) any) Column {
 	values := make([]any, len(c.cells))
 	for row, text := range c.cells {
 		if text != "" {
@@ -122,11 +121,11 @@ func (c textColumn) convert(typ data.Type, parse func(string) any) Column {
 }
 
 func (t *Table) numberColumn(c textColumn, decimal mark) Column {
-	column := c.convert(data.Int, func(text string) any { return parseNumber(strings.TrimSpace(text), decimal) })
+	column := c.convert(Int, func(text string) any { return parseNumber(bare(text), decimal) })
 	column.widen()
 	for row, text := range c.cells {
-		if text = strings.TrimSpace(text); isInfinite(text) || strings.HasPrefix(text, "#") {
-			t.warnf("line %d, column %q: %s was read as missing, as is any other infinity or spreadsheet error", t.Lines[row], c.name, text)
+		if text = bare(text); isInfinite(text) || strings.HasPrefix(text, "#") {
+			t.Warnf("line %d, column %q: %s was read as missing, as is any other infinity or spreadsheet error", t.Lines[row], c.name, text)
 			break
 		}
 	}
@@ -138,7 +137,7 @@ func (c *Column) widen() {
 	if !slices.ContainsFunc(c.Values, func(v any) bool { _, isFloat := v.(float64); return isFloat }) {
 		return
 	}
-	c.Type = data.Float
+	c.Type = Float
 	for row, v := range c.Values {
 		if v != nil {
 			c.Values[row] = toFloat(v)
@@ -148,15 +147,15 @@ func (c *Column) widen() {
 
 // otherTypes are tried in turn on a column that is not numbers.
 var otherTypes = []struct {
-	typ   data.Type
+	typ   Type
 	parse func(string) (any, bool)
 }{
-	{data.Bool, func(text string) (any, bool) {
+	{Bool, func(text string) (any, bool) {
 		isTrue := strings.EqualFold(text, "true")
 		return isTrue, isTrue || strings.EqualFold(text, "false")
 	}},
-	{data.Floats, func(text string) (any, bool) { return parseNumberList(text) }},
-	{data.Strings, func(text string) (any, bool) {
+	{Floats, func(text string) (any, bool) { return parseNumberList(text) }},
+	{Strings, func(text string) (any, bool) {
 		var list []string
 		err := json.Unmarshal([]byte(text), &list)
 		return list, err == nil
@@ -166,13 +165,18 @@ var otherTypes = []struct {
 func (c textColumn) parseAll(parse func(string) (any, bool)) (values []any, ok bool) {
 	values = make([]any, len(c.cells))
 	for row, text := range c.cells {
-		if text = strings.TrimSpace(text); !isMissing(text) {
+		if text = bare(text); !IsMissing(text) {
 			if values[row], ok = parse(text); !ok {
 				return nil, false
 			}
 		}
 	}
 	return values, ok
+}
+
+// evenWidth reports whether the cells are equally long, as numbers padded with zeros are.
+func (c textColumn) evenWidth() bool {
+	return !slices.ContainsFunc(c.cells, func(text string) bool { return text != "" && len(text) != len(c.cells[0]) })
 }
 
 func (t *Table) otherColumn(c textColumn, s survey) Column {
@@ -184,14 +188,17 @@ func (t *Table) otherColumn(c textColumn, s survey) Column {
 	switch {
 	case len(s.strangers) > 0 && s.numbers >= len(s.strangers):
 		row := s.strangers[0]
-		t.warnf("column %q is mostly numbers, but was read as text because line %d holds %.40q", c.name, t.Lines[row], c.cells[row])
-	case len(s.strangers) == 0 && s.numbers > 0 && !s.codes:
-		t.warnf("column %q was read as text because it mixes decimal points and decimal commas", c.name)
+		t.Warnf("column %q is mostly numbers, but was read as text because line %d holds %.40q", c.name, t.Lines[row], c.cells[row])
+	case len(s.strangers) == 0 && s.codes != nil && 2*len(s.codes) < s.numbers && !c.evenWidth():
+		row := s.codes[0]
+		t.Warnf("column %q is mostly numbers, but was read as text because line %d holds the code %.40q; correct it if it is a number", c.name, t.Lines[row], c.cells[row])
+	case len(s.strangers) == 0 && s.numbers > 0 && s.codes == nil:
+		t.Warnf("column %q was read as text because it mixes decimal points and decimal commas", c.name)
 	}
 	if row := slices.IndexFunc(c.cells, func(text string) bool { return text != strings.TrimSpace(text) }); row >= 0 {
-		t.warnf("spaces around the text of column %q were removed (first on line %d); --text %[1]q keeps them", c.name, t.Lines[row])
+		t.Warnf("spaces around the text of column %q were removed (first on line %d); Options.Text %[1]q keeps them", c.name, t.Lines[row])
 	}
-	return c.convert(data.String, func(text string) any {
+	return c.convert(String, func(text string) any {
 		if text = tidy(text); text == "" {
 			return nil
 		}

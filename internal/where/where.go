@@ -18,6 +18,7 @@ import (
 
 	"beliefscope/internal/column"
 	"beliefscope/internal/suggest"
+	"beliefscope/internal/list"
 )
 
 // ErrNoRows starts the message of a selection that leaves nothing.
@@ -73,10 +74,7 @@ func (w written) as(holds series.Type) any {
 
 // Rows returns the rows that pass every condition, which may be none.
 func Rows(df dataframe.DataFrame, conditions []Condition) ([]int, error) {
-	rows := make([]int, df.Nrow())
-	for i := range rows {
-		rows[i] = i
-	}
+	rows := list.UpTo(df.Nrow())
 	for _, c := range conditions {
 		s, err := column.Get(df, c.Column)
 		if err != nil {
@@ -142,13 +140,13 @@ func (c Condition) test(holds series.Type) (func(series.Element) bool, error) {
 }
 
 func (c Condition) membership(holds series.Type) (func(series.Element) bool, error) {
-	list := reflect.ValueOf(c.Value)
-	if list.Kind() != reflect.Slice {
+	slice := reflect.ValueOf(c.Value)
+	if slice.Kind() != reflect.Slice {
 		return nil, fmt.Errorf(`"in" needs a slice of values, not %#v`, c.Value)
 	}
 	members := map[value]bool{}
-	for i := range list.Len() {
-		member, err := valueFor(holds, list.Index(i).Interface())
+	for i := range slice.Len() {
+		member, err := valueFor(holds, slice.Index(i).Interface())
 		if err != nil {
 			return nil, err
 		}

@@ -66,8 +66,8 @@ func ToJSONL(path string) (lines []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if file.NumRows() > int64(table.MaxCells/max(len(columns), 1)) {
-		return nil, table.ErrTooLarge
+	if err := table.CheckSize(int(file.NumRows()), len(columns)); err != nil {
+		return nil, err
 	}
 	reader := parquet.NewReader(file)
 	defer reader.Close()

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/edsrzf/mmap-go"
 
@@ -31,7 +32,7 @@ const (
 	Pickled      // Python objects
 )
 
-// Array is one array of a File. Call Load before Vector or Labels.
+// Array is one array of a File. Call Load before Vector.
 type Array struct {
 	Name  string
 	Shape []int
@@ -193,8 +194,23 @@ func (a *Array) appendElement(dst, element []byte) []byte {
 	return dst
 }
 
-// Labels returns the elements of a Label array as text.
-func (a *Array) Labels() []string {
+// IsText reports whether a Label array holds strings, and not integers.
+func (a *Array) IsText() bool { return a.code == 'S' || a.code == 'U' }
+
+// Limits on labels, which are held in memory.
+const (
+	maxLabels     = 10_000_000
+	maxLabelBytes = 1 << 29
+)
+
+// Labels loads a Label array of one axis, and returns its elements as text.
+func (a *Array) Labels() ([]string, error) {
+	if a.Shape[0] > maxLabels || a.Shape[0]*a.size > maxLabelBytes {
+		return nil, fmt.Errorf("the ids %s are past the limit of 10 million, or 512 MiB in all; save shorter ones", a)
+	}
+	if err := a.Load(); err != nil {
+		return nil, err
+	}
 	var labels []string
 	for element := range slices.Chunk(a.data, a.size) {
 		var label string
@@ -202,11 +218,12 @@ func (a *Array) Labels() []string {
 		case 'S':
 			label = string(element)
 		case 'U':
-			var runes []rune
+			var text []byte
 			for unit := range slices.Chunk(element, 4) {
-				runes = append(runes, rune(binary.LittleEndian.Uint32(a.appendElement(nil, unit))))
+				a.scratch = a.appendElement(a.scratch[:0], unit)
+				text = utf8.AppendRune(text, rune(binary.LittleEndian.Uint32(a.scratch)))
 			}
-			label = string(runes)
+			label = string(bytes.TrimRight(text, "\x00"))
 		default:
 			n := binary.LittleEndian.Uint64(append(a.appendElement(nil, element), make([]byte, 7)...))
 			if label = strconv.FormatUint(n, 10); a.code == 'i' {
@@ -216,7 +233,7 @@ func (a *Array) Labels() []string {
 		}
 		labels = append(labels, strings.TrimRight(label, "\x00"))
 	}
-	return labels
+	return labels, nil
 }
 
 // spill copies r into a mapped temporary file that has no name left.

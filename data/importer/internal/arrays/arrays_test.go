@@ -48,8 +48,8 @@ func TestLabels(t *testing.T) {
 		if err := f.parse(npy(`{"shape": (2L,), "descr": "`+descr+`", "fortran_order": False}`, c.body)); err != nil {
 			t.Fatal(err)
 		}
-		if err := f.Arrays[0].Load(); err != nil || !slices.Equal(f.Arrays[0].Labels(), c.want) {
-			t.Errorf("%s: labels = %q, %v", descr, f.Arrays[0].Labels(), err)
+		if labels, err := f.Arrays[0].Labels(); err != nil || !slices.Equal(labels, c.want) {
+			t.Errorf("%s: labels = %q, %v", descr, labels, err)
 		}
 	}
 }
@@ -74,8 +74,10 @@ func FuzzParse(f *testing.F) {
 				continue
 			}
 			rank := len(a.Shape)
-			if a.Kind == Label && rank == 1 && len(a.Labels()) != a.Shape[0] {
-				t.Errorf("%s has %d labels", a, len(a.Labels()))
+			if a.Kind == Label && rank == 1 {
+				if labels, err := a.Labels(); err == nil && len(labels) != a.Shape[0] {
+					t.Errorf("%s has %d labels", a, len(labels))
+				}
 			}
 			if a.DType != "" && (rank == 2 || rank == 3) { // the last vector must lie inside the file
 				a.Vector(make([]float32, a.Shape[rank-1]), a.Shape[0]-1, (a.Shape[1]-1)*(rank-2))

@@ -1,0 +1,30 @@
+// Package list has the few operations on slices that package slices lacks.
+package list
+
+import (
+	"math"
+	"slices"
+)
+
+// Pick returns the elements at the given indices, in their order.
+func Pick[T any](from []T, indices []int) []T {
+	picked := make([]T, len(indices))
+	for i, index := range indices {
+		picked[i] = from[index]
+	}
+	return picked
+}
+
+// UpTo returns the numbers from 0 to n-1.
+func UpTo(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}
+
+// Finite reports whether none of the numbers is NaN or infinite.
+func Finite(numbers ...float64) bool {
+	return !slices.ContainsFunc(numbers, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+}
