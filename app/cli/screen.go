@@ -19,7 +19,7 @@ import (
 func init() { commands = append(commands, screenCommand) }
 
 // passMark is what a rung's whole interval must lie above. With 0.5, a coin would
-// pass one of the eight rungs in about a sixth of screens.
+// pass one of the eight rungs in up to a fifth of screens.
 const passMark = 0.6
 
 func screenCommand() *cobra.Command {
