@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"beliefscope/data"
+	"beliefscope/internal/list"
 	"beliefscope/recorder/model"
 )
 
@@ -187,12 +188,8 @@ func (r *Run) Each(ctx context.Context, set string, n int, play func(context.Con
 		n = min(n, trialEpisodes)
 		r.trial.played += n
 	}
-	indices := make([]int, n)
-	for i := range indices {
-		indices[i] = i
-	}
 	var episodes [][]data.Row
-	err := r.each(ctx, set, indices, play, func(_ int, rows []data.Row) error {
+	err := r.each(ctx, set, list.UpTo(n), play, func(_ int, rows []data.Row) error {
 		episodes = append(episodes, rows)
 		return nil
 	})

@@ -14,6 +14,7 @@ import (
 
 	"beliefscope/games"
 	"beliefscope/games/internal/play"
+	"beliefscope/internal/list"
 )
 
 // Options fit the checks to a game. The zero value suits most.
@@ -94,7 +95,7 @@ func (c checker) episodes() error {
 // episode checks the moments of one. features holds the length of Surface once
 // it is known.
 func (c checker) episode(e episode, features *int) error {
-	if !finite(e.payoff) {
+	if !list.Finite(e.payoff) {
 		return fmt.Errorf("the payoff is %v", e.payoff)
 	}
 	var before games.Moment

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/games"
+	"beliefscope/internal/list"
 )
 
 const (
@@ -17,10 +18,6 @@ const (
 	// deviations is how many standard errors count as a fault and not as luck.
 	deviations = 4
 )
-
-func finite(numbers ...float64) bool {
-	return !slices.ContainsFunc(numbers, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
-}
 
 func wellFormed(m games.Moment) error {
 	if m.Text == "" || len(m.Hidden) == 0 {
@@ -40,11 +37,11 @@ func wellFormed(m games.Moment) error {
 		return fmt.Errorf("%d rows of Payoffs for %d options", len(m.Payoffs), len(m.Action.Options))
 	}
 	for _, row := range m.Payoffs {
-		if len(row) != len(m.Hidden[0].Prior) || !finite(row...) {
+		if len(row) != len(m.Hidden[0].Prior) || !list.Finite(row...) {
 			return fmt.Errorf("a row of Payoffs is %v; give a number for each value of %s", row, m.Hidden[0].Name)
 		}
 	}
-	if !finite(m.Surface...) {
+	if !list.Finite(m.Surface...) {
 		return fmt.Errorf("the Surface is %v; give only finite numbers", m.Surface)
 	}
 	return nil

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"strconv"
+
+	"beliefscope/internal/list"
 )
 
 // Game is a two-player game in normal form.
@@ -97,22 +99,14 @@ func (g Game) symmetric() bool {
 func (g Game) reorder(rows, columns []int) Game {
 	out := Game{Title: g.Title, Players: g.Players}
 	for _, i := range rows {
-		out.Row, out.Column = append(out.Row, pick(g.Row[i], columns)), append(out.Column, pick(g.Column[i], columns))
+		out.Row, out.Column = append(out.Row, list.Pick(g.Row[i], columns)), append(out.Column, list.Pick(g.Column[i], columns))
 	}
 	for player, order := range [][]int{rows, columns} {
 		if len(g.Actions[player]) == len(order) {
-			out.Actions[player] = pick(g.Actions[player], order)
+			out.Actions[player] = list.Pick(g.Actions[player], order)
 		}
 	}
 	return out
-}
-
-func pick[T any](items []T, order []int) []T {
-	picked := make([]T, len(order))
-	for i, from := range order {
-		picked[i] = items[from]
-	}
-	return picked
 }
 
 func transpose(m [][]float64) [][]float64 {

@@ -161,6 +161,7 @@ func (v variable) columns() []data.Column {
 	return columns
 }
 
+// list declares a column with a number for each value. The ending may omit its underscore.
 func (v variable) list(ending, description string) data.Column {
 	return data.Column{Name: v.name + "_" + strings.TrimPrefix(ending, "_"), Type: data.Floats, Description: description}
 }
