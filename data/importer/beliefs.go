@@ -55,15 +55,23 @@ func (s *sheet) mapBeliefs(o Options) (data.Column, error) {
 	if err := table.CheckSize(len(s.Lines), len(levels)); err != nil && (o.Posterior != nil || o.Belief != nil) {
 		return data.Column{}, fmt.Errorf("with a probability for each of %d values, %w", len(levels), err)
 	}
+	assumeOrder := func(column string) {
+		if o.Levels == nil {
+			s.Assumef("the lists of %s were taken to be in the order %s; import it with the levels given, to confirm or change that", column, suggest.Quoted(levels))
+		}
+	}
 	for _, role := range roles {
 		if len(role.entries) == 0 {
+			if i := s.index(truth.Name + role.suffix); i >= 0 && s.Columns[i].Type == table.Floats {
+				assumeOrder(s.Columns[i].Name)
+			}
 			continue
 		}
 		var lists []any
 		if role.objects != nil {
 			lists, err = s.lists(role.objects, role.entries[0], levels)
-		} else if lists, err = s.probabilities(role.entries, levels); o.Levels == nil && !strings.Contains(role.entries[0], "=") {
-			s.Assumef("the lists of %s were taken to be in the order %s; import it with the levels given, to confirm or change that", role.entries[0], suggest.Quoted(levels))
+		} else if lists, err = s.probabilities(role.entries, levels); !strings.Contains(role.entries[0], "=") {
+			assumeOrder(role.entries[0])
 		}
 		if err == nil {
 			err = s.checkProbabilities(lists, len(levels), role.suffix == schema.Posterior)

@@ -174,6 +174,7 @@ func TestNamedColumns(t *testing.T) {
 	same(t, "actions", [][]string{must(rec.Strings("action")), must(rec.Strings("best_action")), must(rec.Strings("source_action"))},
 		[][]string{{"2", "1"}, {"2", "2"}, {"y", "x"}})
 	same(t, "prompt", must(rec.Prompt(1)), " Hi ")
+	warnsOf(t, must(run(t, "episode,x,x_posterior\n1,b,[1 0]\n2,a,[0 1]\n", Options{Hidden: "x"})), `x_posterior were taken to be in the order "a", "b"`)
 }
 
 func TestImportingAgain(t *testing.T) {

@@ -66,7 +66,7 @@ func readSheet(o Options) (*sheet, error) {
 	return s, nil
 }
 
-// keepWhere drops the rows that fail a condition, and the columns that only they filled.
+// keepWhere drops the rows that fail a condition.
 func (s *sheet) keepWhere(texts []string) error {
 	conditions, err := where.Parse(texts)
 	if err != nil {
@@ -86,8 +86,6 @@ func (s *sheet) keepWhere(texts []string) error {
 	if s.origin, err = where.Some(dataframe.New(slices.Collect(maps.Values(tested))...), conditions); err != nil {
 		return err
 	}
-	filled := func(values []any) bool { return slices.ContainsFunc(values, func(v any) bool { return v != nil }) }
-	s.Columns = slices.DeleteFunc(s.Columns, func(c table.Column) bool { return filled(c.Values) && !filled(list.Pick(c.Values, s.origin)) })
 	s.Keep(s.origin)
 	s.note(fmt.Sprintf("%d of the table's %d rows are kept", len(s.origin), s.total))
 	return nil

@@ -54,9 +54,6 @@ func (r *jsonReader) value(depth int) (any, error) {
 				return nil, err
 			}
 		}
-		if len(list)+len(o.keys) == delimited.MaxRows {
-			return nil, delimited.ErrTooLong
-		}
 		item, err := r.value(depth + 1)
 		if err != nil {
 			return nil, err
@@ -114,14 +111,40 @@ func (t *Table) newJSONReader(text string) *jsonReader {
 	return r
 }
 
+// tooLong reports, far faster than parsing does, whether a list, an object or the
+// file itself has more items than a table may have rows.
+func tooLong(text string) bool {
+	var items [maxDepth + 1]int // by depth
+	for i, depth, inString := 0, 0, false; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case inString:
+		case c == '[' || c == '{':
+			depth = min(depth+1, maxDepth)
+			items[depth] = 1
+		case c == ']' || c == '}':
+			depth = max(depth-1, 0)
+		case c == ',' || c == '\n' && depth == 0:
+			if items[depth]++; items[depth] > delimited.MaxRows {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (t *Table) readJSON(text string, isLines bool) error {
+	if tooLong(text) {
+		return delimited.ErrTooLong
+	}
 	r := t.newJSONReader(text)
 	var rows []any
 	for strings.TrimSpace(r.text[r.InputOffset():]) != "" {
 		row, err := r.value(0)
-		if errors.Is(err, delimited.ErrTooLong) || len(rows) == delimited.MaxRows {
-			return delimited.ErrTooLong
-		} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return fmt.Errorf("line %d: the JSON stops in the middle; the file is truncated", r.lineNow())
 		} else if err != nil {
 			return fmt.Errorf("line %d: not valid JSON for a table: %w", r.lineNow(), err)

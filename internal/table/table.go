@@ -105,15 +105,23 @@ func (t *Table) Column(name string) (Column, error) {
 	return Column{}, fmt.Errorf("no column %q; %s", name, suggest.Among(name, names))
 }
 
-// Keep leaves the given rows, in that order.
+// Keep leaves the given rows, in that order. A column that only the others filled
+// goes, with its warnings.
 func (t *Table) Keep(rows []int) {
 	t.Lines = list.Pick(t.Lines, rows)
 	if t.Parents != nil {
 		t.Parents = list.Pick(t.Parents, rows)
 	}
-	for i, c := range t.Columns {
-		t.Columns[i].Values = list.Pick(c.Values, rows)
+	filled := func(values []any) bool { return slices.ContainsFunc(values, func(v any) bool { return v != nil }) }
+	kept := t.Columns[:0]
+	for _, c := range t.Columns {
+		if values := list.Pick(c.Values, rows); filled(values) || !filled(c.Values) {
+			kept = append(kept, Column{c.Name, c.Type, values})
+		} else {
+			t.Warnings = slices.DeleteFunc(t.Warnings, func(w string) bool { return strings.Contains(w, fmt.Sprintf("column %q", c.Name)) })
+		}
 	}
+	t.Columns = kept
 }
 
 // Read reads a table, gzipped or not. The file's name helps to tell its format.

@@ -238,6 +238,9 @@ func TestTooManyRowsAreRefusedBeforeTheyAreKept(t *testing.T) {
 	if !errors.Is(err, delimited.ErrTooLong) || allocations > 100 {
 		t.Errorf("%v, after %v allocations", err, allocations)
 	}
+	if !tooLong(text) || !tooLong(`{"a":[`+strings.Repeat("0,", delimited.MaxRows)) || tooLong(`["`+strings.Repeat(",", delimited.MaxRows)) {
+		t.Error("JSON items are miscounted")
+	}
 }
 
 func fuzzRead(f *testing.F, name string) {
