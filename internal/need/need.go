@@ -13,6 +13,18 @@ import (
 	"beliefscope/internal/hub"
 )
 
+// Root is the checkout that holds the running test.
+var Root = func() string {
+	root, _ := os.Getwd() // without it, the test's files are reported missing
+	for root != filepath.Dir(root) {
+		if _, err := os.Stat(filepath.Join(root, "go.mod")); err == nil {
+			break
+		}
+		root = filepath.Dir(root)
+	}
+	return root
+}()
+
 // Missing ends a test that lacks something: a failure in CI, a skip elsewhere.
 func Missing(t testing.TB, format string, args ...any) {
 	t.Helper()
@@ -67,17 +79,7 @@ func Python(t testing.TB) string {
 // That data is not distributed, so its absence skips the test, in CI too.
 func Shared(t testing.TB, path string) string {
 	t.Helper()
-	root, err := os.Getwd()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for root != filepath.Dir(root) {
-		if _, err := os.Stat(filepath.Join(root, "go.mod")); err == nil {
-			break
-		}
-		root = filepath.Dir(root)
-	}
-	full := filepath.Join(root, "..", "shared", path)
+	full := filepath.Join(Root, "..", "shared", path)
 	if _, err := os.Stat(full); err != nil {
 		t.Skipf("no outside data at %s", full)
 	}

@@ -11,9 +11,9 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 
+	"beliefscope/internal/need"
 	"beliefscope/recorder/model"
 )
 
@@ -29,8 +29,7 @@ const RealModel = "HuggingFaceTB/SmolLM2-135M-Instruct"
 //	adapter        LoRA on every projection of llama
 //	adapter-qwen3  rank-stabilised LoRA on part of qwen3
 func Dir(name string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "testdata", name)
+	return filepath.Join(need.Root, "recorder", "internal", "conformance", "testdata", name)
 }
 
 // A Case is a query with Transformers' answer.
