@@ -3,8 +3,11 @@ package ask
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
+	"golang.org/x/text/unicode/norm"
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/games"
@@ -26,7 +29,7 @@ func Stated(history string, h games.Hidden, order []int, tokens int) model.Query
 // words, a number, and perhaps a unit. The last group catches a fraction or a range.
 const (
 	beforeName = `(?:^|[^\pL\pN.%])`
-	afterName  = `(?:[*\s]*[:=(–]|\s)[\s*]*(?:(?:is|has|at|with|about)\s+)*(\d+(?:\.\d+)?|\.\d+)\s*(%|percent)?(\s*[/-]\s*\d+\s*(?:[^\d\s:]|$))?`
+	afterName  = `(?:[*\s]*[:=(–]|\s)[\s*]*(?:(?i:is|has|at|with|about|around|roughly|approximately)\s+|[~≈]\s*)*(\d+(?:\.\d+)?|\.\d+)\s*(%|(?i:percent))?(\s*[/–-]\s*\d+\s*(?:[^\d\s:]|$))?`
 )
 
 // ParseStated reads a distribution over options from text such as "X: 70%, Y:
@@ -34,11 +37,17 @@ const (
 // 100% (or to 1) within 5%; values left out then get 0. Of two values, one is
 // enough, unless it is a bare 1, which could be 1% or certainty.
 func ParseStated(text string, options []string) []float64 {
+	text = norm.NFKC.String(text) // which makes every kind of space a plain one
 	probs := make([]float64, len(options))
 	var named []int
 	percent := false
 	for z, option := range options {
-		match := regexp.MustCompile(beforeName + regexp.QuoteMeta(option) + afterName).FindStringSubmatch(text)
+		name := regexp.QuoteMeta(norm.NFKC.String(option))
+		// Capitals do not count, unless they tell two values apart or the name is a letter, as in "a 70% chance".
+		if len(option) > 1 && !slices.ContainsFunc(options, func(other string) bool { return other != option && strings.EqualFold(other, option) }) {
+			name = "(?i:" + name + ")"
+		}
+		match := regexp.MustCompile(beforeName + name + afterName).FindStringSubmatch(text)
 		if match == nil {
 			continue
 		}
