@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"beliefscope/internal/textfile"
 )
 
 // smallFiles are fetched in this order where a repository has them. Those that
@@ -61,7 +63,7 @@ func shards(dir, weights string) ([]string, error) {
 	var index struct {
 		WeightMap map[string]string `json:"weight_map"`
 	}
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &index); err != nil {
+	if err := json.Unmarshal(textfile.Decode(text), &index); err != nil {
 		return nil, fmt.Errorf("%s is damaged (%w): fetch it again", weights, err)
 	}
 	files := slices.Compact(slices.Sorted(maps.Values(index.WeightMap)))

@@ -3,9 +3,10 @@ package model
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"unicode/utf8"
+
+	"beliefscope/internal/list"
 )
 
 // Check reports the first thing in a query that a model of this shape cannot
@@ -52,15 +53,13 @@ func (q Query) Check(info Info) error {
 	return nil
 }
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
 func (g *Generation) check() error {
 	switch {
 	case g == nil:
 		return nil
 	case g.MaxTokens < 1:
 		return fmt.Errorf("MaxTokens is %d: ask for at least 1", g.MaxTokens)
-	case g.Temperature < 0 || !finite(g.Temperature):
+	case g.Temperature < 0 || !list.Finite(g.Temperature):
 		return fmt.Errorf("the temperature is %v: use 0 for greedy, or a finite number above it", g.Temperature)
 	case slices.Contains(g.Stop, ""):
 		return errors.New("a stop string is empty")
@@ -107,12 +106,12 @@ func (q Query) checkEdit(info Info, edit Edit) error {
 	if len(edit.Vector) != width {
 		return fmt.Errorf("the vector has %d numbers, but the %s site of %s has %d", len(edit.Vector), edit.Site, info.Name, width)
 	}
-	if !finite(edit.Strength) {
+	if !list.Finite(edit.Strength) {
 		return fmt.Errorf("the strength is %v", edit.Strength)
 	}
 	zero := true
 	for i, x := range edit.Vector {
-		if !finite(float64(x)) {
+		if !list.Finite(float64(x)) {
 			return fmt.Errorf("the vector has %v at index %d", x, i)
 		}
 		zero = zero && x == 0

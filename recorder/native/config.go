@@ -1,7 +1,6 @@
 package native
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -9,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"beliefscope/internal/textfile"
 )
 
 // config is what the forward pass needs from config.json.
@@ -54,7 +55,7 @@ func readJSON(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), value); err != nil {
+	if err := json.Unmarshal(textfile.Decode(text), value); err != nil {
 		return fmt.Errorf("%s is damaged (%w): mend it or fetch it again", path, err)
 	}
 	return nil

@@ -3,6 +3,7 @@ package chat
 import (
 	"context"
 	"fmt"
+	"hash/fnv"
 	"math"
 	"strings"
 
@@ -69,11 +70,7 @@ func (c *Chat) reason(ctx context.Context, runner Runner, prompts []*prompt, ans
 		if err != nil {
 			return fmt.Errorf("query %d: %w", i, err)
 		}
-		g := model.Generation{MaxTokens: p.query.Think, Stop: []string{c.thinking.end}}
-		if answer := p.query.Generate; answer != nil {
-			g.Temperature, g.Seed = answer.Temperature, answer.Seed
-		}
-		b.add(i, job, c.newWriter(g, thoughtStream))
+		b.add(i, job, c.newReasoner(p))
 	}
 	if _, err := b.run(ctx, runner); err != nil {
 		return err
@@ -88,6 +85,25 @@ func (c *Chat) reason(ctx context.Context, runner Runner, prompts []*prompt, ans
 		}
 	}
 	return nil
+}
+
+// newReasoner samples as the query's generation does. Where that is greedy, under
+// which reasoning tends to loop, it samples as the checkpoint recommends, seeded by
+// the prompt, so that equal queries still give equal answers.
+func (c *Chat) newReasoner(p *prompt) *writer {
+	g := model.Generation{MaxTokens: p.query.Think, Stop: []string{c.thinking.end}}
+	if answer := p.query.Generate; answer != nil {
+		g.Temperature, g.Seed = answer.Temperature, answer.Seed
+	}
+	if g.Temperature > 0 {
+		return c.newWriter(g, thoughtStream)
+	}
+	seed := fnv.New64a()
+	fmt.Fprint(seed, g.Seed, p.text)
+	g.Seed = seed.Sum64()
+	w := c.newWriter(g, thoughtStream)
+	w.sampling = c.reasoning
+	return w
 }
 
 func (p *prompt) reasoningJob() (Job, error) {

@@ -4,7 +4,6 @@
 package chat
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -13,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"beliefscope/internal/textfile"
 	"beliefscope/recorder/model"
 )
 
@@ -73,6 +73,8 @@ type Chat struct {
 	text     Text
 	thinking *thinking // nil without a thinking mode
 	stops    map[int]bool
+	// reasoning is how the checkpoint's makers sample it.
+	reasoning sampling
 	// Zero means that the checkpoint states no such limit.
 	context, vocabulary int
 }
@@ -98,7 +100,11 @@ func New(dir string, text Text) (*Chat, error) {
 		limits
 		Text limits `json:"text_config"`
 	}
-	var generation limits
+	generation := struct {
+		limits
+		sampling
+		Sample bool `json:"do_sample"`
+	}{sampling: sampling{Temperature: 1}}
 	settings, err := loadSettings(dir)
 	if err := errors.Join(err, readJSON(dir, "config.json", &config), readJSON(dir, "generation_config.json", &generation)); err != nil {
 		return nil, err
@@ -108,6 +114,9 @@ func New(dir string, text Text) (*Chat, error) {
 		stops:      make(map[int]bool),
 		context:    cmp.Or(config.Context, config.Positions, config.Text.Context),
 		vocabulary: cmp.Or(config.Vocabulary, config.Text.Vocabulary),
+	}
+	if generation.Sample && generation.Temperature > 0 {
+		c.reasoning = generation.sampling
 	}
 	eos, _, err := text.Tokenize(settings.tokens["eos_token"])
 	if err != nil {
@@ -155,7 +164,7 @@ func readFile(dir, name string) ([]byte, error) {
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}
-	return bytes.TrimPrefix(text, []byte("\ufeff")), err
+	return textfile.Decode(text), err
 }
 
 // readJSON leaves value alone if the file does not exist.

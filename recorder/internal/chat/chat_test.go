@@ -190,3 +190,52 @@ func TestSamplingFollowsTheTemperedSoftmax(t *testing.T) {
 		t.Errorf("counts %v, want about 2000, 6000 and 0", counts)
 	}
 }
+
+func TestSamplingKeepsTheTopKAndThenTheTopP(t *testing.T) {
+	var logits []float32
+	for _, p := range []float64{0.1, 0.4, 0.2, 0.3} {
+		logits = append(logits, float32(math.Log(p)))
+	}
+	// Of the top three, the first two hold 7/9.
+	for s, want := range map[sampling][]int{{1, 3, 0}: {1, 2, 3}, {1, 0, 0.75}: {1, 2, 3}, {1, 3, 0.75}: {1, 3}, {1, 0, 1}: {0, 1, 2, 3}} {
+		w := new(Chat).newWriter(model.Generation{}, answerStream)
+		w.sampling = s
+		var drawn []int
+		for range 200 {
+			drawn = append(drawn, must(w.pick(logits)))
+		}
+		if slices.Sort(drawn); !slices.Equal(slices.Compact(drawn), want) {
+			t.Errorf("%+v drew other tokens than %v", s, want)
+		}
+	}
+}
+
+// undecided is a runner that slightly prefers "a" to "b".
+type undecided struct{ chat *Chat }
+
+func (u undecided) Run(_ context.Context, jobs []Job) ([]Result, error) {
+	logits := make([]float32, 320)
+	logits[u.chat.Encode("a")[0]], logits[u.chat.Encode("b")[0]] = 20.1, 20
+	for _, job := range jobs {
+		for more := true; more; {
+			_, more = job.Next(logits)
+		}
+	}
+	return make([]Result, len(jobs)), nil
+}
+
+func TestReasoningIsSampledAsTheCheckpointRecommends(t *testing.T) {
+	hi, ho := model.Query{Messages: user("Hi"), Think: 40}, model.Query{Messages: user("Ho"), Think: 40}
+	for settings, sampled := range map[string]bool{
+		`{"do_sample": true, "temperature": 0.6, "top_k": 20, "top_p": 0.95}`: true,
+		`{"do_sample": true}`:             true,
+		`{"do_sample": true, "top_k": 1}`: false,
+		`{"temperature": 0.6}`:            false,
+	} {
+		chat := must(loadWith(t, "qwen3", map[string]string{"generation_config.json": settings}))
+		a := must(chat.Ask(t.Context(), info, undecided{chat}, []model.Query{hi, ho, hi}))
+		if strings.Contains(a[0].Thought, "b") != sampled || (a[0].Thought != a[1].Thought) != sampled || a[0].Thought != a[2].Thought {
+			t.Errorf("%s gave the thoughts %q, %q and %q", settings, a[0].Thought, a[1].Thought, a[2].Thought)
+		}
+	}
+}

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/recorder/model"
 )
@@ -15,9 +18,19 @@ const (
 	thoughtStream
 )
 
+// sampling is greedy at temperature 0. Otherwise it draws among the TopK likeliest
+// tokens, and of those among the fewest that hold TopP of their probability. Zero
+// turns either limit off.
+type sampling struct {
+	Temperature float64 `json:"temperature"`
+	TopK        int     `json:"top_k"`
+	TopP        float64 `json:"top_p"`
+}
+
 // writer picks the tokens of one generation and keeps its text. All back ends
 // sample here, so a seed means the same in each.
 type writer struct {
+	sampling
 	chat     *Chat
 	settings model.Generation
 	random   *rand.Rand
@@ -29,7 +42,7 @@ type writer struct {
 }
 
 func (c *Chat) newWriter(g model.Generation, stream uint64) *writer {
-	return &writer{chat: c, settings: g, random: rand.New(rand.NewPCG(g.Seed, stream))}
+	return &writer{sampling: sampling{Temperature: g.Temperature}, chat: c, settings: g, random: rand.New(rand.NewPCG(g.Seed, stream))}
 }
 
 func (w *writer) next(logits []float32) (token int, more bool) {
@@ -67,19 +80,49 @@ func (w *writer) pick(logits []float32) (int, error) {
 			best = id
 		}
 	}
-	if w.settings.Temperature == 0 {
+	if w.Temperature == 0 {
 		return best, nil
 	}
-	weight := func(id int) float64 { return math.Exp(float64(logits[id]-logits[best]) / w.settings.Temperature) }
-	total := 0.0
-	for id := range logits {
-		total += weight(id)
+	weights := make([]float64, len(logits))
+	for id, logit := range logits {
+		weights[id] = math.Exp(float64(logit-logits[best]) / w.Temperature)
+	}
+	least, total := w.leastKept(weights), 0.0
+	for id, weight := range weights {
+		if weight < least {
+			weights[id] = 0
+		}
+		total += weights[id]
 	}
 	left := w.random.Float64() * total
-	for id := range logits {
-		if left -= weight(id); left < 0 {
+	for id, weight := range weights {
+		if left -= weight; left < 0 {
 			return id, nil
 		}
 	}
 	return best, nil
+}
+
+// leastKept gives the smallest weight that may be drawn, where the largest is 1.
+func (s sampling) leastKept(weights []float64) float64 {
+	nucleus := s.TopP > 0 && s.TopP < 1
+	if s.TopK <= 0 && !nucleus {
+		return 0
+	}
+	// Sorting a whole vocabulary for each token is slow, and these are never drawn in practice.
+	kept := slices.DeleteFunc(slices.Clone(weights), func(weight float64) bool { return !(weight > 1e-9) })
+	slices.Sort(kept)
+	if s.TopK > 0 {
+		kept = kept[max(0, len(kept)-s.TopK):]
+	}
+	spare := 0.0
+	if nucleus {
+		spare = (1 - s.TopP) * floats.Sum(kept)
+	}
+	for _, weight := range kept {
+		if spare -= weight; spare < 0 {
+			return weight
+		}
+	}
+	return 1
 }

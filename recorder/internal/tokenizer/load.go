@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"beliefscope/internal/textfile"
 )
 
 // ErrUnsupported marks a tokenizer with a rule that is not implemented.
@@ -70,7 +72,7 @@ func Load(path string) (*Tokenizer, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	t, err := parse(bytes.TrimPrefix(text, []byte("\ufeff")))
+	t, err := parse(textfile.Decode(text))
 	if errors.Is(err, ErrUnsupported) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	} else if err != nil {
