@@ -56,7 +56,7 @@ func startProcess(python string, environ []string, progress io.Writer) (_ *proce
 		return nil, err
 	}
 	p.cmd = proc.Command(life, python, filepath.Join(p.folder, "worker", "worker.py"))
-	p.cmd.Env = append(environ, "HF_HUB_OFFLINE=1", "HF_HUB_DISABLE_TELEMETRY=1", "TOKENIZERS_PARALLELISM=false")
+	p.cmd.Env = append(environ, "HF_HUB_DISABLE_TELEMETRY=1", "TOKENIZERS_PARALLELISM=false")
 	p.cmd.Stderr = &p.log
 	p.cmd.WaitDelay = time.Second
 	if p.requests, err = p.cmd.StdinPipe(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"beliefscope/internal/output"
 	"beliefscope/recorder/model"
 )
 
@@ -34,6 +35,7 @@ type Training struct {
 	// Seed fixes the first weights and the order of the examples.
 	Seed uint64
 	// Modules names the projections to adapt. The default is q_proj and v_proj.
+	// A name that the model lacks is refused.
 	Modules []string
 	// Layers lists the blocks to adapt, from 1. The default is all. Leaving out
 	// the early ones saves their backward pass.
@@ -49,43 +51,46 @@ type Trained struct {
 }
 
 // Train fits a new adapter to the bare model and saves it in outDir, in PEFT's
-// format, replacing any adapter there. Both back ends can load it. The adapter
-// in use stays in use: call [Model.UseAdapter] to switch to the new one.
+// format, which both back ends load. It replaces one that it saved there before, and
+// renames any other. The adapter in use stays in use: call [Model.UseAdapter] to switch to the new one.
 func (m *Model) Train(ctx context.Context, examples []Example, settings Training, outDir string) (Trained, error) {
+	m.busy.Lock()
+	defer m.busy.Unlock()
 	args, err := m.trainingArguments(examples, settings)
 	if err != nil {
 		return Trained{}, fmt.Errorf("training: %w", err)
 	}
-	if err := os.MkdirAll(outDir, 0o777); err != nil {
-		return Trained{}, err
-	}
-	staging, err := os.MkdirTemp(outDir, ".training-")
+	staging, done, err := output.Scratch(outDir)
 	if err != nil {
 		return Trained{}, err
 	}
-	defer os.RemoveAll(staging)
+	defer done()
 	if args["folder"], err = filepath.Abs(staging); err != nil {
 		return Trained{}, err
 	}
 	var trained Trained
 	if _, err = m.worker.call(ctx, "train", args, &trained.Losses); err == nil {
-		err = moveAdapter(staging, outDir)
+		err = saveAdapter(staging, outDir)
 	}
-	if err := cmp.Or(err, m.adapt(context.WithoutCancel(ctx), m.adapterDir)); err != nil {
+	if err := cmp.Or(err, m.adapt(ctx, m.adapterDir)); err != nil {
 		return Trained{}, fmt.Errorf("training: %w", err)
 	}
 	return trained, nil
 }
 
-// moveAdapter moves the settings last: without them a folder is no adapter, so
-// an interruption cannot pair old settings with new weights.
-func moveAdapter(from, to string) error {
+// saveAdapter empties the settings first and writes them last, so that an
+// interruption cannot pair old settings with new weights.
+func saveAdapter(from, to string) error {
 	const weights, config = "adapter_model.safetensors", "adapter_config.json"
-	if err := os.Remove(filepath.Join(to, config)); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := output.Save(filepath.Join(to, config), nil, nil); err != nil {
 		return err
 	}
 	for _, name := range []string{weights, config} {
-		if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+		content, err := os.ReadFile(filepath.Join(from, name))
+		if err == nil {
+			err = output.Save(filepath.Join(to, name), content, nil)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 
 	"beliefscope/internal/hub"
 	"beliefscope/recorder/internal/chat"
@@ -27,7 +28,7 @@ type Options struct {
 	// the blocks over GPUs: "auto", "balanced", "balanced_low_0" or "sequential".
 	Device string
 	// DType is "f32" or "bf16". The default is bf16 on a GPU or for a quantised
-	// checkpoint, and f32 otherwise.
+	// checkpoint, and f32 otherwise. Naming one expands MXFP4 weights to it.
 	DType string
 	// BatchTokens bounds the tokens that a batch holds at once, prefixes
 	// included. The default is 8192; lower it to save memory.
@@ -56,29 +57,32 @@ func (o Options) check() error {
 
 // Model is a [model.Model] run by a Python worker.
 type Model struct {
-	worker *process
-	chat   *chat.Chat
-	info   model.Info
-	opts   Options
+	worker   *process
+	chat     *chat.Chat
+	info     model.Info
+	opts     Options
+	snapshot hub.Snapshot
 	// adapterDir is the folder of the adapter in use, if any.
 	adapterDir string
+	// loaded is the folder of the adapter that the worker holds, and off is true
+	// while that one is turned off.
+	loaded string
+	off    bool
+	// busy is held while the worker is used, as the models of [Model.WithAdapter] share it.
+	busy sync.Mutex
 }
 
 // Open starts a worker on a hub model or a folder. The context governs only the
 // start: the worker lives until [Model.Close].
 func Open(ctx context.Context, nameOrFolder string, opts Options) (*Model, error) {
-	m, snapshot, err := fetch(ctx, nameOrFolder, opts)
+	m, err := fetch(ctx, nameOrFolder, opts)
 	if err != nil {
 		return nil, err
 	}
-	python, environ, err := findPython(ctx, m.opts)
-	if err != nil {
+	if m.worker, err = start(ctx, m.snapshot.Dir, m.opts, hasNvidiaGPU() && opts.Device != "cpu"); err != nil {
 		return nil, err
 	}
-	if m.worker, err = startProcess(python, environ, m.opts.Progress); err != nil {
-		return nil, err
-	}
-	if err := m.load(ctx, snapshot.Dir); err != nil {
+	if err := m.load(ctx); err != nil {
 		m.worker.close()
 		return nil, fmt.Errorf("opening %s: %w", nameOrFolder, err)
 	}
@@ -86,31 +90,33 @@ func Open(ctx context.Context, nameOrFolder string, opts Options) (*Model, error
 }
 
 // fetch does all that can fail without Python, before the wait for it.
-func fetch(ctx context.Context, nameOrFolder string, opts Options) (_ *Model, snapshot hub.Snapshot, err error) {
+func fetch(ctx context.Context, nameOrFolder string, opts Options) (_ *Model, err error) {
 	if err := opts.check(); err != nil {
-		return nil, snapshot, err
+		return nil, err
 	}
 	opts.Progress = cmp.Or(opts.Progress, io.Discard)
 	opts.BatchTokens = cmp.Or(opts.BatchTokens, 8192)
-	fetch := hub.Options{Revision: opts.Revision, Progress: opts.Progress, Pickle: opts.AllowPickle, Code: opts.TrustRemoteCode}
-	snapshot, err = hub.Fetch(ctx, nameOrFolder, fetch)
-	if err != nil {
-		return nil, snapshot, err
-	}
 	m := &Model{opts: opts, info: model.Info{Name: nameOrFolder, Backend: "transformers"}}
-	if m.info.Revision, err = snapshot.Version(ctx, opts.Adapter, fetch); err != nil {
-		return nil, snapshot, err
+	if m.snapshot, err = hub.Fetch(ctx, nameOrFolder, opts.hub()); err != nil {
+		return nil, err
 	}
-	return m, snapshot, nil
+	m.info.Revision, err = m.snapshot.Version(ctx, opts.Adapter, opts.hub())
+	return m, err
 }
 
-func (m *Model) load(ctx context.Context, dir string) error {
+func (o Options) hub() hub.Options {
+	return hub.Options{Revision: o.Revision, Progress: o.Progress, Pickle: o.AllowPickle, Code: o.TrustRemoteCode}
+}
+
+func (m *Model) load(ctx context.Context) error {
+	dir := m.snapshot.Dir
 	loaded := struct {
 		*model.Info
-		Device string
+		Device   string
+		Expanded bool
 	}{Info: &m.info}
 	_, err := m.worker.call(ctx, "open", arguments{
-		"folder": dir, "device": m.opts.Device, "dtype": m.opts.DType, "batch_tokens": m.opts.BatchTokens,
+		"folder": dir, "device": m.opts.Device, "nvidia": hasNvidiaGPU(), "dtype": m.opts.DType, "batch_tokens": m.opts.BatchTokens,
 		"remote_code": m.opts.TrustRemoteCode, "pickle": m.opts.AllowPickle,
 		"today": chat.Today, "plain_template": chat.PlainTemplate,
 	}, &loaded)
@@ -121,6 +127,10 @@ func (m *Model) load(ctx context.Context, dir string) error {
 	}
 	os.RemoveAll(m.worker.folder) // it is imported, and must not outlive a killed run
 	fmt.Fprintf(m.opts.Progress, "%s runs on %s in %s\n", m.info.Name, loaded.Device, m.info.DType)
+	if loaded.Expanded {
+		fmt.Fprintln(m.opts.Progress, "Its MXFP4 weights were expanded, to over three times their size. "+
+			"They stay packed only without --dtype, on an NVIDIA GPU, with the Python packages kernels and triton.")
+	}
 	if m.chat, err = chat.New(dir, workerText{m.worker}); err != nil || m.opts.Adapter == "" {
 		return err
 	}
@@ -132,42 +142,13 @@ func (m *Model) Info() model.Info { return m.info }
 
 // Ask returns one answer per query. Cancelling a forward pass ends the worker.
 func (m *Model) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
-	return m.chat.Ask(ctx, m.info, runner{m}, queries)
+	return m.askWith(ctx, m.adapterDir, queries)
 }
 
 // Close ends the worker.
 func (m *Model) Close() error {
 	m.worker.close()
 	return nil
-}
-
-// UseAdapter switches to the LoRA adapter with this hub name or folder, or to
-// the bare model for "". If the worker cannot load it, no adapter is in use.
-func (m *Model) UseAdapter(ctx context.Context, nameOrFolder string) error {
-	dir, err := m.findAdapter(ctx, nameOrFolder)
-	if err != nil {
-		return err
-	}
-	if err := m.adapt(ctx, dir); err != nil {
-		m.info.Adapter, m.adapterDir = "", ""
-		_ = m.adapt(ctx, "") // it fails only if the worker is gone, which err tells
-		return fmt.Errorf("adapter %s: %w", nameOrFolder, err)
-	}
-	m.info.Adapter, m.adapterDir = nameOrFolder, dir
-	return nil
-}
-
-func (m *Model) adapt(ctx context.Context, dir string) error {
-	_, err := m.worker.call(ctx, "adapt", arguments{"folder": dir}, nil)
-	return err
-}
-
-func (m *Model) findAdapter(ctx context.Context, nameOrFolder string) (string, error) {
-	if nameOrFolder == "" {
-		return "", nil
-	}
-	snapshot, err := hub.Fetch(ctx, nameOrFolder, hub.Options{Adapter: true, Pickle: m.opts.AllowPickle, Progress: m.opts.Progress})
-	return snapshot.Dir, err
 }
 
 // workerText is the worker's template and tokenizer. Its calls are too short to

@@ -2,6 +2,7 @@ package transformers
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -49,17 +50,17 @@ func tryOpen(t *testing.T, dir string, opts Options) (*Model, error) {
 	python := need.Python(t)
 	if shared == nil || shared.ended != nil {
 		var err error
-		if shared, err = startProcess(python, append(os.Environ(), "OMP_NUM_THREADS=1", "HF_MODULES_CACHE="+modules), new(bytes.Buffer)); err != nil {
+		if shared, err = startProcess(python, append(os.Environ(), "HF_HUB_OFFLINE=1", "OMP_NUM_THREADS=1", "HF_MODULES_CACHE="+modules), new(bytes.Buffer)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	opts.Device = "cpu"
-	m, snapshot, err := fetch(t.Context(), dir, opts)
+	opts.Device = cmp.Or(opts.Device, "cpu")
+	m, err := fetch(t.Context(), dir, opts)
 	if err != nil {
 		return nil, err
 	}
 	m.worker = shared
-	return m, m.load(t.Context(), snapshot.Dir)
+	return m, m.load(t.Context())
 }
 
 func open(t *testing.T, dir string, opts Options) *Model {
@@ -267,4 +268,16 @@ func TestBadTraining(t *testing.T) {
 	}
 	wantError(t, m.UseAdapter(t.Context(), conformance.Dir("adapter-qwen3")), "adapter-qwen3")
 	conformance.Compare(t, "after failures", ask(t, m, queries[0])[0], before, 1e-4)
+}
+
+func TestSavingKeepsAnAdapterOfTheUsersOwn(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "adapter_model.safetensors"), "mine")
+	if err := errors.Join(saveAdapter(conformance.Dir("adapter-qwen3"), dir), saveAdapter(conformance.Dir("adapter"), dir)); err != nil {
+		t.Fatal(err)
+	}
+	kept, _ := filepath.Glob(filepath.Join(dir, "*.kept-*"))
+	if len(kept) != 1 || string(must(os.ReadFile(kept[0]))) != "mine" {
+		t.Errorf("kept %q", kept)
+	}
 }

@@ -1,5 +1,6 @@
 """Loads and trains LoRA adapters with PEFT, which is imported only when it is needed."""
 
+import json
 import math
 import random
 from collections.abc import Callable, Iterator
@@ -46,6 +47,29 @@ def use(network: Network, folder: str) -> None:
     network.model.eval()
 
 
+def enable(network: Network, on: bool) -> None:
+    """Turns the loaded adapter on or off, which is quicker than loading it again."""
+    network.forget()
+    if on:
+        network.adapter.base_model.enable_adapter_layers()
+    else:
+        network.adapter.base_model.disable_adapter_layers()
+
+
+def check_targets(network: Network, modules: list[str]) -> None:
+    """PEFT passes over a name that matches nothing, so long as another one matches."""
+    tuner = network.adapter.base_model
+    adapted = [*tuner.targeted_module_names, *tuner.targeted_parameter_names]
+    if any(name.endswith("gate_up_proj") for name in tuner.targeted_parameter_names):
+        adapted += ["gate_proj", "up_proj"]  # PEFT's own name for both, in some mixtures of experts
+    found = [module for module in modules if any(f".{name}".endswith(f".{module}") for name in adapted)]
+    if absent := [module for module in modules if module not in found]:
+        raise ValueError(
+            f"this model has no {', '.join(absent)} that LoRA can adapt: "
+            f"name only those it has, as with --set 'modules={json.dumps(found, separators=(',', ':'))}'"
+        )
+
+
 def portions(batch: list[int], jobs: list[Job]) -> Iterator[list[int]]:
     """Splits a batch so that examples with a common prefix stay together."""
     portion: list[int] = []
@@ -71,6 +95,8 @@ def train(
     """Trains a new adapter, saves it in folder and leaves it in use. Gives each step's loss."""
     from peft import LoraConfig, get_peft_model
 
+    if network.packed:
+        raise ValueError("MXFP4 weights pass no gradient: expand them with --dtype bf16")
     use(network, "")
     torch.manual_seed(settings["seed"])
     config = LoraConfig(
@@ -81,6 +107,7 @@ def train(
         task_type="CAUSAL_LM",
     )
     network.adapter = get_peft_model(network.model, config)
+    check_targets(network, settings["modules"])
     network.model.eval()  # no dropout: a shared prefix must be the same for every example
     weights = [weight for weight in network.model.parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(weights, lr=settings["learning_rate"], weight_decay=0.0)

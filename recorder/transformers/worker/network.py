@@ -13,6 +13,7 @@ from transformers import DynamicCache
 Past = list[tuple[Tensor, Tensor]]  # each block's keys and values: batch, head, token, number
 ATTENTION_LAYERS = {"full_attention", "sliding_attention", "chunked_attention"}
 OUTPUT_PROJECTIONS = {"o_proj", "out_proj", "c_proj", "dense", "wo"}
+HEAD_ROWS = 16384  # of the output head, held in f32 at once
 
 
 def cut(past: Past, row: int, length: int) -> Past:
@@ -62,10 +63,20 @@ def on_output(module: nn.Module, change: Callable[[Tensor], Tensor]) -> Any:
     return module.register_forward_hook(hook)
 
 
+def in_f32(head: nn.Linear, args: Any, logits: Tensor) -> Tensor:
+    """Computes a bf16 head's logits again: rounded, their steps are larger than most steering effects."""
+    if head.weight.dtype != torch.bfloat16 or torch.is_grad_enabled():
+        return logits
+    x = args[0].to(head.weight.device).float()
+    exact = torch.cat([x @ part.float().T for part in head.weight.split(HEAD_ROWS)], -1)
+    return (exact if head.bias is None else exact + head.bias.float()).to(logits.device)
+
+
 class Network:
     def __init__(self, model: Any, batch_tokens: int) -> None:
         self.model, self.batch_tokens = model, batch_tokens
         self.adapter: Any = None  # PEFT's handle on the layers that it has put into model
+        self.packed = any(type(m).__name__.startswith("Mxfp4") for m in model.modules())
         self.config = model.config.get_text_config()
         self.pass_cost = 32 if model.device.type == "cpu" else 512
         lists = [m for m in model.get_decoder().modules() if isinstance(m, nn.ModuleList)]
@@ -115,6 +126,8 @@ class Network:
                 hooks.enter_context(self.watch(site, layer, partial(visit, site, layer, rows, starts)))
             head = self.model.get_output_embeddings()
             hooks.enter_context(on_input(head, lambda x: x.flatten(0, 1)[wanted or [0]][None]))
+            if isinstance(head, nn.Linear):
+                hooks.enter_context(head.register_forward_hook(in_f32))
             logits = self.model(input_ids=ids, past_key_values=cache, use_cache=self.reuse, **named).logits
         past = [] if cache is None else [(layer.keys, layer.values) for layer in cache.layers]
         return list(logits[0, : len(wanted)].float().split([len(row.predict) for row in rows])), past

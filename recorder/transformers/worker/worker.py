@@ -4,6 +4,7 @@ A request is a line of JSON on stdin: {"method", "arguments"}. A reply is a line
 {"result" or "error", "floats"}, and then that many little-endian f32. Lines with "note" report progress.
 """
 
+import importlib
 import itertools
 import json
 import os
@@ -37,6 +38,30 @@ except ImportError as missing:
 DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
 
 
+def choose_device(device: str, nvidia: bool) -> str:
+    """Never falls back to the CPU where a GPU was asked for, or where the machine has one."""
+    cuda, mps = torch.cuda.is_available(), torch.backends.mps.is_available()
+    if device == "mps" and not mps:
+        raise ValueError(f"PyTorch {torch.__version__} sees no Apple GPU: use cpu")
+    if device in ("cpu", "mps") or cuda:
+        return device or "auto"
+    if mps and device in ("", "auto"):
+        return "mps"
+    if nvidia or device not in ("", "auto"):
+        raise ValueError(
+            f"PyTorch {torch.__version__} (CUDA {torch.version.cuda}) can use no GPU here: check that "
+            "this job was given one and that nvidia-smi shows that CUDA version or a later one, "
+            "name another PyTorch with --python, or give --device cpu"
+        )
+    return "cpu"
+
+
+def check_fits(model: Any) -> None:
+    """Accelerate leaves what does not fit on the CPU or the disk, where reads, edits and training fail."""
+    if left := sum(weight.nbytes for weight in model.parameters() if weight.is_meta):
+        raise MemoryError(f"{left / 1e9:.1f} GB of the weights found no room")
+
+
 class Worker:
     """Each public method is a request. It returns JSON, or a tensor to be sent as floats."""
 
@@ -44,6 +69,7 @@ class Worker:
         self,
         folder: str,
         device: str,
+        nvidia: bool,
         dtype: str,
         remote_code: bool,
         pickle: bool,
@@ -54,18 +80,13 @@ class Worker:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         vars(chat_template_utils)["datetime"] = SimpleNamespace(now=lambda: datetime.fromisoformat(today))
-        if device.startswith("cuda") and not torch.cuda.is_available():
-            raise ValueError(f"PyTorch {torch.__version__} sees no CUDA device: check the driver, or use cpu")
-        if device == "mps" and not torch.backends.mps.is_available():
-            raise ValueError(f"PyTorch {torch.__version__} sees no Apple GPU: use cpu")
-        if not device:
-            gpus = {"auto": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-            device = next((name for name, present in gpus.items() if present), "cpu")
-        on_cpu = device == "cpu" or not (torch.cuda.is_available() or torch.backends.mps.is_available())
-
+        device = choose_device(device, nvidia)
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=remote_code)
-        quantisation = getattr(config, "quantization_config", None)
-        dtype = dtype or ("f32" if on_cpu and not quantisation else "bf16")
+        quantisation = getattr(config, "quantization_config", None) or {}
+        mxfp4 = quantisation.get("quant_method") == "mxfp4"
+        # MXFP4's kernels run only on CUDA, and only forward. Naming a number type expands the weights to it.
+        expand = mxfp4 and (bool(dtype) or device in ("cpu", "mps"))
+        dtype = dtype or ("f32" if device == "cpu" and not quantisation else "bf16")
         self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
             folder, trust_remote_code=remote_code
         )
@@ -80,15 +101,24 @@ class Worker:
             trust_remote_code=remote_code,
             use_safetensors=None if pickle else True,
             output_loading_info=True,
+            **({"quantization_config": transformers.Mxfp4Config(dequantize=True)} if expand else {}),
         )
         if absent := sorted(loading["missing_keys"]):  # Transformers would fill them at random
             raise ValueError(
                 f"the checkpoint lacks {len(absent)} weights, such as {absent[0]}: fetch it again"
             )
+        check_fits(model)
         self.network = Network(model.eval().requires_grad_(False), batch_tokens)
         if quantisation and getattr(model, "is_quantized", False):
             dtype += "+" + quantisation.get("quant_method", "quantised")
-        return self.network.shape() | {"dtype": dtype, "device": str(model.device)}
+        devices = ", ".join(sorted({str(weight.device) for weight in model.parameters()}))
+        expanded = mxfp4 and not self.network.packed
+        return self.network.shape() | {"dtype": dtype, "device": devices, "expanded": expanded}
+
+    def fetch_kernels(self) -> None:
+        """Downloads what Transformers runs MXFP4 weights with."""
+        kernels = importlib.import_module("kernels")
+        kernels.install_kernel("kernels-community/gpt-oss-triton-kernels", version=1)
 
     def render(self, messages: list[dict[str, str]], think: bool) -> Any:
         return self.tokenizer.apply_chat_template(
@@ -128,6 +158,9 @@ class Worker:
 
     def adapt(self, folder: str) -> None:
         lora.use(self.network, folder)
+
+    def enable(self, on: bool) -> None:
+        lora.enable(self.network, on)
 
     def train(self, jobs: list[Job], targets: list[list[float]], settings: lora.Settings, folder: str) -> Any:
         return lora.train(self.network, jobs, targets, settings, folder, lambda note: send({"note": note}))
