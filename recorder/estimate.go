@@ -21,12 +21,18 @@ type Plan struct {
 	Tokens int64
 	Time   time.Duration
 	Bytes  int64
+	// Usage is what a server would count, and perhaps charge for.
+	Usage model.Usage
 }
 
 // String gives the sample prompt, then the estimates.
 func (p Plan) String() string {
-	return fmt.Sprintf("%s\n\n%d episodes, estimated from %d:\n  %d prompt tokens, before shared prefixes are taken off\n  %s\n  %.1f MB on disk",
-		p.Prompt, p.Episodes, p.Tried, p.Tokens, p.Time.Round(time.Second), float64(p.Bytes)/1e6)
+	tokens := fmt.Sprintf("%d prompt tokens, before shared prefixes are taken off", p.Tokens)
+	if u := p.Usage; u.Requests > 0 {
+		tokens = fmt.Sprintf("%d requests, with %d input tokens and %d output tokens as the server counts them", u.Requests, u.Input, u.Output)
+	}
+	return fmt.Sprintf("%s\n\n%d episodes, estimated from %d:\n  %s\n  %s\n  %.1f MB on disk",
+		p.Prompt, p.Episodes, p.Tried, tokens, p.Time.Round(time.Second), float64(p.Bytes)/1e6)
 }
 
 // Estimate plays one batch of episodes, writes nothing, and says what [Record]
@@ -42,10 +48,11 @@ func Estimate(ctx context.Context, e Experiment, m model.Model, o Options) (plan
 	// measure adds the cost of a step to the plan, as if it were scale times larger.
 	measure := func(step func() (scale float64, err error)) error {
 		start := time.Now()
-		counter.tokens = 0
+		counter.tokens, counter.usage = 0, model.Usage{}
 		scale, err := step()
 		plan.Time += time.Duration(scale * float64(time.Since(start)))
 		plan.Tokens += int64(scale * float64(counter.tokens))
+		addUsage(&plan.Usage, counter.usage, scale)
 		return err
 	}
 	if e.Prepare != nil {
@@ -92,16 +99,24 @@ func size(row data.Row) int {
 	return bytes
 }
 
-// meter counts the prompt tokens that pass through a model.
+func addUsage(total *model.Usage, u model.Usage, scale float64) {
+	total.Requests += int64(scale * float64(u.Requests))
+	total.Input += int64(scale * float64(u.Input))
+	total.Output += int64(scale * float64(u.Output))
+}
+
+// meter counts the tokens that pass through a model.
 type meter struct {
 	model.Model
 	tokens int
+	usage  model.Usage
 }
 
 func (m *meter) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
 	answers, err := m.Model.Ask(ctx, queries)
 	for _, a := range answers {
 		m.tokens += a.Tokens
+		addUsage(&m.usage, a.Usage, 1)
 	}
 	return answers, err
 }

@@ -11,6 +11,7 @@ import (
 	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
+	"beliefscope/recorder/openai"
 	"beliefscope/recorder/planted"
 	"beliefscope/recorder/transformers"
 )
@@ -19,13 +20,28 @@ import (
 type backend struct {
 	name   string
 	worker transformers.Options
+	server openai.Options
+	// running holds the open workers by their model's name, so that tuning and tuned
+	// copies share the weights that are loaded. Every copy of a backend has the same map.
+	running map[string]*transformers.Model
 	// randomSeed, if set, replaces the weights with random ones.
 	randomSeed *uint64
 }
 
 func (b *backend) flags(cmd *cobra.Command) {
+	b.localFlags(cmd)
 	f := cmd.Flags()
-	f.StringVar(&b.name, "backend", "", "native (the default), transformers, or planted (implied by --model planted:NAME)")
+	f.StringVar(&b.server.BaseURL, "base-url", "", "openai: the server's address, such as http://127.0.0.1:8080/v1; any key is read from BELIEFSCOPE_API_KEY")
+	f.IntVar(&b.server.Samples, "samples", 0, "openai: count this many answers to each question (default: log-probabilities, or 20 where there are none)")
+	f.IntVar(&b.server.Concurrency, "concurrency", 0, "openai: requests under way at once (default 4)")
+	f.DurationVar(&b.server.Timeout, "timeout", 0, "openai: how long one request may take, such as 90s (default 5m)")
+}
+
+// localFlags are those of a model that runs on this machine.
+func (b *backend) localFlags(cmd *cobra.Command) {
+	b.running = map[string]*transformers.Model{}
+	f := cmd.Flags()
+	f.StringVar(&b.name, "backend", "", "native (the default), transformers, openai, or planted (implied by --model planted:NAME)")
 	f.StringVar(&b.worker.Revision, "revision", "", "branch, tag or commit of a hub model")
 	f.StringVar(&b.worker.Adapter, "adapter", "", "PEFT LoRA adapter: a hub name or a folder")
 	f.StringVar(&b.worker.Python, "python", "", "transformers: use this Python, not a private environment")
@@ -41,6 +57,14 @@ func isPlanted(name string) bool { return strings.HasPrefix(name, "planted:") }
 func (b backend) open(ctx context.Context, name string, progress io.Writer) (model.Model, error) {
 	w := b.worker
 	switch {
+	case b.name == "openai":
+		if b.randomSeed != nil || w != (transformers.Options{}) || isPlanted(name) {
+			return nil, usagef("a server runs its own model: with --backend openai, give the name that it serves, and no flag for weights, adapters or devices")
+		}
+		b.server.Progress = progress
+		return openai.Open(ctx, name, b.server)
+	case b.server != (openai.Options{}):
+		return nil, usagef("--base-url, --samples, --concurrency and --timeout need --backend openai")
 	case isPlanted(name) || b.name == "planted":
 		if b.randomSeed != nil || w.Adapter != "" {
 			return nil, usagef("a planted agent has no weights to randomise or adapt: for a control, use planted:blind")
@@ -55,23 +79,48 @@ func (b backend) open(ctx context.Context, name string, progress io.Writer) (mod
 		if b.randomSeed != nil {
 			return nil, usagef("--random-weights needs --backend native")
 		}
+		if m, ok := b.running[name]; ok {
+			return m.WithAdapter(ctx, w.Adapter)
+		}
 		w.Progress = progress
-		return transformers.Open(ctx, name, w)
+		m, err := transformers.Open(ctx, name, w)
+		if err != nil {
+			return nil, err
+		}
+		b.running[name] = m
+		return worker{m, b.running}, nil
 	}
-	return nil, usagef("there is no back end %q: choose native, transformers or planted", b.name)
+	return nil, usagef("there is no back end %q: choose native, transformers, openai or planted", b.name)
 }
 
-// tune trains an adapter through the transformers worker, whichever back end records.
+// worker is a model that is listed as running until it is closed.
+type worker struct {
+	*transformers.Model
+	running map[string]*transformers.Model
+}
+
+func (w worker) Close() error {
+	delete(w.running, w.Info().Name)
+	return w.Model.Close()
+}
+
+// tune trains an adapter in the model's worker, which is started for the purpose
+// if the native back end records.
 func (b backend) tune(ctx context.Context, name string, t experiments.Tuning, seed uint64, dir string, progress io.Writer) (err error) {
+	if b.name == "openai" {
+		return unsupportedError{errors.New("this experiment tunes a model, which a server cannot do")}
+	}
 	if isPlanted(name) || b.name == "planted" || b.randomSeed != nil || b.worker.Adapter != "" {
 		return usagef("this experiment tunes a model: give a real one, without --adapter or --random-weights")
 	}
-	b.worker.Progress = progress
-	m, err := transformers.Open(ctx, name, b.worker)
-	if err != nil {
-		return err
+	m, ok := b.running[name]
+	if !ok {
+		b.worker.Progress = progress
+		if m, err = transformers.Open(ctx, name, b.worker); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, m.Close()) }()
 	}
-	defer func() { err = errors.Join(err, m.Close()) }()
 	examples := make([]transformers.Example, len(t.Queries))
 	for i, q := range t.Queries {
 		examples[i] = transformers.Example{Messages: q.Messages, Lead: q.Lead, Options: q.Options, Target: t.Targets[i]}

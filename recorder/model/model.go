@@ -134,7 +134,8 @@ type Edit struct {
 
 // Answer is the result of one query.
 type Answer struct {
-	// Prompt is the exact text that the model read, template included.
+	// Prompt is the exact text that the model read, template included. A server
+	// keeps its template to itself, so there it is the messages that were sent.
 	Prompt string
 	// Tokens is the prompt's length.
 	Tokens int
@@ -149,4 +150,9 @@ type Answer struct {
 	Invalid bool
 	// States[i][j] is the state of the j-th layer asked for by Reads[i].
 	States [][][]float32
+	// Usage is what a server counted for this answer.
+	Usage Usage
 }
+
+// Usage counts requests to a server, the tokens that it read, and those that it wrote.
+type Usage struct{ Requests, Input, Output int64 }

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"beliefscope/data"
+	"beliefscope/internal/need"
+	"beliefscope/recorder/experiments"
+)
+
+func TestARecordingFromAServerHoldsNeitherKeyNorAddress(t *testing.T) {
+	const key = "made-up-key"
+	t.Setenv("BELIEFSCOPE_API_KEY", key)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+key {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, `{"choices": [{"message": {"content": "A"}}]}`)
+	}))
+	defer server.Close()
+	out := t.TempDir()
+	status, stdout, stderr := call(t, "record", "matrix-type", "--backend", "openai", "--base-url", server.URL, "--model", "toy", "--samples", "2", "--episodes", "3", "--out", out)
+	rec, err := data.Open(out)
+	if status != 0 || err != nil || strings.Contains(stdout+stderr, key) {
+		t.Fatalf("status %d, %v: %s", status, err, stderr)
+	}
+	if m := rec.Manifest; !strings.HasPrefix(m.Model.Probabilities, "2 samples") || m.Reads != nil || !strings.Contains(m.Command, "--samples 2") {
+		t.Errorf("the manifest is %+v", m)
+	}
+	err = fs.WalkDir(os.DirFS(out), ".", func(path string, _ fs.DirEntry, err error) error {
+		if text, _ := os.ReadFile(filepath.Join(out, path)); strings.Contains(string(text), key) || strings.Contains(string(text), "127.0.0.1") {
+			t.Errorf("%s holds the key or the address", path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestBackEndRefusals(t *testing.T) {
+	for args, want := range map[string]string{
+		"record kuhn --model m --dry-run --backend openai":              "there is no default",
+		"record kuhn --model m --dry-run --backend openai --dtype bf16": "runs its own model",
+		"record kuhn --model planted:blind --dry-run --samples 3":       "need --backend openai",
+		"fetch planted:blind": "anything to fetch",
+	} {
+		if status, _, stderr := call(t, strings.Fields(args)...); status == 0 || !strings.Contains(stderr, want) {
+			t.Errorf("%s: status %d: %s", args, status, stderr)
+		}
+	}
+}
+
+// The worker here is a script that logs each start, and knows just enough to open a model.
+func TestTuningAndTunedCopiesUseTheOpenWorker(t *testing.T) {
+	dir := t.TempDir()
+	python, log := filepath.Join(dir, "python"), filepath.Join(dir, "log")
+	script := fmt.Sprintf(`#!/bin/sh
+echo start >> %q
+while read -r request; do
+  case "$request" in
+    *'"method":"render"'*) result='"Hi"';;
+    *'"method":"tokenize"'*) result='{"ids": [1], "ends": [2]}';;
+    *) result='{}';;
+  esac
+  echo "{\"result\": $result, \"floats\": 0}"
+done`, log)
+	if err := os.WriteFile(python, []byte(script), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	checkpoints := filepath.Join(need.Root, "recorder", "internal", "conformance", "testdata")
+	name := filepath.Join(checkpoints, "llama")
+	var b backend
+	b.flags(new(cobra.Command))
+	b.name, b.worker.Python = "transformers", python
+	for round := 1; round <= 2; round++ {
+		m, err := b.open(t.Context(), name, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := b.tune(t.Context(), name, experiments.Tuning{}, 0, dir, nil); err == nil || !strings.Contains(err.Error(), "no examples") {
+			t.Errorf("tuning gave %v", err)
+		}
+		other := b
+		other.worker.Adapter = filepath.Join(checkpoints, "adapter")
+		if tuned, err := other.open(t.Context(), name, nil); err != nil || tuned.Info().Adapter == "" || tuned.Close() != nil {
+			t.Fatal(err)
+		}
+		m.Close()
+		if starts, _ := os.ReadFile(log); strings.Count(string(starts), "start") != round {
+			t.Errorf("after %d recordings the log is %q", round, starts)
+		}
+	}
+}
