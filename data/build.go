@@ -39,12 +39,12 @@ func Rebuild(dir string, m Manifest, rows iter.Seq2[Row, error], replace bool) e
 	if err != nil {
 		return err
 	}
-	lock, err := lockFolder(dir)
+	unlock, err := lockFolder(dir)
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	defer removeLock(lock)
+	defer unlock()
+	defer removeLock(dir)
 	old, err := loadCatalog(dir)
 	if err != nil {
 		return err

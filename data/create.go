@@ -13,8 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gofrs/flock"
-
+	"beliefscope/internal/lock"
 	"beliefscope/internal/output"
 )
 
@@ -36,11 +35,8 @@ func Create(dir string, m Manifest) (*Writer, error) {
 	if _, err := existing(dir, m); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
 	w := newWriter(dir, m)
-	if w.lock, err = lockFolder(dir); err != nil {
+	if w.unlock, err = lockFolder(dir); err != nil {
 		return nil, err
 	}
 	old, err := existing(dir, m)
@@ -54,26 +50,25 @@ func Create(dir string, m Manifest) (*Writer, error) {
 		err = announce(dir)
 	}
 	if err != nil {
-		w.lock.Close()
+		w.unlock()
 		return nil, err
 	}
 	return w, nil
 }
 
-func lockFolder(dir string) (*flock.Flock, error) {
-	lock := flock.New(filepath.Join(dir, lockName), flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR))
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("%s cannot be locked: %w", dir, err)
-	} else if !locked {
-		return nil, fmt.Errorf("%s is being written by another process; wait for it, or give each shard a folder of its own", dir)
+func lockFolder(dir string) (unlock func(), err error) {
+	unlock, err = lock.Try(filepath.Join(dir, lockName))
+	if errors.Is(err, lock.ErrHeld) {
+		err = fmt.Errorf("%s is being written by another process; wait for it, or give each shard a folder of its own", dir)
 	}
-	return lock, nil
+	return unlock, err
 }
 
 // removeLock leaves a file with content, which is not one of ours.
-func removeLock(lock *flock.Flock) {
-	if info, err := os.Stat(lock.Path()); err == nil && info.Size() == 0 {
-		os.Remove(lock.Path())
+func removeLock(dir string) {
+	path := filepath.Join(dir, lockName)
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		os.Remove(path)
 	}
 }
 

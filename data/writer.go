@@ -1,7 +1,6 @@
 package data
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-
-	"github.com/gofrs/flock"
 )
 
 // pieceBytes is how much a Writer holds in memory before it writes a piece.
@@ -22,7 +19,7 @@ const pieceBytes = 48 << 20
 type Writer struct {
 	mu       sync.Mutex
 	dir      string
-	lock     *flock.Flock // nil in a staged folder, which nobody else knows
+	unlock   func() // nil in a staged folder, which nobody else knows
 	closed   bool
 	catalog  catalog // what is on disk
 	splitter splitter
@@ -130,7 +127,7 @@ func (w *Writer) flushAbove(size int) error {
 	switch {
 	case err == nil:
 		w.draft = draft{}
-	case w.lock != nil:
+	case w.unlock != nil:
 		err = fmt.Errorf("%w; the %d episodes saved before are safe: mend the cause and run the same command to resume", err, w.catalog.Recorded)
 	}
 	return err
@@ -226,9 +223,10 @@ func (w *Writer) Close() error {
 	w.closed = true
 	// Removing a lock file is racy, so it goes only when nothing is left to write.
 	if w.catalog.Status == StatusComplete {
-		removeLock(w.lock)
+		removeLock(w.dir)
 	}
-	return cmp.Or(err, w.lock.Close())
+	w.unlock()
+	return err
 }
 
 // notFound is a message that matches fs.ErrNotExist.

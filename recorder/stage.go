@@ -59,28 +59,49 @@ func (r *Run) shared(ctx context.Context, name string, build func() ([]byte, err
 		return nil, err
 	}
 	defer unlock()
-	if content, err := os.ReadFile(path); err == nil && isIntact(path, content) {
+	if content, ok := readStage(path); ok {
 		return content, nil
 	}
 	content, err := build()
 	if err != nil {
 		return nil, err
 	}
-	if err := output.WriteFile(path, content, 0o666); err != nil {
-		return nil, err
-	}
-	return content, output.WriteFile(path+checksumSuffix, fmt.Appendf(nil, "%x", sha256.Sum256(content)), 0o666)
+	return publishStage(path, content)
 }
 
-const checksumSuffix = ".sha256"
+// checkedSuffix ends the name of a file that holds a stage after its SHA-256.
+const checkedSuffix = ".checked"
 
-// isIntact checks a shared stage against its checksum or, as the first release
-// wrote none, against the hash in the name of a shard's copy.
-func isIntact(path string, content []byte) bool {
-	sum := fmt.Sprintf("%x", sha256.Sum256(content))
-	if listed, err := os.ReadFile(path + checksumSuffix); err == nil {
-		return string(listed) == sum
+// readStage returns a shared stage if it is intact. One of the first release has
+// no checksum, and is held to the hash in the name of a shard's copy.
+func readStage(path string) (content []byte, ok bool) {
+	if checked, _ := os.ReadFile(path + checkedSuffix); len(checked) >= sha256.Size {
+		content = checked[sha256.Size:]
+		return content, sha256.Sum256(content) == [sha256.Size]byte(checked)
 	}
-	copies, _ := fs.Glob(os.DirFS(filepath.Dir(filepath.Dir(path))), "*/attached-"+sum[:12]+"-"+filepath.Base(path))
-	return len(copies) > 0
+	content, err := os.ReadFile(path)
+	sum := sha256.Sum256(content)
+	copies, _ := fs.Glob(os.DirFS(filepath.Dir(filepath.Dir(path))), fmt.Sprintf("*/attached-%x-%s", sum[:6], filepath.Base(path)))
+	return content, err == nil && len(copies) > 0
+}
+
+// publishStage returns the stage that all shards are to use. Where locks do not
+// work, several build one, and the first to finish wins.
+func publishStage(path string, content []byte) ([]byte, error) {
+	scratch, done, err := output.Scratch(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	own, sum := filepath.Join(scratch, "stage"), sha256.Sum256(content)
+	if err := output.WriteFile(own, append(sum[:], content...), 0o666); err != nil {
+		return nil, err
+	}
+	if os.Link(own, path+checkedSuffix) == nil {
+		return content, nil
+	}
+	if first, ok := readStage(path); ok {
+		return first, nil
+	}
+	return content, os.Rename(own, path+checkedSuffix)
 }

@@ -4,21 +4,28 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strconv"
+	"syscall"
 	"testing"
 
+	"github.com/gofrs/flock"
+
+	"beliefscope/internal/lock"
 	"beliefscope/recorder"
 )
 
 func TestADamagedStageIsMadeAgain(t *testing.T) {
+	const shared, attached = ".stage-*/probe.txt.checked", "0/attached-*"
 	for name, c := range map[string]struct {
 		spoil, remove []string
+		unchecked     string // what the first release left in place of the checked file
 		shard, builds int
 	}{
-		"shared":                    {spoil: []string{".stage-*/probe.txt"}, shard: 1, builds: 2},
-		"shared, first release":     {spoil: []string{".stage-*/probe.txt"}, remove: []string{".stage-*/*.sha256"}, shard: 1, builds: 2},
-		"undamaged, first release":  {remove: []string{".stage-*/*.sha256"}, shard: 1, builds: 1},
-		"attached":                  {spoil: []string{"0/attached-*"}, builds: 1},
-		"attached, and not shared ": {remove: []string{"0/attached-*", ".stage-*/probe.txt"}, builds: 2},
+		"shared":                   {spoil: []string{shared}, shard: 1, builds: 2},
+		"shared, first release":    {remove: []string{shared}, unchecked: "fitter", shard: 1, builds: 2},
+		"undamaged, first release": {remove: []string{shared}, unchecked: "fitted", shard: 1, builds: 1},
+		"attached":                 {spoil: []string{attached}, builds: 1},
+		"attached and shared":      {remove: []string{attached, shared}, builds: 2},
 	} {
 		builds, dir, e := 0, t.TempDir(), counting()
 		e.Prepare = func(ctx context.Context, run *recorder.Run) error {
@@ -26,14 +33,19 @@ func TestADamagedStageIsMadeAgain(t *testing.T) {
 			return err
 		}
 		stage := func(shard int) string {
-			rec := record(t, e, &echo{}, recorder.Options{Out: filepath.Join(dir, string(rune('0'+shard))), Shard: shard, Shards: 2})
+			rec := record(t, e, &echo{}, recorder.Options{Out: filepath.Join(dir, strconv.Itoa(shard)), Shard: shard, Shards: 2})
 			content, _ := rec.Attachment("probe.txt")
 			return string(content)
 		}
 		stage(0)
 		find := func(pattern string) string { return must(filepath.Glob(filepath.Join(dir, pattern)))[0] }
 		for _, pattern := range c.spoil {
-			must(0, os.WriteFile(find(pattern), []byte("fitter"), 0o666))
+			content := must(os.ReadFile(find(pattern)))
+			content[len(content)-1] ^= 1
+			must(0, os.WriteFile(find(pattern), content, 0o666))
+		}
+		if c.unchecked != "" {
+			must(0, os.WriteFile(filepath.Join(find(".stage-*"), "probe.txt"), []byte(c.unchecked), 0o666))
 		}
 		for _, pattern := range c.remove {
 			must(0, os.Remove(find(pattern)))
@@ -41,5 +53,29 @@ func TestADamagedStageIsMadeAgain(t *testing.T) {
 		if got := stage(c.shard); got != "fitted" || builds != c.builds {
 			t.Errorf("%s: the stage is %q after %d builds, want %d", name, got, builds, c.builds)
 		}
+	}
+}
+
+func TestWithoutLocksTheFirstStageToFinishIsEveryShards(t *testing.T) {
+	defer func(old func(*flock.Flock) (bool, error)) { lock.Take = old }(lock.Take)
+	lock.Take = func(*flock.Flock) (bool, error) { return false, syscall.ENOSYS }
+	dir := t.TempDir()
+	var stage func(shard int) string
+	stage = func(shard int) string {
+		e := counting()
+		e.Prepare = func(ctx context.Context, run *recorder.Run) error {
+			_, err := run.Stage(ctx, "probe.txt", func() ([]byte, error) {
+				if shard == 0 {
+					stage(1) // it starts later and finishes sooner
+				}
+				return []byte(strconv.Itoa(shard)), nil
+			})
+			return err
+		}
+		rec := record(t, e, &echo{}, recorder.Options{Out: filepath.Join(dir, strconv.Itoa(shard)), Shard: shard, Shards: 2})
+		return string(must(rec.Attachment("probe.txt")))
+	}
+	if got := stage(0); got != "1" {
+		t.Errorf("shard 0 holds the stage of shard %s", got)
 	}
 }

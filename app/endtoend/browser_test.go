@@ -38,8 +38,8 @@ type tab struct {
 	t *testing.T
 }
 
-// open shows an address of the server, and fails the test if the page asks for anything elsewhere.
-func open(t *testing.T, address string) tab {
+// newPage starts a Chromium that can reach only this machine.
+func newPage(t *testing.T) *rod.Page {
 	chromium := launcher.New().Bin(need.Chromium(t)).NoSandbox(os.Geteuid() == 0).
 		Set("disable-gpu").Set("disable-quic").Set("disable-component-update").
 		Set("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
@@ -54,7 +54,12 @@ func open(t *testing.T, address string) tab {
 		}
 		chromium.Cleanup()
 	})
-	page := browser.MustPage().MustSetViewport(1300, 1400, 1, false)
+	return browser.MustPage().MustSetViewport(1300, 1400, 1, false)
+}
+
+// open shows an address of the server, and fails the test if the page asks for anything elsewhere.
+func open(t *testing.T, address string) tab {
+	page := newPage(t)
 	watchRequests(t, page)
 	t.Cleanup(func() {
 		if t.Failed() {

@@ -1,8 +1,9 @@
 // Package cache keeps computed results on disk between processes.
 //
 // An entry's key covers the inputs that the caller names and the code that
-// computes: the embedded sources given to [DependOn], and the Go release. So an
-// entry cannot outlive a change to either. Entries appear atomically and carry a
+// computes: the embedded sources given to [DependOn], the libraries that they use
+// and the Go release. So an entry cannot outlive a change to any of them.
+// Entries appear atomically and carry a
 // checksum; a damaged one, or a folder that cannot be written, only costs the
 // time to compute again. The least recently used entries make room for new ones.
 package cache

@@ -79,6 +79,11 @@ func TestDamageErrorsAndUnwritableFolders(t *testing.T) {
 func TestBoundedUnderConcurrentUse(t *testing.T) {
 	files := isolate(t)
 	t.Setenv(Variable, "1")
+	computed(t, "first", 1)
+	users := filepath.Join(filepath.Dir(files()[0]), "notes.txt")
+	if err := os.WriteFile(users, []byte("mine"), 0o666); err != nil {
+		t.Fatal(err)
+	}
 	var group sync.WaitGroup
 	for range 4 {
 		group.Go(func() {
@@ -90,6 +95,9 @@ func TestBoundedUnderConcurrentUse(t *testing.T) {
 	group.Wait()
 	if n := len(files()); n == 0 || n*40_000 > 1<<20+4*40_000 {
 		t.Errorf("%d entries of 40 kB in a cache of 1 MB", n)
+	}
+	if !slices.Contains(files(), users) {
+		t.Error("a file that is no entry was evicted")
 	}
 	t.Setenv(Variable, "0")
 	if !computed(t, 59, 40_000) {

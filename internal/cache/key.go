@@ -3,6 +3,7 @@ package cache
 import (
 	"bufio"
 	"crypto/sha256"
+	"embed"
 	"encoding/binary"
 	"fmt"
 	"io/fs"
@@ -11,7 +12,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -68,8 +68,16 @@ func NewKey(parts ...any) Key {
 var sources = map[string]fs.FS{}
 
 // DependOn makes a package's embedded sources part of every key. Each package
-// whose code shapes a cached result calls it from init.
+// whose code shapes a cached result calls it from init; a test finds any that does not.
 func DependOn(name string, source fs.FS) { sources[name] = source }
+
+//go:embed *.go
+var source embed.FS
+
+func init() { DependOn("cache", source) }
+
+// modules are the libraries whose versions are part of every key.
+var modules = []string{"gonum.org/v1/gonum", "github.com/go-gota/gota"}
 
 var codeKey = sync.OnceValue(hashCode)
 
@@ -77,19 +85,13 @@ func hashCode() Key {
 	parts := []any{runtime.Version(), runtime.GOARCH}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range build.Deps {
-			if module.Path == "gonum.org/v1/gonum" {
-				parts = append(parts, module.Version)
+			if slices.Contains(modules, module.Path) {
+				parts = append(parts, module.Path, module.Version)
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
-		files, _ := fs.Glob(sources[name], "*") // embedded files cannot fail to read
-		for _, file := range files {
-			if !strings.HasSuffix(file, "_test.go") {
-				content, _ := fs.ReadFile(sources[name], file)
-				parts = append(parts, name, file, string(content))
-			}
-		}
+		parts = append(parts, name, Digest(sources[name]))
 	}
 	return NewKey(parts...)
 }

@@ -15,9 +15,9 @@ import (
 	"strings"
 )
 
-// Ledger is the hidden file that lists what was saved in a folder: a line with
+// ledgerName is the hidden file that lists what was saved in a folder: a line with
 // the SHA-256 and the name for each version of each file.
-const Ledger = ".beliefscope-saved"
+const ledgerName = ".beliefscope-saved"
 
 // A Recogniser reports whether Beliefscope wrote a file that the ledger does
 // not name. It may be nil.
@@ -86,10 +86,11 @@ func SaveAll(dir string, files map[string][]byte, ours Recogniser) error {
 // name is first renamed, from NAME.EXT to NAME.kept-1.EXT, with a note on
 // standard error.
 func Save(path string, content []byte, ours Recogniser) error {
+	path = follow(path)
 	err := Check(path, ours)
 	if errors.Is(err, errForeign) {
 		if err = nil; !holds(path, content) {
-			err = setAside(follow(path))
+			err = setAside(path)
 		}
 	}
 	if err != nil {
@@ -123,7 +124,7 @@ func save(path string, content []byte) error {
 	}
 	sum := sha256.Sum256(content)
 	if line := entry(path, sum[:]); !inLedger(path, line) {
-		ledger, err := os.OpenFile(filepath.Join(filepath.Dir(path), Ledger), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+		ledger, err := os.OpenFile(filepath.Join(filepath.Dir(path), ledgerName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 		if err == nil {
 			_, err = ledger.WriteString(line)
 			err = cmp.Or(err, ledger.Close())
@@ -167,7 +168,7 @@ func Listed(path string) bool { return inLedger(path, entry(path, nil)) }
 func entry(path string, sum []byte) string { return fmt.Sprintf("%x %q\n", sum, filepath.Base(path)) }
 
 func inLedger(path, line string) bool {
-	ledger, _ := os.ReadFile(filepath.Join(filepath.Dir(path), Ledger))
+	ledger, _ := os.ReadFile(filepath.Join(filepath.Dir(path), ledgerName))
 	return bytes.Contains(ledger, []byte(line))
 }
 

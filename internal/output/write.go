@@ -10,14 +10,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+
+	"beliefscope/internal/lock"
 )
 
 // Write replaces the file at path with what fill writes, once that is on the
@@ -56,7 +61,17 @@ func WriteFile(path string, content []byte, perm fs.FileMode) error {
 	})
 }
 
-var scratchName = regexp.MustCompile(`^\.beliefscope-\d+\.tmp$`)
+// scratchName captures the host that made a folder. The first release names none.
+var scratchName = regexp.MustCompile(`^\.beliefscope-(?:([0-9a-f]{8})-)?\d+\.tmp$`)
+
+var host = sync.OnceValue(func() string {
+	name, _ := os.Hostname()
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(name)))
+})
+
+// abandonedAfter is how long a folder is left where its lock proves nothing:
+// some file systems have no locks, and some clusters lock only within a host.
+const abandonedAfter = 24 * time.Hour
 
 func isScratch(path string) bool { return scratchName.MatchString(filepath.Base(path)) }
 
@@ -68,15 +83,15 @@ func Scratch(parent string) (dir string, done func(), err error) {
 	}
 	Sweep(parent)
 	for range 100 {
-		if dir, err = os.MkdirTemp(parent, ".beliefscope-*.tmp"); err != nil {
+		if dir, err = os.MkdirTemp(parent, ".beliefscope-"+host()+"-*.tmp"); err != nil {
 			return "", nil, err
 		}
-		lock := lockOf(dir)
-		locked, err := lock.TryLock() // where locks fail, they fail for Sweep too
+		held := lockOf(dir)
+		locked, err := lock.Take(held)
 		if _, gone := os.Stat(dir); gone == nil && (locked || err != nil) {
-			return dir, func() { discard(dir, lock) }, nil
+			return dir, func() { discard(dir, held) }, nil
 		}
-		lock.Close() // another process swept it before it was locked
+		held.Close() // another process swept it before it was locked
 	}
 	return "", nil, fmt.Errorf("%s: temporary folders vanish as soon as they are made; write somewhere else", parent)
 }
@@ -85,11 +100,19 @@ func Scratch(parent string) (dir string, done func(), err error) {
 func Sweep(parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, e := range entries {
-		if dir := filepath.Join(parent, e.Name()); e.IsDir() && isScratch(dir) {
-			lock := lockOf(dir)
-			if locked, _ := lock.TryLock(); locked {
-				discard(dir, lock)
-			}
+		match := scratchName.FindStringSubmatch(e.Name())
+		if match == nil || !e.IsDir() {
+			continue
+		}
+		info, err := e.Info()
+		old := err == nil && time.Since(info.ModTime()) > abandonedAfter
+		if !old && match[1] != "" && match[1] != host() {
+			continue
+		}
+		dir := filepath.Join(parent, e.Name())
+		held := lockOf(dir)
+		if locked, err := lock.Take(held); locked || err != nil && old {
+			discard(dir, held)
 		}
 	}
 }
@@ -100,10 +123,10 @@ func lockOf(dir string) *flock.Flock {
 
 // discard renames before it unlocks, so nobody can take up a folder that is
 // being removed. It unlocks before it removes, as NFS keeps a file that is open.
-func discard(dir string, lock *flock.Flock) {
+func discard(dir string, held *flock.Flock) {
 	doomed := dir[:len(dir)-len(".tmp")] + "00000000000.tmp"
 	err := os.Rename(dir, doomed)
-	lock.Close()
+	held.Close()
 	if err != nil {
 		doomed = dir
 	}

@@ -3,6 +3,7 @@ package lab
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -77,4 +78,20 @@ func FuzzNotebook(f *testing.F) {
 			t.Fatalf("saved as %s", out)
 		}
 	})
+}
+
+func TestAnEditMadeWhileANotebookRunsIsKept(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.ipynb")
+	text := func(source string) []byte {
+		return []byte(`{"nbformat": 4, "cells": [{"cell_type": "raw", "source": "` + source + `"}]}`)
+	}
+	err := os.WriteFile(path, text("first"), 0o666)
+	nb, errRead := ReadNotebook(path)
+	if err := errors.Join(err, errRead, nb.Write(path), nb.Write(path), os.WriteFile(path, text("edited"), 0o666), nb.Write(path)); err != nil {
+		t.Fatal(err)
+	}
+	kept, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "a.kept-*"))
+	if got, _ := os.ReadFile(strings.Join(kept, "")); string(got) != string(text("edited")) {
+		t.Errorf("kept %q, holding %s", kept, got)
+	}
 }
