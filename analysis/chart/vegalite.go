@@ -27,20 +27,42 @@ func expr(format string, args ...any) object { return object{"expr": fmt.Sprintf
 // JSON's escapes are also Vega's, so text cannot break out of its quotes.
 func literal(v any) string {
 	text, _ := json.Marshal(v) // strings and finite numbers cannot fail
-	return quoted.ReplaceAllStringFunc(string(text), func(s string) string {
-		if misread.MatchString(s) {
-			return "(" + s[:2] + `"+"` + s[2:] + ")"
-		}
-		return s
-	})
+	return quoted.ReplaceAllStringFunc(string(text), func(s string) string { return `"` + asText(s[1:len(s)-1]) + `"` })
 }
 
 var (
 	quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	// Vega's parser takes these strings for names, as it looks each up in an
-	// object that holds "if". They are written as a sum of two strings.
-	misread = regexp.MustCompile(`^"(if|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|toLocaleString|toString|valueOf|__\w+__)"$`)
+	// Vega's parser takes these strings for names, as it looks each up in an object
+	// that holds "if". Titles go through that parser too.
+	misread = regexp.MustCompile(`^(if|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|toLocaleString|toString|valueOf|__\w+__)$`)
 )
+
+// asText adds an unseen space to a string that Vega would misread.
+func asText(s string) string {
+	if misread.MatchString(s) {
+		return s + "\u200b"
+	}
+	return s
+}
+
+// guardText applies asText throughout a specification, but for its data.
+func guardText(v any) any {
+	switch v := v.(type) {
+	case string:
+		return asText(v)
+	case list:
+		for i := range v {
+			v[i] = guardText(v[i])
+		}
+	case object:
+		for key := range v {
+			if key != "data" {
+				v[key] = guardText(v[key])
+			}
+		}
+	}
+	return v
+}
 
 // vegaLite draws the plan as a grid of layered views. Categories lie on
 // numeric scales here too, so bars, labels and line breaks match the pictures.
@@ -86,6 +108,7 @@ func (p *plan) vegaLite() object {
 		}
 		spec["title"] = title
 	}
+	guardText(spec)
 	return spec
 }
 

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 
 	"beliefscope/analysis/probe/internal/solver"
 	"beliefscope/internal/output"
+	"beliefscope/internal/textfile"
 )
 
 const (
@@ -118,7 +118,7 @@ func Load(path string) (*Probe, error) {
 		return nil, err
 	}
 	p := new(Probe)
-	if err := json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), p); err != nil {
+	if err := json.Unmarshal(textfile.Decode(content), p); err != nil {
 		return nil, fmt.Errorf("%s is not a probe as Save writes it, in UTF-8 JSON (%w): fit and save it again", path, err)
 	}
 	return p, nil

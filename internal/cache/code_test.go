@@ -15,7 +15,7 @@ import (
 // imports, without its code being in the key.
 var shapesNoResult = []string{
 	"beliefscope/analysis/chart", "beliefscope/internal/sheet", "beliefscope/internal/suggest", // show results
-	"beliefscope/internal/home", "beliefscope/internal/lock", "beliefscope/internal/output", // place files
+	"beliefscope/internal/home", "beliefscope/internal/lock", "beliefscope/internal/output", "beliefscope/internal/textfile", // save and load
 	"github.com/edsrzf/mmap-go", "github.com/gofrs/flock", "github.com/google/renameio/v2",
 	"golang.org/x/sync/errgroup", "golang.org/x/sys/cpu",
 }

@@ -77,7 +77,7 @@ var source embed.FS
 func init() { DependOn("cache", source) }
 
 // modules are the libraries whose versions are part of every key.
-var modules = []string{"gonum.org/v1/gonum", "github.com/go-gota/gota"}
+var modules = []string{"gonum.org/v1/gonum", "github.com/go-gota/gota", "github.com/x448/float16"}
 
 var codeKey = sync.OnceValue(hashCode)
 

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"beliefscope/internal/output"
+	"beliefscope/internal/textfile"
 )
 
 // Notebook is a Jupyter notebook in format 4.
@@ -70,7 +71,7 @@ func ReadNotebook(path string) (*Notebook, error) {
 		return nil, err
 	}
 	digest := sha256.Sum256(text)
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	text = textfile.Decode(text)
 	var file struct {
 		Format   int `json:"nbformat"`
 		Metadata object
