@@ -39,6 +39,7 @@ var recordingNames = []string{"manifest.json", "rows-00000.jsonl"}
 
 var writings = []writing{
 	{first: recordSmall + "--out OUT", names: recordingNames},
+	{first: "screen --model planted:gapped --episodes 4 --out OUT", names: recordingNames},
 	{first: "import --table IN/a.csv --out OUT", again: "import --table IN/b.csv --out OUT", overwrite: "--replace", names: recordingNames},
 	{first: "merge IN/shards/0 IN/shards/1 --out OUT", names: recordingNames},
 	{first: "pack IN/whole --out OUT", names: []string{"manifest.json", "rows-00000.jsonl.gz"}},
@@ -50,8 +51,8 @@ var writings = []writing{
 	{first: "lab", names: []string{"start.ipynb", "course/7-decodable-is-not-used.ipynb"}},
 }
 
-// printOnly lists the commands that write nothing outside the cache folder.
-var printOnly = []string{"catalog", "check", "doctor", "export", "list", "solve"}
+// printOnly lists the commands that write nothing outside the caches.
+var printOnly = []string{"catalog", "check", "doctor", "export", "fetch", "list", "solve"}
 
 func TestEveryCommandThatWritesIsTried(t *testing.T) {
 	writes := regexp.MustCompile(`^(out|save|chart|replace|overwrite|force)$|-(out|dir)$`)

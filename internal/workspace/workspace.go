@@ -11,12 +11,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 
 	"beliefscope/internal/home"
 	"beliefscope/internal/output"
@@ -99,20 +103,31 @@ func unpack(tree fs.FS) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for name, size := range sizes {
-		target := filepath.Join(dir, name)
-		if info, err := os.Stat(target); err == nil && info.Size() == size {
-			continue
-		}
-		content, err := fs.ReadFile(tree, name)
-		if err != nil {
-			return "", err
-		}
-		if err := output.WriteFile(target, content, 0o644); err != nil {
-			return "", err
-		}
+	maps.DeleteFunc(sizes, func(name string, size int64) bool {
+		info, err := os.Stat(filepath.Join(dir, name))
+		return err == nil && info.Size() == size
+	})
+	if len(sizes) == 0 {
+		return dir, nil
 	}
-	return dir, nil
+	scratch, done, err := output.Scratch(dir)
+	if err != nil {
+		return "", err
+	}
+	defer done()
+	var group errgroup.Group
+	group.SetLimit(64) // each file waits for the disk, and they can wait together
+	for name := range sizes {
+		group.Go(func() error {
+			target := filepath.Join(dir, name)
+			content, err := fs.ReadFile(tree, name)
+			if err := errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o755)); err != nil {
+				return err
+			}
+			return renameio.WriteFile(target, content, 0o644, renameio.WithTempDir(scratch))
+		})
+	}
+	return dir, group.Wait()
 }
 
 // survey returns the size of each file that is no test, and a digest of them all.
