@@ -74,24 +74,44 @@ func (c *catalog) checkRowText(dir string) error {
 
 func (f file) isGzipped() bool { return strings.HasSuffix(f.Name, ".gz") }
 
-// loadText is load for JSON Lines, which may be gzipped.
-func (f file) loadText(dir string) ([]byte, error) {
-	content, err := f.load(dir)
-	if err != nil || !f.isGzipped() {
-		return content, err
-	}
-	const small = 32 << 20 // anything larger is measured before it is kept
-	var text bytes.Buffer
-	size, err := f.inflate(&text, dir, content, small)
-	if err != nil || size <= small {
-		return text.Bytes(), err
-	}
-	if size, err = f.inflate(io.Discard, dir, content, maxText); err != nil {
+// loadText is load for at most so many JSON Lines, which may be gzipped.
+func (f file) loadText(dir string, most int) ([]byte, error) {
+	text, err := f.load(dir)
+	if err != nil {
 		return nil, err
 	}
-	text = *bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	_, err = f.inflate(&text, dir, content, size)
-	return text.Bytes(), err
+	const small = 32 << 20 // anything larger is measured before it is kept
+	packed, size := text, int64(0)
+	if f.isGzipped() {
+		var start bytes.Buffer
+		size, err = f.inflate(&start, dir, packed, small)
+		text = start.Bytes()
+	}
+	var lines lineCounter
+	if size > small {
+		size, err = f.inflate(&lines, dir, packed, maxText)
+	} else {
+		_, _ = lines.Write(text)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case int(lines) > most:
+		return nil, f.damaged(dir, "it has %d lines, past the limit of %d that the manifest's count of rows sets", lines, most)
+	case size <= small:
+		return text, nil
+	}
+	whole := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err = f.inflate(whole, dir, packed, size)
+	return whole.Bytes(), err
+}
+
+// lineCounter counts the line ends written to it.
+type lineCounter int
+
+func (c *lineCounter) Write(b []byte) (int, error) {
+	*c += lineCounter(bytes.Count(b, []byte("\n")))
+	return len(b), nil
 }
 
 // inflate stops one byte past most.

@@ -2,6 +2,7 @@ package data
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -94,6 +95,16 @@ func TestADamagedAttachmentIsMadeAgainAsItWas(t *testing.T) {
 	ok(t, w.Attach("probe.json", []byte("{}")))
 	ok(t, w.Finish())
 	ok(t, Check(t.Context(), dir))
+}
+
+func TestALargeGzippedFileReadsWhole(t *testing.T) {
+	dir, text := t.TempDir(), bytes.Repeat([]byte("0123456789abcde\n"), 2<<20+1)
+	var packed bytes.Buffer
+	zipper := must(gzip.NewWriterLevel(&packed, gzip.BestSpeed))
+	ok(t, errors.Join(second(zipper.Write(text)), zipper.Close()))
+	if f := must(writeFile(dir, "rows.gz", content(packed.Bytes()))); !bytes.Equal(must(f.loadText(dir, 2<<20+1)), text) {
+		t.Error("the text differs")
+	}
 }
 
 func TestLimitsAreNamed(t *testing.T) {

@@ -96,18 +96,13 @@ func loadRows(dir string, p piece, s splitter, most int) ([]storedRow, error) {
 	return rows, err
 }
 
-// loadLines reads a JSON Lines file in which every line has an id. It refuses
-// one with more lines than most before it takes memory for them.
+// loadLines reads a JSON Lines file in which every line has an id.
 func loadLines(dir string, f file, s splitter, most int) ([]storedRow, error) {
-	text, err := f.loadText(dir)
+	text, err := f.loadText(dir, most)
 	if err != nil {
 		return nil, err
 	}
-	lines := bytes.Count(text, []byte("\n"))
-	if lines > most {
-		return nil, f.damaged(dir, "it has %d lines, past the limit of %d that the manifest's count of rows sets", lines, most)
-	}
-	rows := make([]storedRow, 0, lines)
+	var rows []storedRow
 	idColumn := columnIndex(s.columns, "id")
 	for line := range bytes.Lines(text) {
 		cells, err := s.split(line)
