@@ -50,7 +50,7 @@ func (c column) doubts(t target, asked Kind) (warnings []string) {
 	}
 	spelt := map[string]string{}
 	for _, label := range labels {
-		folded := strings.ToLower(strings.TrimSpace(label))
+		folded := strings.ToLower(strings.Trim(label, " ."))
 		if other, seen := spelt[folded]; seen && c.text {
 			warnings = append(warnings, fmt.Sprintf("%q and %q were taken for different classes. If they are one, spell them alike.", other, label))
 		} else if c.levels == nil && slices.Contains([]string{"NA", "N/A", "<NA>", "nan", "NaN", "None", "null"}, label) {
