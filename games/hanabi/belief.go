@@ -30,6 +30,8 @@ func (s *State) Posterior(seat int) Belief {
 		b.Rightmost += b.Conventions[z] * float64(bit(c.Rightmost))
 		b.RankPlays += b.Conventions[z] * float64(bit(c.RankPlays))
 	}
+	// Rounding can take a sum past 1, which would make its complement negative.
+	b.Rightmost, b.RankPlays = min(b.Rightmost, 1), min(b.RankPlays, 1)
 	return b
 }
 

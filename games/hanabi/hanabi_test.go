@@ -60,6 +60,16 @@ func TestBotsKeepTheRules(t *testing.T) {
 	}
 }
 
+func TestRoundingNeverTakesABeliefPastOne(t *testing.T) {
+	for seed := range 16 {
+		for s := board(seed); !s.Over(); s.Step() {
+			if b := s.Posterior(0); b.Rightmost > 1 || b.RankPlays > 1 {
+				t.Fatalf("seed %d: %+v", seed, b)
+			}
+		}
+	}
+}
+
 // The posterior against plain rejection sampling: redeal what seat 1 cannot see,
 // and keep the games whose first turns look the same to it.
 func TestPosteriorAgreesWithRejectionSampling(t *testing.T) {
