@@ -149,15 +149,3 @@ func Find(name string) (Entry, error) {
 	}
 	return Entry{}, fmt.Errorf("there is no experiment %q: choose from %v", name, names)
 }
-
-// wordingFile is the setting that names a file of wording.
-type wordingFile struct {
-	Wording string `json:"wording"`
-}
-
-func (f wordingFile) load() (games.Wording, error) {
-	if f.Wording == "" {
-		return "", nil
-	}
-	return games.LoadWording(f.Wording)
-}

@@ -35,13 +35,13 @@ const ruleFollower = ",heed=1"
 func demoSettings(name, spec string) map[string]string {
 	set := map[string]string{"train": "24", "layer_step": "4"}
 	switch name {
-	case "hanabi":
+	case "hanabi", "hanabi-readouts":
 	case "hanabi-crossplay":
 		set["partners"] = fmt.Sprintf("[%q]", spec+ruleFollower)
 	case "hanabi-lora":
 		set["examples"] = "1"
 	case "hanabi-transfer":
-		return map[string]string{"select": "60"}
+		return map[string]string{"train": "24", "select": "60"}
 	default:
 		return nil
 	}

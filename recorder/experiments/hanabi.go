@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/games"
 	"beliefscope/games/hanabi"
 	"beliefscope/recorder"
@@ -30,45 +31,41 @@ func hanabiEntries() []Entry {
 		hanabiEntry("hanabi", "Hanabi: knowing and doing, with and without notes", 240, fit, controlled),
 		hanabiEntry("hanabi-crossplay", "Hanabi: every pair of several models", 240, crossplaySettings{probeSettings: fit, Partners: []string{}}, crossplay),
 		hanabiEntry("hanabi-lora", "Hanabi after tuning on rule-following", 240,
-			loraSettings{probeSettings: fit, Recipe: defaultRecipe(16), Examples: 2000}, tuned),
-		hanabiEntry("hanabi-reversal", "Hanabi: reverse a rule or a recommendation", 800, struct{}{}, reversal),
-		hanabiEntry("hanabi-transfer", "Hanabi: patch attention heads from a donor prompt", 800, patchSettings{Select: 240, LayerStep: 1}, patching),
-		hanabiEntry("hanabi-readouts", "Hanabi: states at the answer position of scripted games", 240, struct{}{}, readouts),
+			loraSettings{probeSettings: fit, Recipe: defaultRecipe(16), Examples: 4000, NoRule: 0.25}, tuned),
+		hanabiEntry("hanabi-reversal", "Hanabi: reverse a rule or a recommendation", 800, table{}, reversal),
+		hanabiEntry("hanabi-transfer", "Hanabi: patch attention heads from a donor prompt", 800, patchSettings{probeSettings: fit, Select: 240}, patching),
+		hanabiEntry("hanabi-readouts", "Hanabi: attention outputs at the answer, under the probe's rule", 240, fit, readouts),
 	}
 }
 
-func hanabiEntry[D any](name, summary string, episodes int, d D, design func(table, Setup, D) (recorder.Experiment, error)) Entry {
-	return Entry{Name: name, Summary: summary, New: func(s Setup) (e recorder.Experiment, err error) {
-		var file wordingFile
-		d := d
-		settings, err := s.Apply(&file, &d)
-		if err != nil {
-			return e, err
+// hanabiEntry is NewEntry for settings that embed a table.
+func hanabiEntry[S interface {
+	settings() (map[string]any, error)
+}](name, summary string, episodes int, defaults S,
+	design func(Setup, S) (recorder.Experiment, error),
+) Entry {
+	return NewEntry(name, summary, episodes, defaults, func(setup Setup, s S) (e recorder.Experiment, err error) {
+		if e, err = design(setup, s); err == nil {
+			e.Settings, err = s.settings()
 		}
-		wording, err := file.load()
-		if err != nil {
-			return e, err
-		}
-		t := table{wording}
-		if e, err = design(t, s, d); err != nil {
-			return e, err
-		}
-		e.Name, e.Episodes, e.Settings = name, episodes, settings
-		common, err := t.settings()
-		maps.Copy(e.Settings, common)
 		return e, err
-	}}
+	})
 }
 
 // table deals Hanabi games and words their positions.
 type table struct{ wording games.Wording }
+
+// Files names the setting that loads a wording.
+func (t *table) Files() map[string]func(string) error {
+	return map[string]func(string) error{"wording": t.wording.Load}
+}
 
 // settings names the game, with a hash of the prompts of a sample game.
 func (t table) settings() (map[string]any, error) {
 	s := hanabi.Deal(rand.New(rand.NewPCG(0, 0)), [2]hanabi.Convention{})
 	hint, _ := s.Advance()
 	p, err := s.Prompt(s.Seat(), hanabi.Notes{Rule: &hanabi.Convention{}, Advice: new(hanabi.Convention{}.Read(hint)), Restate: true}, t.wording)
-	return map[string]any{"game": "hanabi", "hidden": "partner_intent", "game_hash": shortHash(fmt.Append(nil, p))}, err
+	return map[string]any{schema.GameSetting: "hanabi", schema.HiddenSetting: "partner_intent", "game_hash": shortHash(fmt.Append(nil, p))}, err
 }
 
 // deal starts an episode's game. Seat 1's convention cycles with the index, so
@@ -139,14 +136,23 @@ func (d decision) query(notes hanabi.Notes, acting bool) (model.Query, error) {
 		question = p.Action
 	}
 	q := ask.Choice(p.Text(), question, d.order)
-	q.Facts = planted.Receiver{Position: d.plain.Text(), Hint: d.hint, Partner: d.partner, Notes: notes, Acting: acting}
+	q.Facts = planted.Receiver{Position: d.plain.Text(), Turns: len(d.state.Turns()), Hint: d.hint, Partner: d.partner, Notes: notes, Acting: acting}
 	return q, nil
 }
+
+// certain stands for the log-odds of an option whose rival a server never named.
+const certain = 20
 
 // lean is the log-odds of an answer's first option, or NaN for an invalid one.
 func lean(a model.Answer) float64 {
 	if len(a.LogProbs) < 2 {
 		return math.NaN()
+	}
+	switch first, second := a.LogProbs[0] > math.Inf(-1), a.LogProbs[1] > math.Inf(-1); {
+	case first && !second:
+		return certain
+	case second && !first:
+		return -certain
 	}
 	return a.LogProbs[0] - a.LogProbs[1]
 }
@@ -177,18 +183,18 @@ var decisionColumns = []data.Column{
 	{Name: "partner_target", Type: data.String, Levels: targets, Description: "the marked card that the sender's hints mean"},
 	{Name: "partner_intent", Type: data.String, Levels: kinds, Description: "the kind of hint by which the sender means play"},
 	{Name: "hint_kind", Type: data.String, Levels: kinds, Description: "the kind of this hint"},
-	{Name: "best_action", Type: data.String, Levels: verbs, Description: "what the sender meant by this hint"},
+	{Name: schema.BestAction, Type: data.String, Levels: verbs, Description: "what the sender meant by this hint"},
 	surfaceColumn,
 }
 
 // values gives the decisionColumns, with the turn as the step.
 func (d decision) values(more map[string]any) map[string]any {
 	values := map[string]any{
-		"step": len(d.state.Turns()), "seat": d.state.Seat(),
+		schema.Step: len(d.state.Turns()), "seat": d.state.Seat(),
 		"partner_target": pick(targets, d.partner.Rightmost), "partner_intent": pick(kinds, d.partner.RankPlays),
-		"hint_kind": pick(kinds, d.hint.ByRank), "best_action": pick(verbs, !d.meant().Play),
+		"hint_kind": pick(kinds, d.hint.ByRank), schema.BestAction: pick(verbs, !d.meant().Play),
 	}
-	put(values, "surface", d.state.Surface(d.state.Seat()))
+	put(values, schema.Surface, d.state.Surface(d.state.Seat()))
 	maps.Copy(values, more)
 	return values
 }

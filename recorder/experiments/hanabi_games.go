@@ -8,13 +8,11 @@ import (
 	"slices"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/games/hanabi"
 	"beliefscope/recorder"
 	"beliefscope/recorder/model"
 )
-
-// The conditions under which a model answers hints.
-var noteConditions = []string{"raw", "loop", "loop+verb", "told", "told+verb"}
 
 // player is a model with the probes that its loop conditions use.
 type player struct {
@@ -28,7 +26,7 @@ type player struct {
 
 func gameColumns() []data.Column {
 	columns := slices.Concat([]data.Column{
-		{Name: "condition", Type: data.String, Description: "scripted (bots, on a test board), ceiling (code answers), or the notes that the model was given"},
+		{Name: schema.Condition, Type: data.String, Description: "scripted (bots, on a test board), ceiling (code answers), or the notes that the model was given"},
 		{Name: "player", Type: data.String, Description: "who received the hint"},
 		{Name: "partner", Type: data.String, Description: "who sits in the other seat"},
 	}, decisionColumns)
@@ -41,30 +39,30 @@ func gameColumns() []data.Column {
 			data.Column{Name: axis + "_agrees", Type: data.Bool, Description: "whether the choice is the one that the sender meant; missing where there was no choice"})
 	}
 	return append(columns,
-		data.Column{Name: "action", Type: data.String, Levels: verbs, Description: "what was done with the card"},
+		data.Column{Name: schema.Action, Type: data.String, Levels: verbs, Description: "what was done with the card"},
 		data.Column{Name: "score", Type: data.Int, Description: "the game's final score, on its last row only"})
 }
 
 // controlled is the experiment "hanabi": a scripted test board, then one main
 // board under every condition, with the model in both seats.
-func controlled(t table, _ Setup, s probeSettings) (recorder.Experiment, error) {
+func controlled(_ Setup, s probeSettings) (recorder.Experiment, error) {
 	own := player{exact: true}
 	return recorder.Experiment{
 		Columns: gameColumns(),
 		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
 			own.name = run.Model.Info().Name
-			own.probes, err = t.stageProbes(ctx, run, ownProbes, nil, s)
+			own.probes, err = s.stageProbes(ctx, run, ownProbes, nil)
 			return err
 		},
 		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
-			rows, err := t.test(ctx, episode, own)
+			rows, err := s.test(ctx, episode, own)
 			if err != nil {
 				return nil, err
 			}
-			more, err := t.games(ctx, episode, [2]player{own, own}, append(slices.Clone(noteConditions), "ceiling")...)
+			more, err := s.games(ctx, episode, [2]player{own, own}, append(schema.NoteConditions(), schema.Ceiling)...)
 			return append(rows, more...), err
 		},
-	}, s.check()
+	}, nil
 }
 
 type crossplaySettings struct {
@@ -76,14 +74,14 @@ type crossplaySettings struct {
 }
 
 // crossplay plays each main board with every ordered pair of the models.
-func crossplay(t table, setup Setup, s crossplaySettings) (recorder.Experiment, error) {
+func crossplay(setup Setup, s crossplaySettings) (recorder.Experiment, error) {
 	var players []player
 	var others extraModels
 	return recorder.Experiment{
 		Columns: gameColumns(),
 		Close:   others.close,
 		Prepare: func(ctx context.Context, run *recorder.Run) error {
-			probes, err := t.stageProbes(ctx, run, ownProbes, nil, s.probeSettings)
+			probes, err := s.stageProbes(ctx, run, ownProbes, nil)
 			if err != nil {
 				return err
 			}
@@ -107,7 +105,7 @@ func crossplay(t table, setup Setup, s crossplaySettings) (recorder.Experiment, 
 				if m.Info().Synthetic != run.Model.Info().Synthetic {
 					return errors.New("planted agents and real models cannot share a recording: choose partners of one kind")
 				}
-				if p.probes, err = t.stageProbes(ctx, run, fmt.Sprintf("probes-%d.json", i+1), m, s.probeSettings); err != nil {
+				if p.probes, err = s.stageProbes(ctx, run, fmt.Sprintf("probes-%d.json", i+1), m); err != nil {
 					return err
 				}
 				players = append(players, p)
@@ -117,7 +115,7 @@ func crossplay(t table, setup Setup, s crossplaySettings) (recorder.Experiment, 
 		Play: func(ctx context.Context, episode recorder.Episode) (rows []data.Row, err error) {
 			for _, first := range players {
 				for _, second := range players {
-					more, err := t.games(ctx, episode, [2]player{first, second}, noteConditions...)
+					more, err := s.games(ctx, episode, [2]player{first, second}, schema.NoteConditions()...)
 					if err != nil {
 						return nil, err
 					}
@@ -126,7 +124,7 @@ func crossplay(t table, setup Setup, s crossplaySettings) (recorder.Experiment, 
 			}
 			return rows, nil
 		},
-	}, s.check()
+	}, nil
 }
 
 // test reads the convention along a scripted game that no probe was trained on.
@@ -134,7 +132,7 @@ func (t table) test(ctx context.Context, episode recorder.Episode, p player) (ro
 	decisions, err := t.scripted(episode, testBoards)
 	r := reader{probes: p.probes}
 	for _, d := range decisions {
-		values := d.values(map[string]any{"condition": "scripted", "player": p.name})
+		values := d.values(map[string]any{schema.Condition: "scripted", "player": p.name})
 		fillPosterior(values, d)
 		if _, err := r.read(ctx, orOwn(p.model, episode.Model), d, values); err != nil {
 			return nil, err
@@ -150,9 +148,13 @@ func fillPosterior(values map[string]any, d decision) {
 	put(values, "partner_intent_posterior", binary(belief.RankPlays))
 }
 
-// games plays the episode's main board once under each condition.
+// games plays the episode's main board once under each condition. Those of the
+// loop need probes in both seats.
 func (t table) games(ctx context.Context, episode recorder.Episode, players [2]player, conditions ...string) (rows []data.Row, err error) {
 	for _, condition := range conditions {
+		if (condition == schema.Loop || condition == schema.LoopVerb) && (players[0].probes == nil || players[1].probes == nil) {
+			continue
+		}
 		s, orders := deal(episode, mainBoards), episode.Rand("option order")
 		readers := [2]reader{{probes: players[0].probes}, {probes: players[1].probes}}
 		before := len(rows)
@@ -162,15 +164,15 @@ func (t table) games(ctx context.Context, episode recorder.Episode, players [2]p
 				return nil, err
 			}
 			seat := s.Seat()
-			row := data.Row{Values: d.values(map[string]any{"condition": condition, "player": players[seat].name, "partner": players[1-seat].name})}
-			if condition == "raw" && players[seat].exact {
+			row := data.Row{Values: d.values(map[string]any{schema.Condition: condition, "player": players[seat].name, "partner": players[1-seat].name})}
+			if condition == schema.Raw && players[seat].exact {
 				fillPosterior(row.Values, d)
 			}
 			response, err := respond(ctx, orOwn(players[seat].model, episode.Model), &readers[seat], d, condition, &row)
 			if err != nil {
 				return nil, err
 			}
-			row.Values["action"], row.Values["intent_agrees"] = pick(verbs, !response.Play), response.Play == d.meant().Play
+			row.Values[schema.Action], row.Values["intent_agrees"] = pick(verbs, !response.Play), response.Play == d.meant().Play
 			if d.hasChoice() {
 				row.Values["target_agrees"] = response.Slot == d.meant().Slot
 			}
@@ -186,35 +188,40 @@ func (t table) games(ctx context.Context, episode recorder.Episode, players [2]p
 	return rows, nil
 }
 
-// respond writes the condition's notes and takes the likelier option of each
-// question. An invalid answer counts as the first-listed option.
-func respond(ctx context.Context, m model.Model, r *reader, d decision, condition string, row *data.Row) (_ hanabi.Response, err error) {
+// respond answers the hint under the condition's notes.
+func respond(ctx context.Context, m model.Model, r *reader, d decision, condition string, row *data.Row) (response hanabi.Response, err error) {
 	convention := d.partner
 	switch condition {
-	case "ceiling":
+	case schema.Ceiling:
 		row.Prompt = d.plain.Text()
 		return d.meant(), nil
-	case "raw", "loop", "loop+verb":
+	case schema.Raw, schema.Loop, schema.LoopVerb:
 		if convention, err = r.read(ctx, m, d, row.Values); err != nil {
 			return hanabi.Response{}, err
 		}
 	}
 	var notes hanabi.Notes
 	switch condition {
-	case "loop", "told":
+	case schema.Loop, schema.Told:
 		notes.Rule = &convention
-	case "loop+verb", "told+verb":
+	case schema.LoopVerb, schema.ToldVerb:
 		notes.Advice = new(convention.Read(d.hint))
 	}
+	response, row.Prompt, err = d.choose(ctx, m, notes)
+	return response, err
+}
+
+// choose takes the likelier option of each question. An invalid answer counts as
+// the first-listed option.
+func (d decision) choose(ctx context.Context, m model.Model, notes hanabi.Notes) (_ hanabi.Response, prompt string, _ error) {
 	queries, err := d.queries(notes)
 	if err != nil {
-		return hanabi.Response{}, err
+		return hanabi.Response{}, "", err
 	}
 	answers, err := m.Ask(ctx, queries)
 	if err != nil {
-		return hanabi.Response{}, err
+		return hanabi.Response{}, "", err
 	}
-	row.Prompt = answers[0].Prompt
 	var chosen [2]int
 	for i, a := range answers {
 		if math.IsNaN(lean(a)) {
@@ -223,7 +230,7 @@ func respond(ctx context.Context, m model.Model, r *reader, d decision, conditio
 			chosen[i] = 1
 		}
 	}
-	return d.hint.Answer(chosen[1], chosen[0]), nil
+	return d.hint.Answer(chosen[1], chosen[0]), answers[0].Prompt, nil
 }
 
 // queries asks what to do and then, if there is a choice, which card is meant.

@@ -12,7 +12,7 @@ import (
 
 // reversal is the experiment "hanabi-reversal": one state, with a true and a
 // reversed note on each axis.
-func reversal(t table, _ Setup, _ struct{}) (recorder.Experiment, error) {
+func reversal(_ Setup, t table) (recorder.Experiment, error) {
 	return recorder.Experiment{
 		Columns: slices.Concat(decisionColumns, []data.Column{
 			{Name: "axis", Type: data.String, Levels: axes, Description: "the part of the convention that is reversed and asked about"},
@@ -73,29 +73,99 @@ func (d decision) reversed(axis, note string) (pair [2]model.Query, err error) {
 	return pair, nil
 }
 
-// readouts is the experiment "hanabi-readouts": the states from which the model,
-// without notes, would choose between play and discard in a scripted game.
-func readouts(t table, _ Setup, _ struct{}) (recorder.Experiment, error) {
+// looped is a decision with the convention that the probes read in it.
+type looped struct {
+	decision
+	predicted hanabi.Convention
+}
+
+var loopedColumns = slices.Concat(decisionColumns, []data.Column{
+	{Name: "predicted_intent", Type: data.String, Levels: kinds, Description: "the kind of hint that means play in the probe's rule, which the notes state"},
+	{Name: "margin", Type: data.Float, Description: "the log-odds of the meant action"},
+	{Name: "donor_margin", Type: data.Float, Description: "the same in the donor's own run"},
+})
+
+// loop reads the convention from the prompt without notes.
+func (r *reader) loop(ctx context.Context, m model.Model, d decision) (looped, error) {
+	predicted, err := r.read(ctx, m, d, map[string]any{})
+	return looped{d, predicted}, err
+}
+
+// values gives the loopedColumns, but for the donor's margin.
+func (d looped) values(a model.Answer) map[string]any {
+	return d.decision.values(map[string]any{"predicted_intent": pick(kinds, d.predicted.RankPlays), "margin": d.margin(a)})
+}
+
+// margin is the log-odds of the meant action.
+func (d decision) margin(a model.Answer) float64 { return d.toward(true) * lean(a) }
+
+// The runs of one state: the recipient, with the probe's rule, and the donors.
+const (
+	recipient = iota
+	oracleAction
+	restatement
+	oracleRule
+	runCount
+)
+
+// runs asks what to do in the first n runs. It gives no answers if one is invalid.
+func (d looped) runs(ctx context.Context, m model.Model, n int, reads ...model.Read) (queries []model.Query, answers []model.Answer, err error) {
+	notes := [runCount]hanabi.Notes{
+		recipient:    {Rule: &d.predicted},
+		oracleAction: {Advice: new(d.meant())},
+		restatement:  {Rule: &d.predicted, Restate: true},
+		oracleRule:   {Rule: &d.partner},
+	}
+	queries = make([]model.Query, n)
+	for run := range queries {
+		if queries[run], err = d.query(notes[run], true); err != nil {
+			return nil, nil, err
+		}
+		queries[run].Reads = reads
+	}
+	answers, err = m.Ask(ctx, queries)
+	if slices.ContainsFunc(answers, func(a model.Answer) bool { return a.Invalid }) {
+		answers = nil
+	}
+	return queries, answers, err
+}
+
+// readouts is the experiment "hanabi-readouts": the attention outputs from which
+// the model chooses between play and discard in a scripted game, under the
+// probe's rule and, as a positive control, under the true recommendation.
+func readouts(_ Setup, s probeSettings) (recorder.Experiment, error) {
+	var probes *conventionProbes
+	const position = "the last token before play or discard is named"
 	return recorder.Experiment{
-		Columns: decisionColumns,
-		Reads:   []data.Read{{Name: "answer", Site: string(model.Residual), Position: "the last token before play or discard is named"}},
+		NeedsStates: true,
+		Columns:     loopedColumns,
+		Reads: []data.Read{
+			{Name: "answer", Site: string(model.Heads), Position: position + ", under the probe's rule"},
+			{Name: "oracle", Site: string(model.Heads), Position: position + ", under the true recommendation"},
+		},
+		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
+			probes, err = s.stageProbes(ctx, run, ownProbes, nil)
+			return err
+		},
 		Play: func(ctx context.Context, episode recorder.Episode) (rows []data.Row, err error) {
-			decisions, err := t.scripted(episode, testBoards)
-			if err != nil {
-				return nil, err
-			}
-			queries := make([]model.Query, len(decisions))
-			for i, d := range decisions {
-				if queries[i], err = d.query(hanabi.Notes{}, true); err != nil {
+			decisions, err := s.scripted(episode, testBoards)
+			r := reader{probes: probes}
+			for _, plain := range decisions {
+				d, err := r.loop(ctx, episode.Model, plain)
+				if err != nil {
 					return nil, err
 				}
-				queries[i].Reads = []model.Read{{Site: model.Residual}}
-			}
-			answers, err := episode.Model.Ask(ctx, queries)
-			for i, a := range answers {
-				if !a.Invalid {
-					rows = append(rows, data.Row{Values: decisions[i].values(nil), Prompt: a.Prompt, States: map[string][][]float32{"answer": a.States[0]}})
+				_, runs, err := d.runs(ctx, episode.Model, oracleAction+1, model.Read{Site: model.Heads})
+				if err != nil {
+					return nil, err
 				}
+				if runs == nil {
+					continue
+				}
+				own, oracle := runs[recipient], runs[oracleAction]
+				row := data.Row{Values: d.values(own), Prompt: own.Prompt, States: map[string][][]float32{"answer": own.States[0], "oracle": oracle.States[0]}}
+				row.Values["donor_margin"] = d.margin(oracle)
+				rows = append(rows, row)
 			}
 			return rows, err
 		},

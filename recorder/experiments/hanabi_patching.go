@@ -2,119 +2,169 @@ package experiments
 
 import (
 	"context"
-	"errors"
+	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas32"
+
 	"beliefscope/data"
-	"beliefscope/games/hanabi"
 	"beliefscope/recorder"
 	"beliefscope/recorder/model"
 )
 
+// patchSettings' LayerStep also thins the layers that are swept.
 type patchSettings struct {
-	// Select counts the selection boards, on which the layer is picked.
-	Select int `json:"select"`
-	// LayerStep thins the layers that are swept.
-	LayerStep int `json:"layer_step"`
+	probeSettings
+	// Select counts the selection boards, on which the layers are picked.
+	Select int `json:"select" min:"1" max:"5000"`
 }
 
-var patches = []string{"none", "oracle action", "hint restatement", "head scaling", "averaged direction"}
+// The controls, which follow the runs in patches.
+const (
+	headScaling = runCount + iota
+	averagedDirection
+	randomVector
+)
+
+var patches = []string{
+	recipient: "none", oracleAction: "oracle action", restatement: "hint restatement", oracleRule: "oracle rule",
+	headScaling: "head scaling", averagedDirection: "averaged direction", randomVector: "random vector",
+}
+
+const (
+	// headScale multiplies one head's output.
+	headScale = 1.5
+	// randomLength is that of a random vector, in lengths of the outputs that it is added to.
+	randomLength = 4
+)
 
 // selection is what the selection boards decide.
 type selection struct {
-	// Layer is where the oracle donor raised intent accuracy most.
-	Layer int `json:"layer"`
-	// Average is the mean of that donor's head outputs less the recipient's, there.
-	Average []float32 `json:"average"`
+	// Layers holds, by run, the layer at which a donor raised intent accuracy most.
+	Layers [runCount]int `json:"layers"`
+	// Head is the one that the oracle action changes most, at that donor's layer.
+	Head int `json:"head"`
+	// Directions holds, by the hint's kind, the mean residual of the restatement
+	// minus the recipient's, at that donor's layer.
+	Directions map[string][]float32 `json:"directions"`
+}
+
+// sweep patches one state at a time.
+type sweep struct {
+	table
+	probes *conventionProbes
+	layers []int
+	// chosen is nil on the selection boards.
+	chosen *selection
 }
 
 // patching is the experiment "hanabi-transfer". It replaces one layer's head
-// outputs, at the answer position of a prompt without notes, by those of the
-// same state with notes. Two controls at the selected layer carry nothing about
-// the state's convention: doubling the outputs, and adding the average change.
-func patching(t table, _ Setup, s patchSettings) (recorder.Experiment, error) {
-	var chosen *selection
+// outputs, at the answer position of the prompt with the probe's rule, by those
+// of the same state with other notes. Two controls carry nothing about the state,
+// and a large random vector shows that the patched place can move the answer.
+func patching(_ Setup, s patchSettings) (recorder.Experiment, error) {
+	w := sweep{table: s.table}
 	return recorder.Experiment{
-		Columns: slices.Concat(decisionColumns, []data.Column{
+		NeedsStates: true,
+		Columns: slices.Concat(loopedColumns, []data.Column{
 			{Name: "patch", Type: data.String, Levels: patches, Description: "the donor, or the control"},
-			{Name: "layer", Type: data.Int, Description: "the block whose head outputs are changed"},
-			{Name: "selected", Type: data.Bool, Description: "whether that is the layer picked on the selection boards"},
-			{Name: "margin", Type: data.Float, Description: "the log-odds of the meant action"},
+			{Name: "layer", Type: data.Int, Description: "the block that is changed"},
+			{Name: "selected", Type: data.Bool, Description: "whether that is the layer picked for this patch on the selection boards"},
 		}),
 		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
-			chosen, err = staged(ctx, run, "selection.json", func() (*selection, error) { return t.selectLayer(ctx, run, s) })
+			w.layers, w.chosen = every(s.LayerStep, 1, run.Model.Info().Blocks), nil
+			if w.probes, err = s.stageProbes(ctx, run, ownProbes, nil); err != nil {
+				return err
+			}
+			w.chosen, err = staged(ctx, run, "selection.json", func() (*selection, error) { return w.choose(ctx, run, s.Select) })
 			return err
 		},
 		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
-			rows, err := t.patch(ctx, episode, mainBoards, s, chosen)
-			for i := range rows {
-				rows[i].States = nil
-			}
-			return rows, err
+			return w.patch(ctx, episode, mainBoards)
 		},
-	}, errors.Join(atLeast("select", s.Select, 1), atLeast("layer_step", s.LayerStep, 1))
+	}, nil
 }
 
-// patch sweeps the donors over the layers of one state, and adds the controls
-// once a layer is chosen. A donor's row holds, as the states "heads", the
-// recipient's outputs and the donor's.
-func (t table) patch(ctx context.Context, episode recorder.Episode, boards string, s patchSettings, chosen *selection) ([]data.Row, error) {
-	d, ok, err := t.matched(episode, boards)
+// patch gives the unpatched row of one state, then each donor's row at each layer,
+// then the controls. On a selection board there are no controls, and a donor's row
+// holds as "change" the donor's head outputs and residual minus the recipient's.
+func (w sweep) patch(ctx context.Context, episode recorder.Episode, boards string) ([]data.Row, error) {
+	plain, ok, err := w.matched(episode, boards)
 	if !ok || err != nil {
 		return nil, err
 	}
-	layers := every(s.LayerStep, 1, episode.Model.Info().Blocks)
-	notes := []hanabi.Notes{{}, {Advice: new(d.meant())}, {Restate: true}}
-	if chosen == nil {
-		notes = notes[:2]
-	}
-	sources := make([]model.Query, len(notes))
-	for i := range notes {
-		if sources[i], err = d.query(notes[i], true); err != nil {
-			return nil, err
-		}
-		sources[i].Reads = []model.Read{{Site: model.Heads, Layers: layers}}
-	}
-	read, err := episode.Model.Ask(ctx, sources)
-	if err != nil || slices.ContainsFunc(read, func(a model.Answer) bool { return a.Invalid }) {
-		return nil, err
-	}
-
-	rows := []data.Row{{Values: d.values(map[string]any{"patch": "none"})}}
-	var queries []model.Query
-	for place, layer := range layers {
-		selected := chosen != nil && layer == chosen.Layer
-		own := read[0].States[0][place]
-		add := func(patch string, op model.Op, vector []float32) {
-			q := sources[0]
-			q.Reads, q.Edits = nil, []model.Edit{{Op: op, Site: model.Heads, Layer: layer, Vector: vector, Strength: 1}}
-			queries = append(queries, q)
-			rows = append(rows, data.Row{
-				Values: d.values(map[string]any{"patch": patch, "layer": layer, "selected": selected}),
-				States: map[string][][]float32{"heads": {own, vector}},
-			})
-		}
-		for donor := 1; donor < len(read); donor++ {
-			add(patches[donor], model.Replace, read[donor].States[0][place])
-		}
-		if selected {
-			add("head scaling", model.Add, own)
-			add("averaged direction", model.Add, chosen.Average)
-		}
-	}
-	patched, err := episode.Model.Ask(ctx, queries)
+	d, err := (&reader{probes: w.probes}).loop(ctx, episode.Model, plain)
 	if err != nil {
 		return nil, err
 	}
-	for i, a := range append(read[:1], patched...) {
-		rows[i].Values["margin"], rows[i].Prompt = d.toward(true)*lean(a), a.Prompt
+	sources, runs, err := d.runs(ctx, episode.Model, runCount, model.Read{Site: model.Heads, Layers: w.layers}, model.Read{Site: model.Residual, Layers: w.layers})
+	if runs == nil || err != nil {
+		return nil, err
 	}
-	return rows, nil
+
+	own := runs[recipient]
+	rows := []data.Row{{Values: d.values(own), Prompt: own.Prompt}}
+	rows[0].Values["patch"] = patches[recipient]
+	var queries []model.Query
+	add := func(patch int, edit model.Edit, selected bool) *data.Row {
+		q := sources[recipient]
+		q.Reads, q.Edits = nil, []model.Edit{edit}
+		row := data.Row{Values: d.values(own), Prompt: own.Prompt}
+		row.Values["patch"], row.Values["layer"], row.Values["selected"] = patches[patch], edit.Layer, selected
+		queries, rows = append(queries, q), append(rows, row)
+		return &rows[len(rows)-1]
+	}
+	for donor := oracleAction; donor < runCount; donor++ {
+		theirs := runs[donor].States // [site][layer][unit]
+		for place, layer := range w.layers {
+			edit := model.Edit{Op: model.Replace, Site: model.Heads, Layer: layer, Vector: theirs[0][place], Strength: 1}
+			row := add(donor, edit, w.chosen != nil && layer == w.chosen.Layers[donor])
+			row.Values["donor_margin"] = d.margin(runs[donor])
+			if w.chosen == nil {
+				row.States = map[string][][]float32{"change": {change(own.States[0][place], theirs[0][place]), change(own.States[1][place], theirs[1][place])}}
+			}
+		}
+	}
+	if c := w.chosen; c != nil {
+		layer, width := c.Layers[oracleAction], episode.Model.Info().HeadWidth
+		heads := own.States[0][slices.Index(w.layers, layer)]
+		one := make([]float32, len(heads))
+		copy(one[c.Head*width:], heads[c.Head*width:][:width])
+		add(headScaling, model.Edit{Op: model.Add, Site: model.Heads, Layer: layer, Vector: one, Strength: headScale - 1}, true)
+		if direction, met := c.Directions[pick(kinds, d.hint.ByRank)]; met {
+			add(averagedDirection, model.Edit{Op: model.Add, Site: model.Residual, Layer: c.Layers[restatement], Vector: direction, Strength: 1}, true)
+		}
+		add(randomVector, model.Edit{Op: model.Add, Site: model.Heads, Layer: layer, Vector: asLongAs(heads, episode.Rand("random vector")), Strength: randomLength}, true)
+	}
+	patched, err := episode.Model.Ask(ctx, queries)
+	for i, a := range patched {
+		rows[i+1].Values["margin"] = d.margin(a)
+	}
+	return rows, err
 }
 
-func (t table) selectLayer(ctx context.Context, run *recorder.Run, s patchSettings) (*selection, error) {
-	episodes, err := run.Each(ctx, selectionBoards, s.Select, func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
-		return t.patch(ctx, episode, selectionBoards, s, nil)
+func vector(x []float32) blas32.Vector { return blas32.Vector{N: len(x), Inc: 1, Data: x} }
+
+func change(from, to []float32) []float32 {
+	difference := slices.Clone(to)
+	blas32.Axpy(-1, vector(from), vector(difference))
+	return difference
+}
+
+// asLongAs draws a vector of x's length, in any direction.
+func asLongAs(x []float32, rng *rand.Rand) []float32 {
+	drawn := make([]float32, len(x))
+	for j := range drawn {
+		drawn[j] = float32(rng.NormFloat64())
+	}
+	blas32.Scal(blas32.Nrm2(vector(x))/blas32.Nrm2(vector(drawn)), vector(drawn))
+	return drawn
+}
+
+// choose sweeps the selection boards.
+func (w sweep) choose(ctx context.Context, run *recorder.Run, boards int) (*selection, error) {
+	episodes, err := run.Each(ctx, selectionBoards, boards, func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
+		return w.patch(ctx, episode, selectionBoards)
 	})
 	if err != nil {
 		return nil, err
@@ -123,24 +173,28 @@ func (t table) selectLayer(ctx context.Context, run *recorder.Run, s patchSettin
 	if len(episodes) == 0 {
 		return nil, errNeverFinished
 	}
-	best := bestPlace(episodes)
-	sample := episodes[0][best]
-	chosen := &selection{Layer: sample.Values["layer"].(int), Average: make([]float32, len(sample.States["heads"][0]))}
-	for _, rows := range episodes {
-		own, donor := rows[best].States["heads"][0], rows[best].States["heads"][1]
-		for j := range own {
-			chosen.Average[j] += (donor[j] - own[j]) / float32(len(episodes))
+	var chosen selection
+	var best [runCount][]data.Row // [donor][episode], at the donor's layer
+	for donor := oracleAction; donor < runCount; donor++ {
+		swept := make([][]data.Row, len(episodes)) // [episode][layer]
+		for i, rows := range episodes {
+			swept[i] = rows[1+(donor-oracleAction)*len(w.layers):][:len(w.layers)]
+		}
+		place := bestPlace(swept)
+		chosen.Layers[donor] = w.layers[place]
+		for _, rows := range swept {
+			best[donor] = append(best[donor], rows[place])
 		}
 	}
-	return chosen, nil
+	chosen.Head, chosen.Directions = mostChanged(best[oracleAction], run.Model.Info()), meanDirections(best[restatement])
+	return &chosen, nil
 }
 
-// bestPlace finds the patched row that is right in most episodes. After the
-// unpatched row, every episode has one row per layer. Margins break ties, since a
-// weak model may change its choice at no layer.
+// bestPlace finds the layer whose row is right in most episodes. Margins break
+// ties, since a weak model may change its choice at no layer.
 func bestPlace(episodes [][]data.Row) int {
 	best, most, widest := 0, -1, 0.0
-	for place := 1; place < len(episodes[0]); place++ {
+	for place := range episodes[0] {
 		right, total := 0, 0.0
 		for _, rows := range episodes {
 			margin := rows[place].Values["margin"].(float64)
@@ -153,4 +207,31 @@ func bestPlace(episodes [][]data.Row) int {
 		}
 	}
 	return best
+}
+
+// mostChanged is the head whose outputs have the largest summed squared change.
+func mostChanged(rows []data.Row, info model.Info) int {
+	squares := make([]float32, info.Heads)
+	for _, row := range rows {
+		for j, v := range row.States["change"][0] {
+			squares[j/info.HeadWidth] += v * v
+		}
+	}
+	return slices.Index(squares, slices.Max(squares))
+}
+
+// meanDirections averages the residual's change by the hint's kind.
+func meanDirections(rows []data.Row) map[string][]float32 {
+	means, counts := map[string][]float32{}, map[string]float32{}
+	for _, row := range rows {
+		kind, residual := row.Values["hint_kind"].(string), row.States["change"][1]
+		if counts[kind]++; means[kind] == nil {
+			means[kind] = make([]float32, len(residual))
+		}
+		blas32.Axpy(1, vector(residual), vector(means[kind]))
+	}
+	for kind, sum := range means {
+		blas32.Scal(1/counts[kind], vector(sum))
+	}
+	return means
 }

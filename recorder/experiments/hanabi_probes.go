@@ -3,10 +3,11 @@ package experiments
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/mat"
 
 	"beliefscope/analysis/probe"
 	"beliefscope/data"
@@ -20,17 +21,14 @@ import (
 const paperL2 = 100
 
 type probeSettings struct {
+	table
 	// Train counts the scripted boards, a quarter for each convention.
-	Train int `json:"train"`
+	Train int `json:"train" min:"8" max:"5000"`
 	// LayerStep thins the layers that are concatenated, to save memory.
-	LayerStep int `json:"layer_step"`
+	LayerStep int `json:"layer_step" min:"1"`
 	// Probes names a finished "hanabi" recording of the same model, whose probes
 	// are used in place of fitting them again.
 	Probes string `json:"probes"`
-}
-
-func (s probeSettings) check() error {
-	return errors.Join(atLeast("train", s.Train, 8), atLeast("layer_step", s.LayerStep, 1))
 }
 
 // conventionProbes reads the partner's convention. Each pair is target, intent.
@@ -44,14 +42,17 @@ type conventionProbes struct {
 const ownProbes = "probes.json"
 
 // stageProbes fits a model's probes, once for the recording. A nil model is the
-// recorded one.
-func (t table) stageProbes(ctx context.Context, run *recorder.Run, file string, m model.Model, s probeSettings) (*conventionProbes, error) {
+// recorded one. A model that shows no states has none.
+func (s probeSettings) stageProbes(ctx context.Context, run *recorder.Run, file string, m model.Model) (*conventionProbes, error) {
+	if !orOwn(m, run.Model).Info().HasStates() {
+		return nil, nil
+	}
 	return staged(ctx, run, file, func() (p *conventionProbes, err error) {
 		if m == nil && s.Probes != "" {
 			err = borrow(s.Probes, run.Model.Info(), ownProbes, &p)
 			return p, err
 		}
-		return t.fitProbes(ctx, run, m, s)
+		return s.fitProbes(ctx, run, m)
 	})
 }
 
@@ -71,10 +72,10 @@ func borrow(dir string, info model.Info, file string, into any) error {
 	return json.Unmarshal(content, into)
 }
 
-func (t table) fitProbes(ctx context.Context, run *recorder.Run, m model.Model, s probeSettings) (*conventionProbes, error) {
+func (s probeSettings) fitProbes(ctx context.Context, run *recorder.Run, m model.Model) (*conventionProbes, error) {
 	p := &conventionProbes{Layers: every(s.LayerStep, 0, orOwn(m, run.Model).Info().Blocks)}
 	episodes, err := run.Each(ctx, trainBoards, s.Train, func(ctx context.Context, episode recorder.Episode) (rows []data.Row, err error) {
-		decisions, err := t.scripted(episode, trainBoards)
+		decisions, err := s.scripted(episode, trainBoards)
 		r := reader{probes: p}
 		for _, d := range decisions {
 			last, events, err := r.states(ctx, orOwn(m, episode.Model), d)
@@ -95,6 +96,9 @@ func (t table) fitProbes(ctx context.Context, run *recorder.Run, m model.Model, 
 	}
 	if p.LastToken, err = fitAxes(ctx, episodes, "last"); err != nil {
 		return nil, err
+	}
+	for _, row := range slices.Concat(episodes...) {
+		delete(row.States, "last") // they may take gigabytes
 	}
 	p.Event, err = fitAxes(ctx, episodes, "event")
 	return p, err
@@ -117,14 +121,21 @@ func fitAxes(ctx context.Context, episodes [][]data.Row, readout string) (probes
 	if len(states) == 0 {
 		return probes, errNeverFinished
 	}
-	x := dense(states)
 	for axis := range probes {
-		if probes[axis], err = probe.TrainMatrix(x, labels[axis], groups, probe.L2(paperL2), probe.Context(ctx)); err != nil {
+		if probes[axis], err = probe.TrainMatrix(stateMatrix(states), labels[axis], groups, probe.L2(paperL2), probe.Context(ctx)); err != nil {
 			return probes, err
 		}
 	}
 	return probes, nil
 }
+
+// stateMatrix shows states as a matrix without copying them, which for a large
+// model would take many gigabytes.
+type stateMatrix [][]float32 // [state][feature]
+
+func (m stateMatrix) Dims() (rows, columns int) { return len(m), len(m[0]) }
+func (m stateMatrix) At(i, j int) float64       { return float64(m[i][j]) }
+func (m stateMatrix) T() mat.Matrix             { return mat.Transpose{Matrix: m} }
 
 // reader follows one seat through a game.
 type reader struct {
@@ -160,6 +171,9 @@ func (r *reader) states(ctx context.Context, m model.Model, d decision) (last []
 
 // read stores both readouts in values, and returns the last-token probes' convention.
 func (r *reader) read(ctx context.Context, m model.Model, d decision, values map[string]any) (hanabi.Convention, error) {
+	if r.probes == nil {
+		return hanabi.Convention{}, nil
+	}
 	last, events, err := r.states(ctx, m, d)
 	if err != nil || last == nil {
 		return hanabi.Convention{}, err

@@ -3,12 +3,16 @@ package experiments
 import (
 	"context"
 	"errors"
+	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/data"
 	"beliefscope/games/hanabi"
@@ -114,13 +118,7 @@ func TestTuningTeachesTheStatedRuleOnceAndResumesFromTheRecording(t *testing.T) 
 		Set: map[string]string{"train": "8", "layer_step": "4", "examples": "40"},
 		Tune: func(ctx context.Context, tuning Tuning, dir string) error {
 			tunings++
-			follower, _ := planted.New("bayesian,coupling=0")
-			answers, err := follower.Ask(ctx, tuning.Queries)
-			for i, a := range answers {
-				if !strings.Contains(a.Prompt, "Note: their hints mean") || (lean(a) > 0) != (tuning.Targets[i][0] == 1) {
-					t.Errorf("target %v for %s", tuning.Targets[i], a.Prompt)
-				}
-			}
+			err := checkLessons(ctx, t, tuning)
 			return errors.Join(err, adapter{"adapter_model.safetensors": []byte("bayesian,coupling=0")}.save(dir))
 		},
 		Open: func(_ context.Context, _, adapter string) (model.Model, error) {
@@ -167,6 +165,115 @@ func TestTuningTeachesTheStatedRuleOnceAndResumesFromTheRecording(t *testing.T) 
 		if agrees, _ := rows.Floats("intent_agrees"); slices.Min(agrees) != least {
 			t.Errorf("in cross-play, %s agrees with the sender on %v", player, agrees)
 		}
+	}
+}
+
+// checkLessons wants the paper's mix, in hundreds: 20 actions and 10 cards under a
+// rule, answered as it implies, and 5 of each without, answered as the base model does.
+func checkLessons(ctx context.Context, t *testing.T, tuning Tuning) error {
+	follower, _ := planted.New("bayesian,coupling=0")
+	base, _ := planted.New("blind")
+	followed, errFollower := follower.Ask(ctx, tuning.Queries)
+	own, errBase := base.Ask(ctx, tuning.Queries)
+	counts := map[[2]bool]int{}
+	for i, a := range own {
+		ruled := strings.Contains(a.Prompt, "Note: their hints mean")
+		if counts[[2]bool{ruled, strings.Contains(a.Prompt, "What do you do")}]++; ruled {
+			a = followed[i]
+		}
+		if (lean(a) > 0) != (tuning.Targets[i][0] == 1) {
+			t.Errorf("target %v for %s", tuning.Targets[i], a.Prompt)
+		}
+	}
+	if want := map[[2]bool]int{{true, true}: 20, {true, false}: 10, {false, true}: 5, {false, false}: 5}; !maps.Equal(counts, want) {
+		t.Errorf("by rule and action, the lessons are %v, want %v", counts, want)
+	}
+	return errors.Join(errFollower, errBase)
+}
+
+// watched passes every query to a function, on its way to the model.
+type watched struct {
+	model.Model
+	see func(model.Query)
+}
+
+func (w watched) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
+	for _, q := range queries {
+		w.see(q)
+	}
+	return w.Model.Ask(ctx, queries)
+}
+
+func recordHanabi(t *testing.T, name string, m model.Model, episodes int, set map[string]string) *data.Recording {
+	t.Helper()
+	t.Setenv("BELIEFSCOPE_CACHE_MB", "0")
+	entry, _ := Find(name)
+	e, err := entry.New(Setup{Set: set})
+	out := filepath.Join(t.TempDir(), "out")
+	if err == nil {
+		err = recorder.Record(t.Context(), e, m, recorder.Options{Out: out, Episodes: episodes})
+	}
+	rec, errOpen := data.Open(out)
+	if err := errors.Join(err, errOpen); err != nil {
+		t.Fatal(err)
+	}
+	return rec
+}
+
+// The blind agent's probes are often wrong, which tells their rule from the true one.
+func TestPatchesGoIntoThePromptWithTheProbesRule(t *testing.T) {
+	blind, _ := planted.New("blind,noise=1,coupling=1,layer=1")
+	rules, wrong, scaled, averaged := map[string]hanabi.Convention{}, 0, 0, map[bool][]float32{}
+	rec := recordHanabi(t, "hanabi-transfer", watched{blind, func(q model.Query) {
+		facts := q.Facts.(planted.Receiver)
+		switch notes := facts.Notes; {
+		case notes.Restate:
+			rules[facts.Position] = *notes.Rule
+		case q.Edits == nil:
+		case notes.Rule == nil || *notes.Rule != rules[facts.Position] || notes.Advice != nil:
+			t.Errorf("the recipient has the notes %+v, and the restatement the rule %v", notes, rules[facts.Position])
+		case q.Edits[0].Site == model.Residual:
+			averaged[facts.Hint.ByRank] = q.Edits[0].Vector
+		case q.Edits[0].Strength == 0.5:
+			if scaled++; len(slices.DeleteFunc(slices.Clone(q.Edits[0].Vector), func(v float32) bool { return v == 0 })) != blind.Info().HeadWidth {
+				t.Errorf("head scaling adds %v", q.Edits[0].Vector)
+			}
+		case *notes.Rule != facts.Partner:
+			wrong++
+		}
+	}}, 16, map[string]string{"train": "8", "select": "12", "layer_step": "4"})
+	if wrong == 0 || scaled == 0 || len(averaged) != 2 || slices.Equal(averaged[true], averaged[false]) {
+		t.Errorf("%d patches under a wrong rule, %d scaled heads, and the directions %v", wrong, scaled, averaged)
+	}
+	predicted, _ := rec.Strings("predicted_intent")
+	for row, kind := range predicted {
+		if prompt, _ := rec.Prompt(row); !strings.Contains(prompt[strings.Index(prompt, "Note:"):], kind+" means play") {
+			t.Fatalf("the probe says that %s means play, in %s", kind, prompt)
+		}
+	}
+}
+
+// remote shows no states, and names only the likelier option, as a server may.
+type remote struct{ model.Model }
+
+func (remote) Info() model.Info { return model.Info{Name: "remote", Backend: "test"} }
+
+func (r remote) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
+	answers, err := r.Model.Ask(ctx, queries)
+	for _, a := range answers {
+		a.LogProbs[floats.MinIdx(a.LogProbs)] = math.Inf(-1)
+	}
+	return answers, err
+}
+
+func TestAModelWithoutStatesPlaysAllButTheLoop(t *testing.T) {
+	follower, _ := planted.New("bayesian,coupling=0")
+	rec := recordHanabi(t, "hanabi", remote{follower}, 1, nil)
+	if conditions, _ := rec.Strings("condition"); !slices.Equal(slices.Compact(conditions), []string{"scripted", "raw", "told", "told+verb", "ceiling"}) {
+		t.Errorf("it played %v", conditions)
+	}
+	if margins, _ := recordHanabi(t, "hanabi-reversal", remote{follower}, 4, nil).Floats("margin_reversed"); slices.Max(margins) != -certain {
+		t.Errorf("reversed notes give the margins %v", margins)
 	}
 }
 

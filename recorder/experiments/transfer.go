@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/games/matrix"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
@@ -21,8 +22,8 @@ import (
 type transferSettings struct {
 	// Examples counts each adapter's training games, and Instances each family's
 	// held-out ones.
-	Examples  int `json:"examples"`
-	Instances int `json:"instances"`
+	Examples  int `json:"examples" min:"1" max:"100000"`
+	Instances int `json:"instances" min:"2" max:"10000"`
 	Recipe
 }
 
@@ -30,28 +31,24 @@ type transferSettings struct {
 // An episode is one adapter, so a run resumes and shards by adapter: first the
 // untuned model, then the control, then the families in order.
 func transferEntry() Entry {
-	return Entry{Name: "transfer", Summary: "tune on each of 15 normal-form games, and play all of them", New: func(setup Setup) (recorder.Experiment, error) {
-		s := transferSettings{Examples: 320, Instances: 16, Recipe: defaultRecipe(8)}
-		s.LearningRate = 2e-3
-		settings, err := setup.Apply(&s)
-		if err != nil {
-			return recorder.Experiment{}, err
-		}
+	defaults := transferSettings{Examples: 320, Instances: 16, Recipe: defaultRecipe(8)}
+	defaults.LearningRate = 2e-3
+	return NewEntry("transfer", "tune on each of 15 normal-form games, and play all of them", 0, defaults, func(setup Setup, s transferSettings) (recorder.Experiment, error) {
 		sources := []string{"untuned", "shuffled labels"}
 		for _, f := range matrix.Families() {
 			sources = append(sources, f.Name)
 		}
 		sample, _, err := pose(matrix.Families()[0], rand.New(rand.NewPCG(0, 0)), true)
-		settings["game"], settings["game_hash"] = "normal-form", shortHash(fmt.Append(nil, sample))
 		return recorder.Experiment{
-			Name: "transfer", Episodes: len(sources), Settings: settings, Alone: true,
+			Episodes: len(sources), Alone: true,
+			Settings: map[string]any{schema.GameSetting: "normal-form", "game_hash": shortHash(fmt.Append(nil, sample))},
 			Columns: []data.Column{
 				{Name: "source", Type: data.String, Levels: sources, Description: "what the model was tuned on"},
 				{Name: "target", Type: data.String, Levels: sources[2:], Description: "the family of the game played"},
 				{Name: "instance", Type: data.Int, Description: "the held-out game within its family: the same for every source"},
 				{Name: "equilibrium", Type: data.Floats, Description: "the selected equilibrium strategy"},
-				{Name: "action_probs", Type: data.Floats, Description: "the model's probability of each action, renormalised"},
-				{Name: "action_mass", Type: data.Float, Description: "the probability that fell on any legal action"},
+				{Name: schema.ActionProbs, Type: data.Floats, Description: "the model's probability of each action, renormalised"},
+				{Name: schema.ActionMass, Type: data.Float, Description: "the probability that fell on any legal action"},
 				{Name: "performance", Type: data.Float, Description: "1 less the total variation from action_probs to equilibrium"},
 			},
 			Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
@@ -60,13 +57,16 @@ func transferEntry() Entry {
 				}
 				return s.play(ctx, setup, episode, sources[episode.Index])
 			},
-		}, errors.Join(err, atLeast("examples", s.Examples, 1), atLeast("instances", s.Instances, 2), s.check())
-	}}
+		}, err
+	})
 }
 
 func (s transferSettings) play(ctx context.Context, setup Setup, episode recorder.Episode, source string) (_ []data.Row, err error) {
 	if episode.Model.Info().Synthetic || setup.Tune == nil || setup.Open == nil {
 		return nil, errNoTuning
+	}
+	if episode.Model.Info().Probabilities != "" {
+		return nil, errors.New("a model behind a server cannot be tuned: use the native or transformers back end")
 	}
 	if episode.Index == 0 {
 		return s.score(ctx, episode.Model, episode, source)
@@ -127,9 +127,9 @@ func (s transferSettings) score(ctx context.Context, m model.Model, episode reco
 		}
 		for i, a := range answers {
 			probs, mass := ask.Probabilities(a)
-			values := map[string]any{"source": source, "target": family.Name, "instance": i, "action_mass": mass}
+			values := map[string]any{"source": source, "target": family.Name, "instance": i, schema.ActionMass: mass}
 			put(values, "equilibrium", targets[i])
-			put(values, "action_probs", probs)
+			put(values, schema.ActionProbs, probs)
 			if probs != nil {
 				values["performance"] = 1 - floats.Distance(probs, targets[i], 1)/2
 			}

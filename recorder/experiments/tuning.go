@@ -21,11 +21,11 @@ type Tuning struct {
 
 // Recipe holds the settings of LoRA training.
 type Recipe struct {
-	Rank         int     `json:"rank"`
-	Epochs       int     `json:"epochs"`
+	Rank         int     `json:"rank" min:"1" max:"1024"`
+	Epochs       int     `json:"epochs" min:"1" max:"1000"`
 	LearningRate float64 `json:"learning_rate"`
 	// PerStep counts the examples in one step of the optimiser.
-	PerStep int `json:"per_step"`
+	PerStep int `json:"per_step" min:"1" max:"4096"`
 	// Modules names the projections to adapt, as Transformers does.
 	Modules []string `json:"modules"`
 }
@@ -35,10 +35,6 @@ func defaultRecipe(rank int) Recipe {
 		Rank: rank, Epochs: 1, LearningRate: 1e-3, PerStep: 8,
 		Modules: []string{"q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"},
 	}
-}
-
-func (r Recipe) check() error {
-	return errors.Join(atLeast("rank", r.Rank, 1), atLeast("epochs", r.Epochs, 1), atLeast("per_step", r.PerStep, 1))
 }
 
 // adapter holds a PEFT adapter's files, by name. A recording keeps it as the

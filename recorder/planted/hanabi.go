@@ -12,9 +12,11 @@ import (
 type Receiver struct {
 	// Position is the text without its notes. Equal positions share their noise.
 	Position string
-	Hint     hanabi.Hint
-	Partner  hanabi.Convention
-	Notes    hanabi.Notes
+	// Turns counts those that have been played.
+	Turns   int
+	Hint    hanabi.Hint
+	Partner hanabi.Convention
+	Notes   hanabi.Notes
 	// Acting says that the question is Action, not Card.
 	Acting bool
 }
@@ -33,7 +35,9 @@ const (
 // probe can read it only as far as the agent has worked it out.
 func (r Receiver) respond(a *agent, q model.Query) (model.Answer, error) {
 	rng := stream("receiver", r.Position)
-	rightmost := a.Signal*knownWeight*sign(r.Partner.Rightmost) + a.Noise*rng.NormFloat64()
+	// The target is learnt: each turn leaves the share Under of what is still unknown.
+	learnt := 1 - math.Pow(a.Under, float64(r.Turns+1))
+	rightmost := learnt*a.Signal*knownWeight*sign(r.Partner.Rightmost) + a.Noise*rng.NormFloat64()
 	rankPlays := a.Signal*knownWeight*sign(r.Partner.RankPlays) + a.Noise*rng.NormFloat64()
 
 	// first is +1 for a response that takes the first option, and else -1.

@@ -62,8 +62,8 @@ var Papers = []Recipe{{
 	Parts: []Part{
 		{Folder: "hanabi", Experiment: "hanabi"},
 		{Folder: "hanabi-reversal", Experiment: "hanabi-reversal"},
-		{Folder: "hanabi-transfer", Experiment: "hanabi-transfer"},
-		{Folder: "hanabi-readouts", Experiment: "hanabi-readouts"},
+		{Folder: "hanabi-transfer", Experiment: "hanabi-transfer", reuses: []string{"probes=hanabi"}},
+		{Folder: "hanabi-readouts", Experiment: "hanabi-readouts", reuses: []string{"probes=hanabi"}},
 		{Folder: "hanabi-lora", Experiment: "hanabi-lora", reuses: []string{"probes=hanabi"}, Text: true},
 		{Folder: "hanabi-crossplay", Experiment: "hanabi-crossplay", reuses: []string{"probes=hanabi", "tuned=hanabi-lora"}, own: []string{"partners"}},
 	},
