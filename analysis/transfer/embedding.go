@@ -47,6 +47,14 @@ type Game struct {
 	Instances []matrix.Game
 }
 
+// Actions counts the row player's actions in the first instance.
+func (g Game) Actions() int {
+	if len(g.Instances) == 0 {
+		return 0
+	}
+	return len(g.Instances[0].Row)
+}
+
 // Families returns a fixed sample of each of the 15 families.
 func Families() []Game {
 	const instances = 64

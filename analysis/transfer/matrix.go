@@ -1,10 +1,7 @@
 package transfer
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -12,9 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"beliefscope/analysis/stats"
-	"beliefscope/data"
 	"beliefscope/games/matrix"
+	"beliefscope/internal/list"
 	"beliefscope/internal/table"
 )
 
@@ -24,71 +20,6 @@ type Matrix struct {
 	// Gain[source][target] follows the order of Games. The diagonal is not
 	// transfer, and predictions leave it out.
 	Gain [][]float64
-}
-
-// The sources of a recording that are not games.
-const (
-	// Untuned is the model as it came.
-	Untuned = "untuned"
-	// Control is tuned on shuffled labels: it learns the answer format alone.
-	Control = "shuffled labels"
-)
-
-// Scores holds a recording's performance by source, target and instance.
-type Scores struct {
-	name string
-	of   map[[2]string]map[int]float64
-}
-
-// Measure reads a recording of the "transfer" experiment.
-func Measure(rec *data.Recording) (Scores, error) {
-	sources, errSource := rec.Strings("source")
-	targets, errTarget := rec.Strings("target")
-	instances, errInstance := rec.Floats("instance")
-	performance, errPerformance := rec.Floats("performance")
-	s := Scores{name: rec.Name, of: map[[2]string]map[int]float64{}}
-	if err := errors.Join(errSource, errTarget, errInstance, errPerformance); err != nil {
-		return s, err
-	}
-	for row, value := range performance {
-		pair := [2]string{sources[row], targets[row]}
-		if s.of[pair] == nil {
-			s.of[pair] = map[int]float64{}
-		}
-		if !math.IsNaN(value) {
-			s.of[pair][int(instances[row])] = value
-		}
-	}
-	return s, nil
-}
-
-// Gain is how much better the source's adapter plays the target than the
-// baseline does, Untuned or Control. The interval resamples instances.
-func (s Scores) Gain(source, baseline, target string) (stats.Estimate, error) {
-	ours, theirs := s.of[[2]string{source, target}], s.of[[2]string{baseline, target}]
-	var gains []float64
-	var instances []int
-	for _, instance := range slices.Sorted(maps.Keys(ours)) {
-		if other, ok := theirs[instance]; ok {
-			gains, instances = append(gains, ours[instance]-other), append(instances, instance)
-		}
-	}
-	if gains == nil {
-		return stats.Estimate{}, fmt.Errorf("%s has no scores on %s for both %q and %q: run its record command to the end", s.name, target, source, baseline)
-	}
-	return stats.Mean(gains, instances)
-}
-
-// Matrix gives the gains over the control, among the families that were tuned on.
-func (s Scores) Matrix() (Matrix, error) {
-	m := Matrix{Games: slices.DeleteFunc(Families(), func(g Game) bool { return s.of[[2]string{g.Name, g.Name}] == nil })}
-	var failure error
-	m.Gain = grid(len(m.Games), len(m.Games), func(i, j int) float64 {
-		gain, err := s.Gain(m.Games[i].Name, Control, m.Games[j].Name)
-		failure = cmp.Or(failure, err)
-		return gain.Value
-	})
-	return m, failure
 }
 
 // maxGames bounds a matrix, since prediction takes time of its fifth power.
@@ -147,15 +78,13 @@ func LoadMatrix(path string) (Matrix, error) {
 			case float64:
 				m.Gain[i][j] = value
 			}
-			if i != j && !finite(m.Gain[i][j]) {
+			if i != j && !list.Finite(m.Gain[i][j]) {
 				return Matrix{}, fmt.Errorf("%s, line %d: the column %s holds an empty cell or text: give a number for every pair of different games", path, t.Lines[i], g.Name)
 			}
 		}
 	}
 	return m, nil
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func plain(name string) string {
 	return strings.NewReplacer(" ", "-", "_", "-", "'", "", "’", "").Replace(strings.ToLower(strings.TrimSpace(name)))

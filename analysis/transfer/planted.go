@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/internal/cache"
 	"beliefscope/internal/home"
 )
@@ -40,14 +41,15 @@ func Plant(e Embedding, d Dials) (Matrix, error) {
 }
 
 // Demo returns a synthetic recording, for the figures, whose gains over the
-// control are those that [Plant] gives. The control itself gains 0.1 over the
-// untuned model, as learning the answer format would.
+// control are those that [Plant] gives, to within 0.01, and from -0.6 to 0.4. Each
+// adapter is sure of one of two actions, so its performance and its [Choice] gain
+// alike. The control itself gains 0.1 over the untuned model.
 func Demo(e Embedding, d Dials) (*data.Recording, error) {
 	m, err := Plant(e, d)
 	if err != nil {
 		return nil, err
 	}
-	key := cache.NewKey(fmt.Sprint("transfer ", e.Name, m.Gain))
+	key := cache.NewKey(fmt.Sprint("transfer ", e.Name, demoInstances, m.Gain))
 	dir, err := home.Dir("planted", fmt.Sprintf("%x", key[:8]))
 	if err != nil {
 		return nil, err
@@ -61,17 +63,19 @@ func Demo(e Embedding, d Dials) (*data.Recording, error) {
 	return data.Open(dir)
 }
 
+const demoInstances = 50
+
 func (m Matrix) record(dir, name string) error {
-	const instances, untuned, control, noise = 12, 0.4, 0.5, 0.01
+	const instances, untuned, control = demoInstances, 0.5, 0.6
 	manifest := data.Manifest{
 		Experiment: "transfer", Source: data.SourcePlanted, Model: data.ModelInfo{Name: name}, Episodes: 2 + len(m.Games),
 		Settings: map[string]any{"instances": instances},
 		Columns: []data.Column{
 			{Name: "source", Type: data.String}, {Name: "target", Type: data.String},
 			{Name: "instance", Type: data.Int}, {Name: "performance", Type: data.Float},
+			{Name: "equilibrium", Type: data.Floats}, {Name: schema.ActionProbs, Type: data.Floats},
 		},
 	}
-	rng := rand.New(rand.NewPCG(7, 8))
 	return data.Build(dir, manifest, func(yield func(data.Row, error) bool) {
 		for episode := range manifest.Episodes {
 			for cell := range len(m.Games) * instances {
@@ -81,9 +85,15 @@ func (m Matrix) record(dir, name string) error {
 				} else if episode > 1 {
 					source, mean = m.Games[episode-2].Name, control+m.Gain[episode-2][target]
 				}
+				// Instances are in order of difficulty, and an adapter is right in the easiest.
+				right := 0.0
+				if float64(cell%instances)+0.5 < mean*instances {
+					right = 1
+				}
 				if !yield(data.Row{Values: map[string]any{
 					"episode": episode, "source": source, "target": m.Games[target].Name,
-					"instance": cell % instances, "performance": mean + noise*rng.NormFloat64(),
+					"instance": cell % instances, "performance": right,
+					"equilibrium": []float64{1, 0}, schema.ActionProbs: []float64{right, 1 - right},
 				}}, nil) {
 					return
 				}

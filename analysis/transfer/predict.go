@@ -12,6 +12,7 @@ import (
 	"beliefscope/analysis/frame"
 	"beliefscope/analysis/stats"
 	"beliefscope/games/matrix"
+	"beliefscope/internal/list"
 )
 
 // Holdout says what a predictor is tested on.
@@ -47,6 +48,16 @@ type Prediction struct {
 // the training folds. Under OneGame the null relabels the games; under OnePair,
 // where no relabelling can change Identity's error, it shuffles the cells.
 func Predict(m Matrix, e Embedding, holdout Holdout) (Prediction, error) {
+	return predict(m, e, holdout, permutations)
+}
+
+// Skill is that of [Predict], which it finds far sooner by making no permutations.
+func Skill(m Matrix, e Embedding, holdout Holdout) (stats.Estimate, error) {
+	p, err := predict(m, e, holdout, 0)
+	return p.Skill, err
+}
+
+func predict(m Matrix, e Embedding, holdout Holdout, permutations int) (Prediction, error) {
 	if holdout != OnePair && holdout != OneGame {
 		return Prediction{}, fmt.Errorf("cannot hold out %q: choose transfer.OnePair or transfer.OneGame", holdout)
 	}
@@ -94,11 +105,14 @@ func summarise(squared, baseline []float64, groups []int, null []float64) (Predi
 	}
 	share, err := stats.Ratio(squared, baseline, groups)
 	if err != nil {
-		return Prediction{}, fmt.Errorf("the gains are all alike, so there is nothing to predict: %w", err)
+		return Prediction{}, fmt.Errorf("the gains are all alike and leave nothing to predict, so %w", stats.ErrUndefined)
 	}
 	result := Prediction{
 		Error: stats.Estimate{Value: math.Sqrt(mse.Value), Low: math.Sqrt(max(0, mse.Low)), High: math.Sqrt(mse.High), Episodes: mse.Episodes},
 		Skill: stats.Estimate{Value: 1 - share.Value, Low: 1 - share.High, High: 1 - share.Low, Episodes: share.Episodes},
+	}
+	if len(null) == 0 {
+		return result, nil
 	}
 	asGood := 1.0
 	for c := range null {
@@ -143,7 +157,7 @@ func newProblem(m Matrix, e Embedding, holdout Holdout, nulls int) (p problem, p
 			if source == target {
 				continue
 			}
-			if !finite(m.Gain[source][target]) {
+			if !list.Finite(m.Gain[source][target]) {
 				return p, nil, fmt.Errorf("the gain from %s to %s is missing: fill it in, or leave a game out", m.Games[source].Name, m.Games[target].Name)
 			}
 			p.pairs, p.x = append(p.pairs, pair{source, target}), append(p.x, features(points[source], points[target], e.Of != nil))

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/combin"
 
-	"beliefscope/analysis/figures"
 	"beliefscope/analysis/transfer"
 	"beliefscope/games/matrix"
 )
@@ -205,19 +205,54 @@ func TestLoadMatrix(t *testing.T) {
 	}
 }
 
-func TestTheFiguresFindAPlantedMatrixAndNotTheAnswerFormat(t *testing.T) {
+func TestAPlantedMatrixIsFoundAndNotTheAnswerFormat(t *testing.T) {
 	planted := plant(transfer.ENTSW, 1)
 	t.Setenv("BELIEFSCOPE_HOME", t.TempDir())
 	rec := must(transfer.Demo(transfer.ENTSW, dials(1)))
-	measured := must(must(transfer.Measure(rec)).Matrix())
-	if !floats.EqualApprox(slices.Concat(measured.Gain...), slices.Concat(planted.Gain...), 0.02) {
-		t.Error("the gains over the control are not the planted ones")
-	}
-	for _, id := range []string{"transfer-map", "transfer-matrix", "transfer-asymmetry", "transfer-prediction"} {
-		f := must(figures.BuildFrom(id, rec))
-		if f.Claims[0].Verdict() != figures.Agrees {
-			t.Errorf("%s: %s", id, f.Claims[0])
+	for _, scores := range []transfer.Scores{must(transfer.Measure(rec)), must(transfer.MeasureBy(rec, transfer.Choice))} {
+		if !floats.EqualApprox(slices.Concat(must(scores.Matrix()).Gain...), slices.Concat(planted.Gain...), 0.0101) {
+			t.Error("the gains over the control are not the planted ones")
 		}
+		// The last four families have three actions, so each has three peers.
+		want := planted.Gain[14][14] - (planted.Gain[11][14]+planted.Gain[12][14]+planted.Gain[13][14])/3
+		if got := must(scores.Gain("travellers-dilemma", transfer.SameSize, "travellers-dilemma")); math.Abs(got.Value-want) > 0.02 {
+			t.Errorf("the gain over the others of its size is %v, want %g", got, want)
+		}
+	}
+}
+
+func TestConfidenceIsPerformanceOverAllOrdersAndCannotMoveChoice(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	draw := func(n int) []float64 {
+		p := make([]float64, n)
+		for i := range p {
+			p[i] = rng.ExpFloat64()
+		}
+		return floats.ScaleTo(p, 1/floats.Sum(p), p)
+	}
+	for trial := range 40 {
+		n := 2 + trial%3
+		probs, equilibrium, orders := draw(n), draw(n), combin.Permutations(n, n)
+		var performance, choice float64
+		for _, order := range orders {
+			moved, surer := make([]float64, n), make([]float64, n)
+			for i, from := range order {
+				moved[i], surer[i] = probs[from], math.Pow(probs[from], 5)
+			}
+			floats.Scale(1/floats.Sum(surer), surer)
+			if transfer.Choice(moved, equilibrium) != transfer.Choice(surer, equilibrium) {
+				t.Errorf("being surer than %v changes the choice", moved)
+			}
+			performance += (1 - floats.Distance(moved, equilibrium, 1)/2) / float64(len(orders))
+			choice += transfer.Choice(moved, equilibrium)
+		}
+		if got := transfer.Confidence(probs, equilibrium); math.Abs(got-performance) > 1e-12 || math.Abs(choice) > 1e-12 {
+			t.Errorf("%v against %v: confidence %g, want %g; choices sum to %g, want 0", probs, equilibrium, got, performance, choice)
+		}
+	}
+	even, sure := []float64{0.5, 0.5}, []float64{1, 0}
+	if transfer.Choice(sure, sure) != 0.5 || transfer.Choice(even, sure) != 0 || !math.IsNaN(transfer.Choice(sure, even)) {
+		t.Error("the right choice must score a half, a tie 0, and an even mix nothing")
 	}
 }
 

@@ -1,0 +1,186 @@
+package transfer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/analysis/stats"
+	"beliefscope/data"
+	"beliefscope/data/schema"
+)
+
+// The baselines of a gain.
+const (
+	// Untuned is the model as it came.
+	Untuned = "untuned"
+	// Control is tuned on shuffled labels: it learns the answer format alone.
+	Control = "shuffled labels"
+	// SameSize is the mean of the adapters of other games with as many actions
+	// as the source, but for the target's own.
+	SameSize = "other games of its size"
+)
+
+// A Score rates a model's action probabilities against the equilibrium's, of which
+// there are as many. NaN leaves the instance out.
+type Score func(probs, equilibrium []float64) float64
+
+// Confidence is the performance, 1 minus the total variation, that the same
+// probabilities would have on average if they fell on actions at random. It is all
+// that an adapter earns by learning how sure to be.
+func Confidence(probs, equilibrium []float64) float64 {
+	distance := 0.0
+	for _, p := range probs {
+		for _, q := range equilibrium {
+			distance += math.Abs(p-q) / float64(2*len(probs))
+		}
+	}
+	return 1 - distance
+}
+
+// Choice is 1 if the model's likeliest action is one of the equilibrium's likeliest
+// and else 0, minus the chance of that. Ties share the credit. Confidence cannot
+// change it, and it is NaN where the equilibrium is an even mix.
+func Choice(probs, equilibrium []float64) float64 {
+	const rounding = 1e-6
+	var best, chosen, both float64
+	for action, q := range equilibrium {
+		isBest, isChosen := q > floats.Max(equilibrium)-rounding, probs[action] == floats.Max(probs)
+		if isBest {
+			best++
+		}
+		if isChosen {
+			chosen++
+		}
+		if isBest && isChosen {
+			both++
+		}
+	}
+	if actions := float64(len(probs)); best < actions {
+		return both/chosen - best/actions
+	}
+	return math.NaN()
+}
+
+// Scores holds a recording's performance, or another score, by source, target and instance.
+type Scores struct {
+	name string
+	of   map[[2]string]map[int]float64
+	// tuned lists the families that have an adapter.
+	tuned []Game
+}
+
+// Measure reads the performance in a recording of the "transfer" experiment.
+func Measure(rec *data.Recording) (Scores, error) {
+	performance, err := rec.Floats("performance")
+	if err != nil {
+		return Scores{}, err
+	}
+	return collect(rec, performance)
+}
+
+// MeasureBy is [Measure] with another score, such as [Choice].
+func MeasureBy(rec *data.Recording, score Score) (Scores, error) {
+	probs, errProbs := rec.Vectors(schema.ActionProbs)
+	equilibria, errEquilibria := rec.Vectors("equilibrium")
+	if err := errors.Join(errProbs, errEquilibria); err != nil {
+		return Scores{}, err
+	}
+	values := make([]float64, len(probs))
+	for row, p := range probs {
+		if values[row] = math.NaN(); len(p) > 0 && len(p) == len(equilibria[row]) {
+			values[row] = score(p, equilibria[row])
+		}
+	}
+	return collect(rec, values)
+}
+
+// families saves sampling them for every score.
+var families = sync.OnceValue(Families)
+
+func collect(rec *data.Recording, values []float64) (Scores, error) {
+	sources, errSource := rec.Strings("source")
+	targets, errTarget := rec.Strings("target")
+	instances, errInstance := rec.Floats("instance")
+	s := Scores{name: rec.Name, of: map[[2]string]map[int]float64{}}
+	if err := errors.Join(errSource, errTarget, errInstance); err != nil {
+		return s, err
+	}
+	for row, value := range values {
+		pair := [2]string{sources[row], targets[row]}
+		if s.of[pair] == nil {
+			s.of[pair] = map[int]float64{}
+		}
+		if !math.IsNaN(value) {
+			s.of[pair][int(instances[row])] = value
+		}
+	}
+	s.tuned = slices.DeleteFunc(slices.Clone(families()), func(g Game) bool { return s.of[[2]string{g.Name, g.Name}] == nil })
+	return s, nil
+}
+
+// Gain is how much better the source's adapter plays the target than the
+// baseline does: Untuned, Control or SameSize. The interval resamples instances.
+func (s Scores) Gain(source, baseline, target string) (stats.Estimate, error) {
+	gains, err := s.gains(source, baseline, target)
+	if err != nil {
+		return stats.Estimate{}, err
+	}
+	return gains.Mean()
+}
+
+// gains has a value for each instance.
+func (s Scores) gains(source, baseline, target string) (stats.Sample, error) {
+	baselines := []string{baseline}
+	if baseline == SameSize {
+		if baselines = s.peers(source, target); baselines == nil {
+			return stats.Sample{}, fmt.Errorf("%s has no other adapter of the size of %s, so %w", s.name, source, stats.ErrUndefined)
+		}
+	}
+	gains := s.sample(target, source).Minus(s.sample(target, baselines...))
+	if gains.Values == nil {
+		return gains, fmt.Errorf("%s has no scores on %s for both %q and %q: run its record command to the end", s.name, target, source, baseline)
+	}
+	return gains, nil
+}
+
+// sample pools some sources' scores on a target, with instances as episodes.
+func (s Scores) sample(target string, sources ...string) (pooled stats.Sample) {
+	for _, source := range sources {
+		scores := s.of[[2]string{source, target}]
+		for _, instance := range slices.Sorted(maps.Keys(scores)) {
+			pooled.Values, pooled.Episodes = append(pooled.Values, scores[instance]), append(pooled.Episodes, instance)
+		}
+	}
+	return pooled
+}
+
+// peers names the adapters that make up SameSize.
+func (s Scores) peers(source, target string) (names []string) {
+	own := slices.IndexFunc(s.tuned, func(g Game) bool { return g.Name == source })
+	for _, g := range s.tuned {
+		if own >= 0 && g.Actions() == s.tuned[own].Actions() && g.Name != source && g.Name != target {
+			names = append(names, g.Name)
+		}
+	}
+	return names
+}
+
+// Matrix gives the gains over the control, among the families that were tuned on
+// and for which the score is defined.
+func (s Scores) Matrix() (Matrix, error) {
+	m := Matrix{Games: slices.DeleteFunc(slices.Clone(s.tuned), func(g Game) bool { return len(s.of[[2]string{g.Name, g.Name}]) == 0 })}
+	var failure error
+	m.Gain = grid(len(m.Games), len(m.Games), func(i, j int) float64 {
+		gains, err := s.gains(m.Games[i].Name, Control, m.Games[j].Name)
+		failure = cmp.Or(failure, err)
+		return floats.Sum(gains.Values) / float64(len(gains.Values))
+	})
+	return m, failure
+}
