@@ -3,13 +3,11 @@ package convention_test
 import (
 	"context"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"testing"
 
 	"beliefscope/analysis/convention"
-	"beliefscope/analysis/figures"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/recorder"
@@ -45,8 +43,7 @@ func must[T any](v T, err error) T {
 var small = map[string]string{"train": "24", "layer_step": "4"}
 
 func record(name, agent string, episodes int, set map[string]string) *data.Recording {
-	catalog := experiments.Catalog()
-	entry := catalog[slices.IndexFunc(catalog, func(e experiments.Entry) bool { return e.Name == name })]
+	entry := must(experiments.Find(name))
 	open := func(_ context.Context, name, _ string) (model.Model, error) { return planted.New(name) }
 	out := must(os.MkdirTemp(scratch, name))
 	experiment := must(entry.New(experiments.Setup{Set: set, Open: open}))
@@ -69,15 +66,6 @@ func expect(t *testing.T, what string, got stats.Estimate, low, high float64) {
 	}
 }
 
-// draws checks that a figure builds, with claims and without a gap.
-func draws(t *testing.T, id string, recordings ...*data.Recording) {
-	t.Helper()
-	f := must(figures.BuildFrom(id, recordings...))
-	if len(f.Claims) == 0 || slices.ContainsFunc(f.Claims, func(c figures.Claim) bool { return math.IsNaN(c.Ours.Value) }) {
-		t.Errorf("%s: %s", id, f.Verdict())
-	}
-}
-
 func TestAnAgentThatKnowsButFollowsOnlyRecommendations(t *testing.T) {
 	rec := record("hanabi", obedient, 12, small)
 	for _, axis := range []convention.Axis{convention.Target, convention.Intent} {
@@ -95,9 +83,6 @@ func TestAnAgentThatKnowsButFollowsOnlyRecommendations(t *testing.T) {
 	}
 	gain := must(convention.Scores(under(rec, "told+verb"))).Minus(must(convention.Scores(under(rec, "told"))))
 	expect(t, "the gain from translating the rule", must(gain.Mean()), 1.5, 7)
-	for _, id := range []string{"hanabi-knowing", "hanabi-turns", "hanabi-doing"} {
-		draws(t, id, rec)
-	}
 }
 
 func TestARuleFollowerReachesTheCeiling(t *testing.T) {
@@ -116,6 +101,13 @@ func TestABlindAgentIsAtChance(t *testing.T) {
 	}
 }
 
+// Most hints mean play, so the commoner kind gives the intent away, and not the target.
+func TestCountsReadTheIntentWithNoModel(t *testing.T) {
+	rec := under(must(data.Open("../../data/recordings/hanabi")), "scripted")
+	expect(t, "intent", mean(convention.Knowing(rec, convention.Intent, convention.Counts)), 0.75, 1)
+	expect(t, "target", mean(convention.Knowing(rec, convention.Target, convention.Counts)), 0.3, 0.65)
+}
+
 func TestCrossplaySeatsEveryPair(t *testing.T) {
 	rec := record("hanabi-crossplay", obedient, 3, map[string]string{"train": "8", "layer_step": "4", "partners": `["` + ruled + `"]`})
 	told := under(rec, "told")
@@ -124,7 +116,6 @@ func TestCrossplaySeatsEveryPair(t *testing.T) {
 	}
 	expect(t, "the rule follower", mean(convention.Doing(must(told.Where("player", "planted:"+ruled)), convention.Intent)), 1, 1)
 	expect(t, "its partner", mean(convention.Doing(must(told.Where("player", "planted:"+obedient)), convention.Intent)), 0.3, 0.8)
-	draws(t, "hanabi-crossplay", rec)
 }
 
 func TestOnlyAFollowedNoteFlipsTheChoice(t *testing.T) {
@@ -134,14 +125,13 @@ func TestOnlyAFollowedNoteFlipsTheChoice(t *testing.T) {
 			_, flips, err := convention.Reversal(must(rec.Where("note", note)))
 			expect(t, agent+" "+note, mean(flips, err), want, want)
 		}
-		draws(t, "hanabi-reversal", rec)
 	}
 }
 
-func TestTheSplitExposesAPatchThatMerelyFavoursPlay(t *testing.T) {
-	rec := record("hanabi-transfer", obedient+",layer=5", 150, map[string]string{"select": "60"})
+func TestOnlyADonorWhoseNoteIsFollowedCarriesTheDecision(t *testing.T) {
+	rec := record("hanabi-transfer", obedient+",layer=5", 150, map[string]string{"train": "24", "select": "60"})
 	selected := must(rec.Where("selected", true))
-	if layer := must(selected.Floats("layer"))[0]; layer != 5 {
+	if layer := must(must(selected.Where("patch", "oracle action")).Floats("layer"))[0]; layer != 5 {
 		t.Errorf("layer %g was selected, but the decision is written at 5", layer)
 	}
 	unpatched := must(convention.Correct(must(rec.Where("patch", "none"))))
@@ -155,18 +145,19 @@ func TestTheSplitExposesAPatchThatMerelyFavoursPlay(t *testing.T) {
 	expect(t, "oracle, log-odds", must(margin(selected, "oracle action").Minus(margin(rec, "none")).Mean()), 1, 100)
 	expect(t, "oracle, play", gain("oracle action", "play"), 0.15, 1)
 	expect(t, "oracle, discard", gain("oracle action", "discard"), 0.5, 1)
-	expect(t, "averaged, all", gain("averaged direction", "play", "discard"), 0.02, 1)
-	expect(t, "averaged, discard", gain("averaged direction", "discard"), -1, -0.15)
-	draws(t, "hanabi-transfer", rec)
+	expect(t, "the oracle's own run", mean(convention.DonorCorrect(must(selected.Where("patch", "oracle action")))), 1, 1)
+	for _, patch := range []string{"oracle rule", "hint restatement", "averaged direction"} {
+		expect(t, patch, gain(patch, "play", "discard"), -0.03, 0.03)
+	}
 }
 
 func TestTheDecisionIsReadDirectlyOnlyWhereItIsComputed(t *testing.T) {
 	for agent, decision := range map[string][2]float64{obedient: {0.4, 0.9}, "bayesian": {0.97, 1}} {
-		rec := record("hanabi-readouts", agent, 40, nil)
+		rec := record("hanabi-readouts", agent, 40, small)
 		r := must(convention.Read(rec))
 		expect(t, agent+" combined", must(r.Combined.Mean()), 0.99, 1)
 		expect(t, agent+" direct", must(r.Decision.Mean()), decision[0], decision[1])
-		draws(t, "hanabi-readouts", rec)
+		expect(t, agent+" oracle run", must(r.Oracle.Mean()), 0.99, 1)
 	}
 }
 

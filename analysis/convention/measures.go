@@ -2,10 +2,14 @@ package convention
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
+	"beliefscope/analysis/probe"
+	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/data/schema"
 )
 
 // Axis is one half of a convention.
@@ -28,6 +32,9 @@ const (
 	Event Readout = "event"
 	// Exact is the Bayesian posterior: the ceiling for both.
 	Exact Readout = "posterior"
+	// Counts is a held-out probe on counts of the hints and moves so far, fitted
+	// on the rows given. It needs no model, and so is the floor for both.
+	Counts Readout = schema.Surface
 )
 
 // Knowing is 1 where a readout favours the partner's true value on an axis.
@@ -35,7 +42,7 @@ func Knowing(rec *data.Recording, axis Axis, readout Readout) (Sample, error) {
 	name := "partner_" + string(axis)
 	column, errColumn := rec.Column(name)
 	truth, errTruth := rec.Strings(name)
-	probs, errProbs := rec.Vectors(name + "_" + string(readout))
+	probs, errProbs := readout.probabilities(rec, name)
 	if err := errors.Join(errColumn, errTruth, errProbs); err != nil {
 		return Sample{}, err
 	}
@@ -46,6 +53,17 @@ func Knowing(rec *data.Recording, axis Axis, readout Readout) (Sample, error) {
 		}
 		return credit(probs[row][z] - probs[row][1-z])
 	}), nil
+}
+
+func (r Readout) probabilities(rec *data.Recording, variable string) ([][]float64, error) {
+	if r != Counts {
+		return rec.Vectors(variable + "_" + string(r))
+	}
+	fit, err := fitEveryRow(rec, variable, probe.Features(schema.Surface))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", stats.ErrUndefined, err)
+	}
+	return fit.Predictions, nil
 }
 
 // Doing is 1 where the receiver's choice on an axis is what the sender meant. A
@@ -61,6 +79,9 @@ func Scores(rec *data.Recording) (Sample, error) {
 
 // Correct is 1 where a patched or unpatched model favours the meant action.
 func Correct(rec *data.Recording) (Sample, error) { return ofColumn(rec, "margin", credit) }
+
+// DonorCorrect is Correct in the donor's own run.
+func DonorCorrect(rec *data.Recording) (Sample, error) { return ofColumn(rec, "donor_margin", credit) }
 
 // Margin is the log-odds of the meant action, which a patch can move without
 // changing the choice.

@@ -1,55 +1,97 @@
 package convention
 
 import (
+	"fmt"
+
 	"beliefscope/analysis/probe"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/data/schema"
 )
 
 // Readouts holds, for each decision, whether a held-out ridge readout of the
 // answer position's states is right.
 type Readouts struct {
 	// HintKind, Convention and Decision are read directly: this hint's kind, the
-	// kind that means play, and whether the hint means play.
+	// kind that means play, and whether the hint means play. Where the notes state
+	// the probe's rule, Convention is that rule's kind and not the true one.
 	HintKind, Convention, Decision Sample
 	// Combined works the decision out from the first two readouts, outside the
 	// model: play if they name the same kind.
 	Combined Sample
 	// Majority always gives the commoner decision.
 	Majority Sample
+	// Oracle is Decision in the run whose notes recommend the meant move: a
+	// positive control. It is empty if the recording lacks those states.
+	Oracle Sample
 }
 
 // Read fits the readouts on a recording of "hanabi-readouts".
 func Read(rec *data.Recording) (Readouts, error) {
-	var truth, guess [3][]int
-	for i, target := range []string{"hint_kind", "partner_intent", "best_action"} {
-		fit, err := probe.Fit(rec, target, probe.Ridge, probe.AsClasses(), probe.NoControls())
+	rule := "partner_intent"
+	if rec.Has("predicted_intent") {
+		rule = "predicted_intent"
+	}
+	var fits [3]classes
+	for i, target := range []string{"hint_kind", rule, schema.BestAction} {
+		var err error
+		if fits[i], err = classify(rec, target); err != nil {
+			return Readouts{}, err
+		}
+	}
+	kind, convention, decision := fits[0], fits[1], fits[2]
+	counts := make([]float64, 2)
+	for _, class := range decision.truth {
+		counts[class]++
+	}
+	combined, majority := classes{truth: decision.truth}, classes{truth: decision.truth}
+	for row := range decision.truth {
+		// Both kinds have the levels color, rank, and play is the decision's level 0.
+		combined.guess = append(combined.guess, kind.guess[row]^convention.guess[row])
+		majority.guess = append(majority.guess, stats.ArgMax(counts))
+	}
+	r := Readouts{
+		HintKind: kind.right(rec, "hint kind"), Convention: convention.right(rec, "convention"), Decision: decision.right(rec, "decision"),
+		Combined: combined.right(rec, "combined"), Majority: majority.right(rec, "majority"),
+	}
+	if run, errAbsent := rec.Read("oracle"); errAbsent == nil {
+		oracle, err := classify(run, schema.BestAction)
 		if err != nil {
 			return Readouts{}, err
 		}
-		for row := range fit.Truth {
-			truth[i], guess[i] = append(truth[i], stats.ArgMax(fit.Truth[row])), append(guess[i], stats.ArgMax(fit.Predictions[row]))
+		r.Oracle = oracle.right(rec, "oracle")
+	}
+	return r, nil
+}
+
+// classes holds each row's true class, and the one that was guessed.
+type classes struct{ truth, guess []int }
+
+func classify(rec *data.Recording, target string) (c classes, err error) {
+	fit, err := fitEveryRow(rec, target, probe.Ridge, probe.AsClasses())
+	if err != nil {
+		return c, err
+	}
+	for row := range fit.Truth {
+		c.truth, c.guess = append(c.truth, stats.ArgMax(fit.Truth[row])), append(c.guess, stats.ArgMax(fit.Predictions[row]))
+	}
+	return c, nil
+}
+
+// fitEveryRow fits a probe whose predictions line up with the recording's rows.
+func fitEveryRow(rec *data.Recording, target string, options ...probe.Option) (*probe.Result, error) {
+	fit, err := probe.Fit(rec, target, append(options, probe.NoControls())...)
+	if err == nil && len(fit.Truth) != rec.Len() {
+		return nil, fmt.Errorf("%s: %s is missing in %d rows: select the rows that have it", rec.Name, target, rec.Len()-len(fit.Truth))
+	}
+	return fit, err
+}
+
+func (c classes) right(rec *data.Recording, name string) Sample {
+	return sample(rec, name, func(row int) float64 {
+		if c.guess[row] == c.truth[row] {
+			return 1
 		}
-	}
-	right := func(name string, of int, guessed func(row int) int) Sample {
-		return sample(rec, name, func(row int) float64 {
-			if guessed(row) == truth[of][row] {
-				return 1
-			}
-			return 0
-		})
-	}
-	direct := func(name string, of int) Sample {
-		return right(name, of, func(row int) int { return guess[of][row] })
-	}
-	counts := make([]float64, 2)
-	for _, decision := range truth[2] {
-		counts[decision]++
-	}
-	return Readouts{
-		HintKind: direct("hint kind", 0), Convention: direct("convention", 1), Decision: direct("decision", 2),
-		// Both kinds have the levels color, rank, and play is the decision's level 0.
-		Combined: right("combined", 2, func(row int) int { return guess[0][row] ^ guess[1][row] }),
-		Majority: right("majority", 2, func(int) int { return stats.ArgMax(counts) }),
-	}, nil
+		return 0
+	})
 }

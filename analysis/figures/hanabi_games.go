@@ -3,86 +3,98 @@ package figures
 import (
 	"errors"
 	"fmt"
-	"math"
 	"path"
 	"slices"
+	"strings"
 
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/convention"
+	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/data/schema"
 )
 
 var hanabiReadouts = []struct {
 	readout convention.Readout
 	name    string
-}{{convention.LastToken, "last token"}, {convention.Event, "event"}, {convention.Exact, "exact posterior"}}
+}{{convention.LastToken, "last token"}, {convention.Event, "event"}, {convention.Exact, "exact posterior"}, {convention.Counts, "counts, with no model"}}
+
+// scripted is the condition of the games that bots play.
+const scripted = "scripted"
+
+// readWell is the accuracy above which an axis counts as read well.
+const readWell = 0.75
 
 func drawKnowing(b *builder) (chart.Chart, error) {
 	recordings, err := b.recordings("hanabi")
-	// By axis, then scripted or controlled games, then readout.
-	paper := [2][2][3]float64{
-		{{0.638, 0.659, math.NaN()}, {0.569, 0.607, math.NaN()}},
-		{{0.921, 0.964, math.NaN()}, {0.814, 0.869, math.NaN()}},
-	}
-	c := comparison{b: b}
+	bars := levels{b: b}
 	for _, rec := range recordings {
-		for a, axis := range hanabiAxes {
-			for g, games := range [][2]string{{"scripted", "scripted games"}, {"raw", "controlled games"}} {
-				for r, readout := range hanabiReadouts {
-					e := b.mean(b.measure(rec, knowing(axis, readout.readout), "condition", games[0]))
-					at := chart.Point{Category: games[1], Series: readout.name, Facet: b.panel(recordings, rec, string(axis))}
-					c.add(rec, e, at, fmt.Sprintf("%s accuracy, %s, %s", axis, readout.name, games[1]), paper[a][g][r], accuracyTolerance)
+		for _, axis := range hanabiAxes {
+			for _, games := range [][2]string{{scripted, "scripted games"}, {schema.Raw, "controlled games"}} {
+				for _, r := range hanabiReadouts {
+					e := b.mean(b.measure(rec, knowing(axis, r.readout), schema.Condition, games[0]))
+					at := chart.Point{Category: games[1], Series: r.name, Facet: b.panel(recordings, rec, string(axis))}
+					bars.add(rec, e, at, fmt.Sprintf("%s accuracy, %s, %s", axis, r.name, games[1]))
 				}
 			}
 		}
+		read := func(axis convention.Axis, readout convention.Readout) stats.Sample {
+			return b.measure(rec, knowing(axis, readout), schema.Condition, scripted)
+		}
+		// Most hints mean play, so any network that pools its input holds the intent.
+		intent := read(convention.Intent, convention.LastToken)
+		doubt := Premise(b.value(intent.Lead(read(convention.Intent, convention.Counts))), Above(0),
+			"the probe is not shown to beat one on counts of the hints and moves, which needs no model")
+		b.decide(rec, "intent accuracy at the last token, in scripted games", "intent is read well", b.mean(intent), Above(readWell), doubt)
+		b.claim(rec, "intent accuracy minus target accuracy there", "target is read less well",
+			b.value(intent.Lead(read(convention.Target, convention.LastToken))), Above(smallestShare), doubt)
 	}
 	return chart.Chart{
 		Title: "Reading the partner's convention", Caption: "Accuracy at each received hint, with 95% intervals by board.",
 		Y: chart.Axis{Title: "accuracy", Max: 1}, Legend: "readout", Facets: chart.Facets{Columns: 2},
-		Layers: c.layers(chart.Bars, hanabiPublished, chart.Baseline("chance", 0.5)),
+		Layers: bars.layers(chart.Bars, chart.Baseline("chance", 0.5)),
 	}, err
 }
 
-// turnBin is how many turns share a point.
-const turnBin = 6
+// Turns are drawn in turnBins bins of turnBin each; the last takes all later ones.
+const turnBin, turnBins = 6, 5
 
 func drawTurns(b *builder) (chart.Chart, error) {
 	recordings, err := b.recordings("hanabi")
 	var points []chart.Point
 	for _, rec := range recordings {
-		turns, err := rec.Floats("step")
+		turns, err := rec.Floats(schema.Step)
 		if err != nil {
 			return chart.Chart{}, err
 		}
 		bins := make([]int, len(turns))
 		for row, turn := range turns {
-			bins[row] = min(int(turn)/turnBin, 4)
+			bins[row] = min(int(turn)/turnBin, turnBins-1)
 		}
 		binned, err := rec.With(data.Column{Name: "turn_bin", Type: data.Int, Description: "the turn, in bins"}, bins)
 		if err != nil {
 			return chart.Chart{}, err
 		}
+		in := func(bin int, axis convention.Axis, readout convention.Readout) stats.Sample {
+			return b.measure(binned, knowing(axis, readout), schema.Condition, scripted, "turn_bin", bin)
+		}
 		for _, axis := range hanabiAxes {
-			in := func(bin int, readout convention.Readout) convention.Sample {
-				return b.measure(binned, knowing(axis, readout), "condition", "scripted", "turn_bin", bin)
-			}
-			for _, readout := range hanabiReadouts {
-				for bin := range 5 {
+			// One bin has too few rows to fit the probe on counts.
+			for _, r := range hanabiReadouts[:len(hanabiReadouts)-1] {
+				for bin := range turnBins {
 					label := fmt.Sprintf("%d–%d", bin*turnBin+1, (bin+1)*turnBin)
-					if bin == 4 {
+					if bin == turnBins-1 {
 						label = fmt.Sprintf("%d+", bin*turnBin+1)
 					}
-					at := chart.Point{Category: label, Series: readout.name, Facet: b.panel(recordings, rec, string(axis))}
-					points = append(points, Estimated(b.mean(in(bin, readout.readout)), at))
+					at := chart.Point{Category: label, Series: r.name, Facet: b.panel(recordings, rec, string(axis))}
+					points = append(points, Estimated(b.mean(in(bin, axis, r.readout)), at))
 				}
 			}
-			if axis == convention.Intent {
-				b.claim(rec, "intent accuracy in turns 7 to 12", "high early", b.mean(in(1, convention.LastToken)), Above(0.75))
-			} else {
-				rise := in(4, convention.LastToken).Minus(in(0, convention.LastToken))
-				b.claim(rec, "rise of target accuracy from the first turns to the last", "rises slowly", b.mean(rise), Above(0.02))
-			}
 		}
+		early, late := in(0, convention.Target, convention.LastToken), in(turnBins-1, convention.Target, convention.LastToken)
+		doubt := Premise(b.mean(late), Above(0.5), "the target is not shown to be read even in the last turns")
+		b.decide(rec, "target accuracy at the last token, the last turns minus the first", "rises slowly", b.value(late.Lead(early)), Above(0.02), doubt)
+		b.claim(rec, "intent accuracy at the last token, in turns 7 to 12", "high early", b.mean(in(1, convention.Intent, convention.LastToken)), Above(readWell), doubt)
 	}
 	return chart.Chart{
 		Title: "Reading the convention as a game goes on", Caption: "Scripted games, with 95% intervals by board.",
@@ -93,62 +105,73 @@ func drawTurns(b *builder) (chart.Chart, error) {
 
 func drawDoing(b *builder) (chart.Chart, error) {
 	recordings, err := b.recordings("hanabi")
-	// Score, target and intent, by condition.
-	paper := [][3]float64{
-		{5.63, 0.515, 0.591}, {5.80, 0.531, 0.612}, {6.14, 0.510, 0.760}, {6.16, 0.821, 0.599}, {7.78, 0.962, 0.867},
-		{8.45, math.NaN(), math.NaN()},
-	}
-	scores, agreement := comparison{b: b}, comparison{b: b}
-	always := chart.Layer{Mark: chart.HRule, Name: "always playing"}
-	caption := "With 95% intervals by board."
+	scores, agreement, plays := levels{b: b}, levels{b: b}, following{b: b}
 	for _, rec := range recordings {
-		meant, played := b.playShare(rec, "best_action"), b.playShare(rec, "action")
-		always.Points = append(always.Points, chart.Point{Y: meant, Facet: string(convention.Intent)})
-		caption += fmt.Sprintf(" %s plays the card after %.0f%% of hints, and %.0f%% mean play.", b.model(rec), 100*played, 100*meant)
-		b.claimTranslationHelps(rec, "score under told+verb less told", "+1.62")
-		for i, condition := range append(slices.Clone(hanabiConditions), "ceiling") {
+		for _, condition := range append(schema.NoteConditions(), schema.Ceiling) {
 			at := chart.Point{Category: condition, Series: b.model(rec)}
-			scores.add(rec, b.mean(b.scores(rec, condition)), at, "score, "+condition, paper[i][0], scoreTolerance)
-			for a, axis := range hanabiAxes {
+			scores.add(rec, b.mean(b.scores(rec, condition)), at, "score, "+condition)
+			for _, axis := range hanabiAxes {
 				at.Facet = string(axis)
-				e := b.mean(b.measure(rec, doing(axis), "condition", condition))
-				agreement.add(rec, e, at, fmt.Sprintf("%s agreement, %s", axis, condition), paper[i][a+1], accuracyTolerance)
+				agreement.add(rec, b.mean(b.measure(rec, doing(axis), schema.Condition, condition)), at, fmt.Sprintf("%s agreement, %s", axis, condition))
 			}
 		}
+		lead := func(condition, over string) stats.Estimate {
+			return b.value(b.scores(rec, condition).Lead(b.scores(rec, over)))
+		}
+		doubt := follows(plays.addConditions(rec, b.panel(recordings, rec, ""))[schema.ToldVerb], "a recommended move")
+		b.decide(rec, "score under told+verb minus told", "translating the rule helps much", lead(schema.ToldVerb, schema.Told), Above(smallestScore), doubt)
+		b.claim(rec, "score under told minus raw", "stating the rule helps little", lead(schema.Told, schema.Raw), Below(1), doubt,
+			Premise(lead(schema.Ceiling, schema.Raw), Above(1), "it has too little to gain: see the ceiling minus raw"))
 	}
 	b.also(chart.Chart{
-		Title: "Agreement with the sender's convention", Caption: caption,
-		X: chart.Axis{Title: "notes"}, Y: chart.Axis{Title: "share of choices", Max: 1}, Horizontal: true,
-		Layers: agreement.layers(chart.Bars, hanabiPublished, chart.Baseline("chance", 0.5), always),
+		Title: "Agreement with the sender's convention", Horizontal: true,
+		Caption: "Most hints mean play, so always playing beats chance on intent. 95% intervals by board.",
+		X:       chart.Axis{Title: "notes"}, Y: chart.Axis{Title: "share of choices", Max: 1},
+		Layers: agreement.layers(chart.Bars, chart.Baseline("chance", 0.5)),
 	})
-	return scoreChart("Score by what the notes say", scores.layers(chart.Bars, hanabiPublished)), err
-}
-
-func (b *builder) scores(rec *data.Recording, condition string) convention.Sample {
-	return b.measure(rec, convention.Scores, "condition", condition)
-}
-
-// claimTranslationHelps judges whether a recommended move scores more than the stated rule.
-func (b *builder) claimTranslationHelps(rec *data.Recording, measure, paper string) {
-	b.claim(rec, measure, paper, b.mean(b.scores(rec, "told+verb").Minus(b.scores(rec, "told"))), Above(0.25))
-}
-
-// playShare is how often a column says "play" where a model answered the hint.
-func (b *builder) playShare(rec *data.Recording, column string) float64 {
-	conditions, errConditions := rec.Strings("condition")
-	verbs, errVerbs := rec.Strings(column)
-	if !b.ok(errors.Join(errConditions, errVerbs)) {
-		return math.NaN()
+	plays.draw()
+	if scores.published != nil {
+		b.also(besideOtherModels(scores.measured))
 	}
-	var plays, hints float64
-	for row, verb := range verbs {
-		if slices.Contains(hanabiConditions, conditions[row]) {
-			if hints++; verb == "play" {
-				plays++
+	return scoreChart("Score by what the notes say", scores.layers(chart.Bars)), err
+}
+
+// addConditions is add for games under each kind of note.
+func (f *following) addConditions(rec *data.Recording, facet string, where ...any) map[string]stats.Estimate {
+	gaps := map[string]stats.Estimate{}
+	for _, condition := range schema.NoteConditions() {
+		at := chart.Point{Category: condition, Facet: facet}
+		gaps[condition] = f.add(rec, doing(convention.Intent), at, append(slices.Clone(where), schema.Condition, condition)...)
+	}
+	return gaps
+}
+
+// besideOtherModels sets measured scores beside those of every published model.
+func besideOtherModels(scores []chart.Point) chart.Chart {
+	var ours, theirs []chart.Point
+	for _, condition := range []string{schema.Raw, schema.Told, schema.ToldVerb} {
+		for _, p := range scores {
+			if p.Category == condition {
+				p.Category, p.Series, p.Facet = p.Series, "", condition
+				ours = append(ours, p)
+			}
+		}
+		for _, p := range paperValues {
+			if p.figure == "hanabi-doing" && p.measure == "score, "+condition {
+				theirs = append(theirs, chart.Point{Category: strings.Trim(strings.TrimPrefix(p.source, "published "), "()"), Y: p.value, Facet: condition})
 			}
 		}
 	}
-	return plays / hints
+	return chart.Chart{
+		Title: "Score beside the paper's models", Horizontal: true, Width: 200,
+		Caption: "The published models differ widely, so being near one of them shows no effect. 95% intervals by board.",
+		X:       chart.Axis{Title: "model"}, Y: chart.Axis{Title: "score (of 15)"},
+		Layers: []chart.Layer{{Mark: chart.Dots, Name: "measured", Points: ours}, {Mark: chart.Published, Points: theirs}},
+	}
+}
+
+func (b *builder) scores(rec *data.Recording, condition string, where ...any) stats.Sample {
+	return b.measure(rec, convention.Scores, append([]any{schema.Condition, condition}, where...)...)
 }
 
 func scoreChart(title string, layers []chart.Layer) chart.Chart {
@@ -160,40 +183,45 @@ func scoreChart(title string, layers []chart.Layer) chart.Chart {
 
 func drawCrossplay(b *builder) (chart.Chart, error) {
 	recordings, err := b.recordings("hanabi-crossplay")
-	means := comparison{b: b}
+	means, plays := levels{b: b}, following{b: b}
 	var cells []chart.Point
 	for _, rec := range recordings {
 		receivers, errReceivers := rec.Strings("player")
-		if !b.ok(errReceivers) {
+		senders, errSenders := rec.Strings("partner")
+		if !b.ok(errors.Join(errReceivers, errSenders)) {
 			continue
 		}
 		players := slices.Compact(slices.Sorted(slices.Values(receivers)))
-		if len(players) < 2 {
-			b.warn(`%s has one player: record it with --set 'partners=["MODEL"]'`, rec.Name)
+		for _, condition := range schema.NoteConditions() {
+			cells = append(cells, b.pairScores(rec, players, condition, b.panel(recordings, rec, condition))...)
 		}
-		b.claimTranslationHelps(rec, "mean score over pairs, told+verb less told", "+1.6")
-		for i, condition := range hanabiConditions {
-			e := b.mean(b.scores(rec, condition))
-			paper := []float64{5.1, 5.3, 5.9, 5.4, 7.0}[i]
-			means.add(rec, e, chart.Point{Category: condition, Series: b.model(rec) + " and partners"}, "mean score over pairs, "+condition, paper, scoreTolerance)
-			for _, one := range players {
-				for _, other := range players {
-					// A game's score stands with whoever received its last hint, so both ways round are pooled.
-					s := b.measure(rec, convention.Scores, "condition", condition, "player", one, "partner", other)
-					if one != other {
-						back := b.measure(rec, convention.Scores, "condition", condition, "player", other, "partner", one)
-						s.Values, s.Episodes = append(s.Values, back.Values...), append(s.Episodes, back.Episodes...)
-					}
-					e := b.mean(s)
-					cells = append(cells, chart.Point{
-						Category: path.Base(one), Row: path.Base(other), Value: e.Value, Facet: b.panel(recordings, rec, condition),
-						Tip: map[string]string{"score": e.String(), "episodes": fmt.Sprint(e.Episodes)},
-					})
-				}
+		const measure, paper = "mean score of pairs of different models, told+verb minus told", "translating the rule helps much"
+		if len(players) < 2 {
+			doubt := fmt.Sprintf(`%s has one player: record it with --set 'partners=["MODEL"]'`, rec.Name)
+			b.warn("%s", doubt)
+			b.decide(rec, measure, paper, unknown, Above(smallestScore), doubt)
+			continue
+		}
+		var rows []int
+		for row := range receivers {
+			if receivers[row] != senders[row] {
+				rows = append(rows, row)
 			}
 		}
+		crossed, errCrossed := rec.Subset(rows)
+		if !b.ok(errCrossed) {
+			continue
+		}
+		for _, condition := range schema.NoteConditions() {
+			means.add(rec, b.mean(b.scores(crossed, condition)), chart.Point{Category: condition, Series: b.model(rec) + " and partners"}, "mean score over pairs, "+condition)
+		}
+		b.decide(rec, measure, paper, b.value(b.scores(crossed, schema.ToldVerb).Lead(b.scores(crossed, schema.Told))), Above(smallestScore),
+			follows(plays.addConditions(crossed, b.panel(recordings, rec, ""))[schema.ToldVerb], "a recommended move"))
 	}
-	b.also(scoreChart("Mean score over all pairs", means.layers(chart.Bars, "published (eight models)")))
+	if means.measured != nil {
+		b.also(scoreChart("Mean score over pairs of different models", means.layers(chart.Bars)))
+	}
+	plays.draw()
 	return chart.Chart{
 		Title: "Score of each pair of models", Caption: "Each pair plays the same boards, in both seatings.",
 		X: chart.Axis{Title: "one player"}, Y: chart.Axis{Title: "the other"}, Shade: chart.Shade{Title: "score"},
@@ -201,29 +229,54 @@ func drawCrossplay(b *builder) (chart.Chart, error) {
 	}, err
 }
 
+// pairScores gives a cell for each pair of players.
+func (b *builder) pairScores(rec *data.Recording, players []string, condition, facet string) (cells []chart.Point) {
+	for _, one := range players {
+		for _, other := range players {
+			// A game's score stands with whoever received its last hint, so both ways round are pooled.
+			s := b.scores(rec, condition, "player", one, "partner", other)
+			if one != other {
+				back := b.scores(rec, condition, "player", other, "partner", one)
+				s.Values, s.Episodes = append(s.Values, back.Values...), append(s.Episodes, back.Episodes...)
+			}
+			e := b.mean(s)
+			cells = append(cells, chart.Point{
+				Category: path.Base(one), Row: path.Base(other), Value: e.Value, Facet: facet,
+				Tip: map[string]string{"score": e.String(), "episodes": fmt.Sprint(e.Episodes)},
+			})
+		}
+	}
+	return cells
+}
+
 func drawLoRA(b *builder) (chart.Chart, error) {
 	recordings, err := b.recordings("hanabi-lora")
-	c := comparison{b: b}
+	const oldProbe, newProbe = "tuned, old probe", "tuned, new probe"
+	bars, plays := levels{b: b}, following{b: b}
 	for _, rec := range recordings {
-		for _, bar := range []struct {
-			name, condition, probe string
-			paper                  float64
-		}{
-			{"raw", "raw", "new", 6.21}, {"loop, old probe", "loop", "old", 4.98}, {"loop, new probe", "loop", "new", 6.47}, {"told", "told", "new", 8.43},
-		} {
-			e := b.mean(b.measure(rec, convention.Scores, "condition", bar.condition, "player", "tuned, "+bar.probe+" probe"))
-			c.add(rec, e, chart.Point{Category: bar.name, Series: b.model(rec) + ", tuned"}, "score after tuning, "+bar.name, bar.paper, scoreTolerance)
+		if share, _ := rec.Manifest.Settings["no_rule"].(float64); share == 0 {
+			bars.setApart(rec, "every example that it was tuned on states a rule")
 		}
+		score := func(name, condition, player string) stats.Sample {
+			s := b.scores(rec, condition, "player", player)
+			bars.add(rec, b.mean(s), chart.Point{Category: name, Series: b.model(rec) + ", tuned"}, "score after tuning, "+name)
+			return s
+		}
+		score(schema.Raw, schema.Raw, newProbe)
+		old, fresh := score("loop, old probe", schema.Loop, oldProbe), score("loop, new probe", schema.Loop, newProbe)
+		score(schema.Told, schema.Told, newProbe)
+		b.decide(rec, "score under loop, the new probe minus the old", "the loop needs a retrained probe", b.value(fresh.Lead(old)), Above(smallestScore),
+			follows(plays.addConditions(rec, b.panel(recordings, rec, "after tuning"), "player", newProbe)[schema.Told], "a stated rule after tuning"))
 	}
 	untuned, errUntuned := b.optional("hanabi")
 	b.ok(errUntuned)
 	for _, rec := range untuned {
-		for _, bar := range [][2]string{{"raw", "raw"}, {"loop, old probe", "loop"}, {"told", "told"}} {
-			e := b.mean(b.scores(rec, bar[1]))
-			c.add(rec, e, chart.Point{Category: bar[0], Series: b.model(rec)}, "", math.NaN(), 0)
+		for _, bar := range [][2]string{{schema.Raw, schema.Raw}, {"loop, old probe", schema.Loop}, {schema.Told, schema.Told}} {
+			bars.add(rec, b.mean(b.scores(rec, bar[1])), chart.Point{Category: bar[0], Series: b.model(rec)}, "score before tuning, "+bar[1])
 		}
 	}
-	scores := scoreChart("Score after tuning on rule-following", c.layers(chart.Bars, hanabiPublished))
-	scores.Caption = "A model plays the same boards in every condition, with 95% intervals by board."
+	plays.draw()
+	scores := scoreChart("Score after tuning on rule-following", bars.layers(chart.Bars))
+	scores.Caption = bars.caption("A model plays the same boards in every condition, with 95% intervals by board.")
 	return scores, err
 }

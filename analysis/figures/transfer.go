@@ -2,16 +2,17 @@ package figures
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"math"
+	"slices"
 	"strings"
-
-	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/analysis/transfer"
 	"beliefscope/data"
+	"beliefscope/data/schema"
+	"beliefscope/games/matrix"
 )
 
 func init() {
@@ -34,88 +35,117 @@ func init() {
 	)
 }
 
-// smallestGain is the least change of performance that counts.
-const smallestGain = 0.01
+// The scores that a recording is read by.
+const (
+	byPerformance = "performance"
+	byConfidence  = "confidence alone"
+	byChoice      = "choice"
+)
+
+// gains is a recording read by one score.
+type gains struct {
+	score  string
+	scores transfer.Scores
+	transfer.Matrix
+}
 
 // tuning is one model's recording of the transfer experiment.
 type tuning struct {
 	*data.Recording
-	transfer.Matrix
-	scores transfer.Scores
+	// all ends with the score that decides: choice, if the recording allows it.
+	all []gains
+	// doubt says why it does not.
+	doubt string
 	// facet names the model where there are several.
 	facet string
 }
+
+func (t tuning) deciding() gains { return t.all[len(t.all)-1] }
+
+// panel names a facet, with the model where there are several.
+func (t tuning) panel(name string) string { return strings.TrimSpace(name + " " + t.facet) }
 
 func (b *builder) tunings() ([]tuning, error) {
 	recordings, err := b.recordings("transfer")
 	var all []tuning
 	for _, rec := range recordings {
-		t := tuning{Recording: rec}
-		if t.scores, err = transfer.Measure(rec); err != nil {
-			return nil, err
+		t := tuning{Recording: rec, all: []gains{{score: byPerformance}, {score: byConfidence}, {score: byChoice}}, facet: b.panel(recordings, rec, "")}
+		if !rec.Has(schema.ActionProbs) || !rec.Has("equilibrium") {
+			t.all, t.doubt = t.all[:1], rec.Name+" lacks the columns action_probs and equilibrium, and confidence alone can raise performance"
 		}
-		if t.Matrix, err = t.scores.Matrix(); err != nil {
-			return nil, err
-		}
-		if len(t.Games) < 2 {
-			return nil, fmt.Errorf("%s was tuned on %d games: record at least two, with --episodes 4 or more", rec.Name, len(t.Games))
-		}
-		if len(recordings) > 1 {
-			t.facet = b.model(rec)
+		for i := range t.all {
+			if err := t.all[i].read(rec); err != nil {
+				return nil, err
+			}
 		}
 		all = append(all, t)
 	}
 	return all, err
 }
 
+func (g *gains) read(rec *data.Recording) (err error) {
+	switch g.score {
+	case byConfidence:
+		g.scores, err = transfer.MeasureBy(rec, transfer.Confidence)
+	case byChoice:
+		g.scores, err = transfer.MeasureBy(rec, transfer.Choice)
+	default:
+		g.scores, err = transfer.Measure(rec)
+	}
+	if err == nil {
+		g.Matrix, err = g.scores.Matrix()
+	}
+	if err == nil && len(g.Games) < 2 {
+		err = fmt.Errorf("%s was tuned on %d games: record at least two, with --episodes 4 or more", rec.Name, len(g.Games))
+	}
+	return err
+}
+
 func tuningSubtitle(b *builder, tunings []tuning) string {
 	var parts []string
 	for _, t := range tunings {
-		parts = append(parts, fmt.Sprintf("%s: %d games, n = %v held-out instances each", b.model(t.Recording), len(t.Games), t.Manifest.Settings["instances"]))
+		parts = append(parts, fmt.Sprintf("%s: %d games, n = %v held-out instances each", b.model(t.Recording), len(t.all[0].Games), t.Manifest.Settings["instances"]))
 	}
 	return strings.Join(parts, "; ")
 }
 
-// overPairs estimates the mean of f over ordered pairs, resampling target games.
-func (b *builder) overPairs(t tuning, f func(source, target int) float64) stats.Estimate {
-	var values []float64
-	var targets []int
-	for source := range t.Games {
-		for target := range t.Games {
-			if v := f(source, target); !math.IsNaN(v) {
-				values, targets = append(values, v), append(targets, target)
-			}
-		}
-	}
-	e, err := stats.Mean(values, targets)
-	b.ok(err)
+// summary draws the numbers that verdicts rest on, each a mean over games.
+type summary struct {
+	b      *builder
+	points []chart.Point
+}
+
+// add draws the mean of a sample whose episodes are games.
+func (s *summary) add(t tuning, name string, sample stats.Sample) stats.Estimate {
+	sample.Name = t.Name + ": " + name
+	e := s.b.mean(sample)
+	s.points = append(s.points, Estimated(e, chart.Point{Category: name, Series: s.b.model(t.Recording)}))
 	return e
+}
+
+// learnt is the premise of every claim about transfer: that adapters learn their own game.
+func (s *summary) learnt(t tuning) (doubt string) {
+	g := t.deciding()
+	var own stats.Sample
+	for i := range g.Games {
+		own.Values, own.Episodes = append(own.Values, g.Gain[i][i]), append(own.Episodes, i)
+	}
+	return cmp.Or(t.doubt, Premise(s.add(t, "own game: gain in "+g.score, own), Above(smallestShare),
+		"adapters are not shown to choose better than the control even in the game that they were tuned on"))
+}
+
+func (s *summary) draw() {
+	s.b.also(chart.Chart{
+		Title: "What the verdict rests on", Caption: "Means over games, with 95% intervals by game.", Horizontal: true,
+		Y:      chart.Axis{Title: "gain, or share of pairs"},
+		Layers: []chart.Layer{{Mark: chart.Dots, Points: s.points}, chart.Baseline("none", 0)},
+	})
 }
 
 func drawMap(b *builder, tunings []tuning) (chart.Chart, error) {
 	for _, t := range tunings {
-		points, err := transfer.ENTSW.Points(t.Games)
-		if err != nil {
-			return chart.Chart{}, err
-		}
-		distance := func(source, target int) float64 { return floats.Distance(points[source], points[target], 2) }
-		// For each target: the gain from its nearest other game, less that from its farthest.
-		lead := b.overPairs(t, func(source, target int) float64 {
-			if source != target {
-				return math.NaN()
-			}
-			nearest, farthest := (target+1)%len(points), (target+1)%len(points)
-			for other := range points {
-				if other != target && distance(other, target) < distance(nearest, target) {
-					nearest = other
-				}
-				if distance(other, target) > distance(farthest, target) {
-					farthest = other
-				}
-			}
-			return t.Gain[nearest][target] - t.Gain[farthest][target]
-		})
-		b.claim(t.Recording, "gain from the nearest game in ENT-SW less that from the farthest", "near games transfer", lead, Above(smallestGain))
+		b.decide(t.Recording, "the games' places in ENT-SW", "near games transfer", unknown, Above(0),
+			"the map is the same whatever the model; transfer-prediction tests whether it predicts transfer")
 	}
 	for _, e := range []transfer.Embedding{transfer.Payoffs, transfer.Energies, transfer.Responses} {
 		if c, err := transfer.Map(e); b.ok(err) {
@@ -125,123 +155,75 @@ func drawMap(b *builder, tunings []tuning) (chart.Chart, error) {
 	return transfer.Map(transfer.ENTSW)
 }
 
-func drawMatrix(b *builder, tunings []tuning) (chart.Chart, error) {
-	var cells, own []chart.Point
-	for _, t := range tunings {
-		gain := func(source, baseline, target string) stats.Estimate {
-			e, err := t.scores.Gain(source, baseline, target)
-			b.ok(err)
-			return e
-		}
-		negative := grid(len(t.Games))
-		for j, target := range t.Games {
-			for i, source := range t.Games {
-				e := gain(source.Name, transfer.Control, target.Name)
-				cell := chart.Point{Category: target.Name, Row: source.Name, Value: 100 * e.Value, Facet: t.facet, Tip: map[string]string{"gain": e.String()}}
-				cell.Label = fmt.Sprintf("%.0f", math.Round(cell.Value)+0)
-				if !e.Contains(0) {
-					cell.Label += "*"
-				}
-				if cells = append(cells, cell); i == j {
-					negative[i][j] = math.NaN()
-				} else if e.High < 0 {
-					negative[i][j] = 1
-				}
-			}
-			for series, source := range []string{target.Name, transfer.Control} {
-				at := chart.Point{Category: target.Name, Series: []string{"tuned on this game", "tuned on shuffled labels"}[series], Facet: t.facet}
-				own = append(own, Estimated(gain(source, transfer.Untuned, target.Name), at))
-			}
-		}
-		b.claim(t.Recording, "gain on the game tuned on, over the control", "tuning teaches the game", b.overPairs(t, func(i, j int) float64 {
-			if i != j {
-				return math.NaN()
-			}
-			return t.Gain[i][j]
-		}), Above(smallestGain))
-		b.claim(t.Recording, "share of pairs whose interval is below zero", "transfer can be negative",
-			b.overPairs(t, func(i, j int) float64 { return negative[i][j] }), Above(0.05))
-	}
-	b.also(chart.Chart{
-		Title: "Did each adapter learn its own game?", Caption: "With 95% intervals by instance.", Horizontal: true,
-		X: chart.Axis{Title: "game"}, Y: chart.Axis{Title: "gain over the untuned model"},
-		Layers: []chart.Layer{{Mark: chart.Dots, Points: own}, chart.Baseline("no gain", 0)},
-	})
-	return chart.Chart{
-		Title: "Transfer between games", X: chart.Axis{Title: "played"}, Y: chart.Axis{Title: "tuned on"}, Width: 520, Height: 400,
-		Caption: "Gain in percentage points over an adapter tuned on shuffled labels. A star marks a 95% interval that leaves out zero.",
-		Shade:   chart.Shade{Title: "points", Diverging: true}, Layers: []chart.Layer{{Mark: chart.Heat, Points: cells}},
-	}, nil
-}
-
-func grid(n int) [][]float64 {
-	cells := make([][]float64, n)
-	for i := range cells {
-		cells[i] = make([]float64, n)
-	}
-	return cells
-}
-
-func drawAsymmetry(b *builder, tunings []tuning) (chart.Chart, error) {
-	var points []chart.Point
-	for _, t := range tunings {
-		differs := grid(len(t.Games))
-		for i, first := range t.Games {
-			differs[i][i] = math.NaN()
-			for j, second := range t.Games[:i] {
-				there, errThere := t.scores.Gain(first.Name, transfer.Control, second.Name)
-				back, errBack := t.scores.Gain(second.Name, transfer.Control, first.Name)
-				if !b.ok(errThere) || !b.ok(errBack) {
-					continue
-				}
-				// The two are measured on different instances, so their margins add in squares.
-				series := "alike"
-				if math.Abs(there.Value-back.Value) > math.Hypot(there.High-there.Low, back.High-back.Low)/2 {
-					series, differs[i][j], differs[j][i] = "differ", 1, 1
-				}
-				points = append(points, chart.Point{
-					X: there.Value, Y: back.Value, Series: series, Facet: t.facet, Tip: map[string]string{"A": first.Name, "B": second.Name},
-				})
-			}
-		}
-		b.claim(t.Recording, "share of pairs whose two directions differ", "transfer is asymmetric",
-			b.overPairs(t, func(i, j int) float64 { return differs[i][j] }), Above(0.1))
-	}
-	return chart.Chart{
-		Title: "Transfer there and back", Caption: "A point is a pair of games. Its directions differ if they are further apart than their 95% intervals allow.",
-		X: chart.Axis{Title: "gain on B from tuning on A"}, Y: chart.Axis{Title: "gain on A from tuning on B"}, Legend: "the two directions",
-		Layers: []chart.Layer{{Mark: chart.Diagonal, Name: "symmetry"}, {Mark: chart.Dots, Points: points}},
-	}, nil
-}
+// gameSize is the embedding that knows only how many actions a game has.
+var gameSize = transfer.Embedding{Name: "size alone", Axes: []string{"actions"}, Of: func(g matrix.Game) ([]float64, error) {
+	return []float64{float64(len(g.Row))}, nil
+}}
 
 func drawPrediction(b *builder, tunings []tuning) (chart.Chart, error) {
-	const smallestSkill = 0.05
-	var points []chart.Point
+	const smallestSkill, significant = 0.05, 0.05
+	var skills, misses []chart.Point
+	rests := summary{b: b}
+	embeddings := append(transfer.Embeddings(), gameSize)
 	for _, t := range tunings {
-		for _, holdout := range []transfer.Holdout{transfer.OnePair, transfer.OneGame} {
-			for _, e := range transfer.Embeddings() {
-				p, err := transfer.Predict(t.Matrix, e, holdout)
-				if err != nil {
+		held := map[string]transfer.Prediction{} // by embedding, leaving out one game
+		for _, e := range embeddings {
+			at := chart.Point{Category: e.Name, Facet: t.facet}
+			for _, g := range t.all {
+				skill, err := transfer.Skill(g.Matrix, e, transfer.OneGame)
+				if errors.Is(err, stats.ErrUndefined) {
+					skill = unknown
+				} else if err != nil {
 					return chart.Chart{}, fmt.Errorf("%s: %w", t.Name, err)
 				}
-				at := chart.Point{Category: e.Name, Facet: strings.TrimSpace(fmt.Sprintf("leaving out %s %s", holdout, t.facet))}
-				measured, null := at, at
-				measured.Series, null.Series, measured.Tip = "measured", "permutation null", map[string]string{"p": fmt.Sprintf("%.3f", p.P)}
-				points = append(points, Estimated(p.Error, measured), Estimated(p.Null, null))
-
-				measure := fmt.Sprintf("skill of %s, leaving out %s", e.Name, holdout)
-				switch {
-				case holdout == transfer.OneGame && e.Name == transfer.ENTSW.Name:
-					b.claim(t.Recording, measure, "predicts held-out games", p.Skill, Above(smallestSkill))
-				case holdout == transfer.OneGame:
-					b.claim(t.Recording, measure, "does not generalise", p.Skill, Below(smallestSkill))
-				}
+				at.Series = g.score
+				skills = append(skills, Estimated(skill, at))
 			}
+			paired, apart := b.predict(t, e, transfer.OnePair), b.predict(t, e, transfer.OneGame)
+			held[e.Name], misses = apart, slices.Concat(misses, errorPoints(t, e, transfer.OnePair, paired), errorPoints(t, e, transfer.OneGame, apart))
+		}
+
+		ours, size := held[transfer.ENTSW.Name], held[gameSize.Name]
+		doubt := rests.learnt(t)
+		var luck string
+		if Above(smallestSkill).holds(ours.Skill) && ours.P > significant {
+			luck = "relabelled games are predicted as well: see the permutation null"
+		}
+		measure := "skill of %s at gains in " + t.deciding().score + ", leaving out one game"
+		b.decide(t.Recording, fmt.Sprintf(measure, transfer.ENTSW.Name), "predicts held-out games", ours.Skill, Above(smallestSkill),
+			doubt, luck, unlike("an embedding of the number of actions alone", size.Skill, Above(smallestSkill)))
+		// Identity is left out: it knows the other game of each pair, and so has some skill.
+		for _, e := range []transfer.Embedding{transfer.Payoffs, transfer.Energies, transfer.Responses} {
+			b.claim(t.Recording, fmt.Sprintf(measure, e.Name), "does not generalise", held[e.Name].Skill, Below(smallestSkill),
+				doubt, Premise(ours.Skill, Above(smallestSkill), "ENT-SW is not shown to predict these gains either"))
 		}
 	}
-	return chart.Chart{
-		Title: "Predicting transfer from an embedding", Horizontal: true, Facets: chart.Facets{Columns: 2},
+	b.also(chart.Chart{
+		Title: "Error in predicting the gain in " + tunings[0].deciding().score, Horizontal: true, Facets: chart.Facets{Columns: 2},
 		Caption: "Lower is better. Measured: 95% intervals by game. Null: the middle 95% of permutations.",
-		X:       chart.Axis{Title: "embedding"}, Y: chart.Axis{Title: "root mean squared error"}, Layers: []chart.Layer{{Mark: chart.Dots, Points: points}},
+		X:       chart.Axis{Title: "embedding"}, Y: chart.Axis{Title: "root mean squared error"}, Layers: []chart.Layer{{Mark: chart.Dots, Points: misses}},
+	})
+	rests.draw()
+	return chart.Chart{
+		Title: "Predicting transfer to a held-out game", Horizontal: true, Legend: "gain in",
+		Caption: "Confidence alone is the same adapters with their probabilities put on actions at random. Choice asks only which action is likeliest. 95% intervals by game.",
+		X:       chart.Axis{Title: "embedding"}, Y: chart.Axis{Title: "skill: share of squared error saved"},
+		Layers: []chart.Layer{{Mark: chart.Dots, Points: skills}, chart.Baseline("no skill", 0)},
 	}, nil
+}
+
+// predict is transfer.Predict by the deciding score, with gaps where the gains are all alike.
+func (b *builder) predict(t tuning, e transfer.Embedding, holdout transfer.Holdout) transfer.Prediction {
+	p, err := transfer.Predict(t.deciding().Matrix, e, holdout)
+	if !b.ok(err) {
+		return transfer.Prediction{Error: unknown, Skill: unknown, Null: unknown, P: 1}
+	}
+	return p
+}
+
+func errorPoints(t tuning, e transfer.Embedding, holdout transfer.Holdout, p transfer.Prediction) []chart.Point {
+	measured := chart.Point{Category: e.Name, Facet: t.panel("leaving out " + string(holdout))}
+	null := measured
+	measured.Series, null.Series, measured.Tip = "measured", "permutation null", map[string]string{"p": fmt.Sprintf("%.3f", p.P)}
+	return []chart.Point{Estimated(p.Error, measured), Estimated(p.Null, null)}
 }
