@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -122,6 +124,28 @@ func TestAGameIsRecordedWholeButForWhatItCannotDo(t *testing.T) {
 	hops, err := data.Open(filepath.Join(out, "kuhn-hops"))
 	if err != nil || !strings.Contains(hops.Manifest.Command, "--set rounds=1 --out") {
 		t.Errorf("got %v and %v", hops, err)
+	}
+}
+
+func TestAServerIsScreenedAndRecordsThePartsThatNeedNoStates(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"choices": [{"message": {"content": "play"}}]}`)
+	}))
+	defer server.Close()
+	flags := []string{"--backend", "openai", "--base-url", server.URL, "--model", "toy", "--samples", "1", "--episodes", "2"}
+	for paper, want := range map[string][2]string{
+		"matrix-all":        {"matrix-hops", "Skipped matrix-steering: "},
+		"knowing-and-doing": {"hanabi-reversal", "Skipped hanabi-transfer, hanabi-readouts, hanabi-lora: "},
+	} {
+		out := t.TempDir()
+		status, stdout, stderr := call(t, append([]string{"record", paper, "--out", out}, flags...)...)
+		if status != 0 || !strings.Contains(stdout, filepath.Join(out, want[0])) || !strings.Contains(stderr, want[1]) {
+			t.Errorf("%s: status %d, %q and %q", paper, status, stdout, stderr)
+		}
+	}
+	status, stdout, stderr := call(t, append([]string{"screen", "--json"}, flags...)...)
+	if status != 0 || strings.Contains(stdout, "true") || !strings.Contains(stderr, "neither option in 20 of 32") {
+		t.Errorf("screen: status %d, %q and %q", status, stdout, stderr)
 	}
 }
 

@@ -172,6 +172,24 @@ func TestAPartialRunOfTheFirstReleaseResumes(t *testing.T) {
 	}
 }
 
+func TestEverySizeHasALimit(t *testing.T) {
+	tried := map[string]bool{}
+	for _, entry := range experiments.Catalog() {
+		for name, value := range must(entry.New(experiments.Setup{})).Settings {
+			if n, ok := value.(float64); reflect.ValueOf(value).CanInt() || ok && n == math.Trunc(n) && name != "concealment" {
+				tried[name] = true
+				_, err := entry.New(experiments.Setup{Set: map[string]string{name: "1000000000"}})
+				if !errors.Is(err, experiments.ErrSetting) || !strings.Contains(err.Error(), name+" is 1000000000, and the limit on") {
+					t.Errorf("%s with %s=1000000000: %v", entry.Name, name, err)
+				}
+			}
+		}
+	}
+	if !tried["train"] || !tried["examples"] {
+		t.Errorf("only %v were tried", tried)
+	}
+}
+
 // remote is a model behind a server: it gives no states, and may leave options out.
 type remote struct {
 	asked  int
