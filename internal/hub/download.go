@@ -20,11 +20,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/renameio/v2"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"beliefscope/internal/lock"
-	"beliefscope/internal/output"
 )
 
 // download fetches the wanted files of a revision into the cache.
@@ -76,7 +76,8 @@ func writeRef(path, commit string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return output.WriteFile(path, []byte(commit), 0o666)
+	// Not output.WriteFile, whose clearing of old scratch folders relies on locks.
+	return renameio.WriteFile(path, []byte(commit), 0o666)
 }
 
 func (r *repository) list(ctx context.Context, revision string) (commit string, files []string, err error) {
