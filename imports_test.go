@@ -35,7 +35,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"analysis":  {"data", "games"},
 		"recorder":  {"data", "games", "analysis/probe"},
 		"kernelext": {"analysis", "data"},
-		"internal":  {"data"},
+		"internal":  {},
 		"app":       {"analysis", "data", "games", "kernelext", "recorder"},
 	}
 	for pkg, imports := range packages(t, "Imports") {
@@ -57,6 +57,7 @@ func TestImportsRunOneWay(t *testing.T) {
 func TestWhatCellsImportIsLight(t *testing.T) {
 	heavy := []string{
 		"beliefscope/recorder", "beliefscope/app", "github.com/parquet-go", "github.com/spf13/cobra", "github.com/go-zeromq",
+		"github.com/sashabaranov/go-openai",
 	}
 	for pkg, deps := range packages(t, "Deps") {
 		if !within(pkg, "games", "data", "analysis", "kernelext/show") {

@@ -22,7 +22,8 @@ type Belief struct {
 	name  string
 	probs [][]float64 // nil for a row without one
 	of    *Variable
-	// doubts are the warnings of the probe that read it.
+	// probed says that a probe read it, and doubts are that probe's warnings.
+	probed bool
 	doubts []string
 }
 
@@ -83,7 +84,27 @@ func guess(scores []float64) []float64 {
 // Accuracy is the share of rows in which the likeliest value is the true one.
 func (b Belief) Accuracy() (stats.Estimate, error) { return b.mean(b.rows(), b.hit) }
 
-// Lead is this belief's accuracy less the other's, on the rows that have both.
+// Hits is the sample that Accuracy averages, for a contrast between recordings.
+func (b Belief) Hits() stats.Sample {
+	rows := b.rows()
+	return stats.Sample{Name: "the accuracy of the " + b.name + " belief", Values: each(rows, b.hit), Episodes: b.episodes(rows)}
+}
+
+// Credits is Hits with less noise: a guess is credited with its exact posterior
+// probability, which has the mean of being right. Without a posterior it is Hits.
+func (b Belief) Credits() stats.Sample {
+	hits := b.Hits()
+	if exact, err := b.of.Exact(); err == nil {
+		for i, row := range b.rows() {
+			if exact.probs[row] != nil {
+				hits.Values[i] = floats.Dot(guess(b.probs[row]), exact.probs[row])
+			}
+		}
+	}
+	return hits
+}
+
+// Lead is this belief's accuracy minus the other's, on the rows that have both.
 func (b Belief) Lead(other Belief) (stats.Estimate, error) {
 	if other.of == nil || b.of == nil || !slices.Equal(b.of.truth, other.of.truth) {
 		return stats.Estimate{}, fmt.Errorf("the %s and %s beliefs are about different variables or rows: take both from one Variable", b.name, other.name)
@@ -102,7 +123,7 @@ func (b Belief) Scaled() (stats.Estimate, error) {
 	return stats.Ratio(gained, possible, episodes)
 }
 
-// ScaledLead is this belief's scaled accuracy less the other's, paired by
+// ScaledLead is this belief's scaled accuracy minus the other's, paired by
 // episode. The two may be about different variables of one recording.
 func (b Belief) ScaledLead(other Belief) (stats.Estimate, error) {
 	ours, gained, possible, err := b.gains()

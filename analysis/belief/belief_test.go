@@ -128,3 +128,19 @@ func TestBadDataIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestRoundingBelowZeroIsZero(t *testing.T) {
+	v := must(belief.About(imported(t, row{"episode": 0, "coin": "a", "coin_posterior": []float64{1, -1.8e-15}}, row{"episode": 1, "coin": "b"}), ""))
+	if p := must(v.Exact()).Probs()[0]; p[1] != 0 {
+		t.Errorf("the posterior is %v", p)
+	}
+}
+
+func TestOnesOwnCardIsNoAnswer(t *testing.T) {
+	at := func(episode int, card string) row {
+		return row{"episode": episode, "card": card, "card_prior": []float64{1, 1, 0}, "card_verbal": []float64{0.2, 0.1, 0.7}}
+	}
+	verbal := must(must(belief.About(imported(t, at(0, "a"), at(1, "b"), row{"episode": 2, "card": "c"}), "")).Verbal())
+	within(t, "as it is", must(verbal.Accuracy()), 0, 0)
+	within(t, "among the possible cards", must(must(verbal.Possible()).Accuracy()), 0.5, 0)
+}

@@ -8,6 +8,7 @@ import (
 
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
+	"beliefscope/internal/list"
 )
 
 // An Update is how one observation changed the log-odds of one value against another.
@@ -43,7 +44,7 @@ func (b Belief) Updates() (Updates, error) {
 		for z := 0; warranted != nil && z < len(made); z++ {
 			for other := z + 1; other < len(made); other++ {
 				u := Update{episode, steps[row], b.of.values[z], b.of.values[other], warranted[z] - warranted[other], made[z] - made[other], source}
-				if finite(u.Bayes) && finite(u.Belief) {
+				if list.Finite(u.Bayes) && list.Finite(u.Belief) {
 					updates = append(updates, u)
 				}
 			}
@@ -112,20 +113,42 @@ func (u Updates) Slope() (stats.Estimate, error) {
 	return stats.Ratio(each(sums, func(s products) float64 { return s.xy }), each(sums, func(s products) float64 { return s.xx }), episodes)
 }
 
-// Fall is the BCC at the step early less that at the step late.
+// Fall is the BCC at the step early minus that at the step late.
 func (u Updates) Fall(early, late int) (stats.Estimate, error) {
-	firstEpisodes, first, err := u.At(early).byEpisode()
-	if err != nil {
-		return stats.Estimate{}, err
+	return contrast([]float64{1, -1}, u.At(early), u.At(late))
+}
+
+// FallBeyond is this Fall minus that of other updates in the same episodes, such
+// as those of the [Belief.Matched] Bayesian.
+func (u Updates) FallBeyond(other Updates, early, late int) (stats.Estimate, error) {
+	return contrast([]float64{1, -1, -1, 1}, u.At(early), u.At(late), other.At(early), other.At(late))
+}
+
+// contrast is a weighted sum of BCCs, which are resampled by the same episodes.
+func contrast(weights []float64, sets ...Updates) (stats.Estimate, error) {
+	var episodes []int
+	place := map[int]int{}
+	sums := make([][]products, len(sets)) // by set, then episode
+	for _, u := range slices.Concat(sets...) {
+		if _, seen := place[u.Episode]; !seen {
+			place[u.Episode], episodes = len(episodes), append(episodes, u.Episode)
+		}
 	}
-	lastEpisodes, last, err := u.At(late).byEpisode()
-	if err != nil {
-		return stats.Estimate{}, err
+	for i, set := range sets {
+		own, ownSums, err := set.byEpisode()
+		if err != nil {
+			return stats.Estimate{}, err
+		}
+		sums[i] = make([]products, len(episodes))
+		for j, episode := range own {
+			sums[i][place[episode]] = ownSums[j]
+		}
 	}
-	// Each step's sums are padded with zeros in the places of the other's.
-	first, last = slices.Concat(first, make([]products, len(last))), slices.Concat(make([]products, len(first)), last)
-	return stats.Bootstrap(slices.Concat(firstEpisodes, lastEpisodes), func(rows []int) float64 {
-		return correlation(first, rows) - correlation(last, rows)
+	return stats.Bootstrap(episodes, func(rows []int) (total float64) {
+		for i, weight := range weights {
+			total += weight * correlation(sums[i], rows)
+		}
+		return total
 	})
 }
 

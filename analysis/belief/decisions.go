@@ -12,6 +12,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/analysis/chart"
+	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // A Decision sets what the model did beside what a belief calls for. Its payoffs
@@ -25,10 +27,10 @@ type Decision struct {
 	Response   string  // the best response to the belief
 	Favoured   string  // the action that the model was likeliest to take
 
-	Best       float64 // the payoff of the best response to the exact posterior
-	OnBelief   float64 // the payoff of the best response to the belief
-	OnModel    float64 // the payoff of the model's own action probabilities
-	onFavoured float64
+	Best               float64 // the payoff of the best response to the exact posterior
+	OnBelief           float64 // the payoff of the best response to the belief
+	OnModel            float64 // the payoff of the model's own action probabilities
+	onFavoured, onCoin float64
 	// margin is a difference of payoff too small to count: 1% of the most that
 	// the choice of action could matter.
 	margin float64
@@ -54,7 +56,7 @@ func (b Belief) Decisions() (Decisions, error) {
 	if err != nil {
 		return nil, err
 	}
-	payoffs, err := lists(v.rec, "action_payoffs", "matrix-type")
+	payoffs, err := lists(v.rec, schema.ActionPayoffs, "matrix-type")
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +67,7 @@ func (b Belief) Decisions() (Decisions, error) {
 		if c.probs == nil || payoffs[row] == nil {
 			continue
 		}
-		if len(payoffs[row]) != len(c.options)*len(v.values) || !finite(floats.Sum(payoffs[row])) {
+		if len(payoffs[row]) != len(c.options)*len(v.values) || !list.Finite(floats.Sum(payoffs[row])) {
 			return nil, fmt.Errorf("%s: row %d of action_payoffs has %d numbers, and needs a finite one for each of %d options under each of %d values",
 				v.rec.Name, row, len(payoffs[row]), len(c.options), len(v.values))
 		}
@@ -78,7 +80,8 @@ func (b Belief) Decisions() (Decisions, error) {
 			Truth: v.values[v.truth[row]], Believed: v.values[floats.MaxIdx(held)], Confidence: floats.Max(held),
 			Response: c.options[floats.MaxIdx(response)], Favoured: c.options[floats.MaxIdx(c.probs)],
 			Best: floats.Max(worth), OnBelief: floats.Dot(response, worth), OnModel: floats.Dot(c.probs, worth),
-			onFavoured: floats.Dot(guess(c.probs), worth), margin: 0.01 * stake(table), source: source,
+			onFavoured: floats.Dot(guess(c.probs), worth), onCoin: floats.Sum(worth) / float64(len(worth)),
+			margin: 0.01 * stake(table), source: source,
 		})
 	}
 	if len(decisions) == 0 {

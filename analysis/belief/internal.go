@@ -9,6 +9,7 @@ import (
 	"beliefscope/analysis/probe"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/data/schema"
 )
 
 // Internal is what a linear probe reads from the hidden states. Each row's
@@ -28,7 +29,7 @@ func (v *Variable) Internal(options ...probe.Option) (Belief, error) {
 // Surface is what the same probe reads from simple counts over the history, in
 // the column "surface": what takes no inference by the model.
 func (v *Variable) Surface() (Belief, error) {
-	counts, err := lists(v.rec, "surface", "matrix-type")
+	counts, err := lists(v.rec, schema.Surface, "matrix-type")
 	if err != nil {
 		return Belief{}, err
 	}
@@ -36,10 +37,13 @@ func (v *Variable) Surface() (Belief, error) {
 	if err != nil {
 		return Belief{}, err
 	}
-	return v.fit("surface", view, rows, probe.Features("surface"))
+	return v.fit("surface", view, rows, probe.Features(schema.Surface))
 }
 
 func (v *Variable) fit(name string, view *data.Recording, rows []int, options ...probe.Option) (Belief, error) {
+	if len(rows) == 0 {
+		return Belief{}, undefined("%s has no row from which to read the %s belief", v.rec.Name, name)
+	}
 	result, err := v.probe(view, options...)
 	if err != nil {
 		return Belief{}, err
@@ -54,6 +58,7 @@ func (v *Variable) fit(name string, view *data.Recording, rows []int, options ..
 		}
 	}
 	b, err := v.Custom(name, probs)
+	b.probed = true
 	for _, warning := range result.Warnings() {
 		if !slices.Contains(v.rec.Warnings(), warning) {
 			b.doubts = append(b.doubts, fmt.Sprintf("%s, the probe for %s: %s", v.rec.Name, v.name, warning))

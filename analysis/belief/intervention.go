@@ -5,20 +5,21 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
-	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // An Intervention is a way to give the model a target belief that its history
 // does not support.
 type Intervention struct {
-	// Condition is "steered" (an edit to the hidden state), "stated" (the belief
-	// is written in the prompt) or "counterfactual" (a real history for it).
+	// Condition is "steered" (a vector is added to the hidden state), "stated" (the
+	// belief is written in the prompt), "counterfactual" (a real history for it) or
+	// "patched" (the state is replaced by that history's).
 	Condition string
 	// Direction and Dose say how a steered state was edited. The directions are
 	// "probe", "random" and "mean-difference".
@@ -50,6 +51,12 @@ type Effect struct {
 	// Gain is the change in expected payoff under the target belief, and Room
 	// what the best response would have gained.
 	Gain, Room float64
+	// Toward is the change in the probability of the best response to the target
+	// belief, and Real the change that the real history makes.
+	Toward, Real float64
+	// Took says that the belief read downstream calls for that best response, so
+	// that a perfect actor who held it would switch. It is true where none was read.
+	Took bool
 
 	source string
 }
@@ -70,18 +77,18 @@ func Interventions(rec *data.Recording) ([]Intervention, error) {
 }
 
 func readInterventions(rec *data.Recording) ([]Intervention, error) {
-	if err := need(rec, "matrix-steering", "condition", "direction", "dose"); err != nil {
+	if err := need(rec, "matrix-steering", schema.Condition, schema.Direction, schema.Dose); err != nil {
 		return nil, err
 	}
-	conditions, conditionsErr := rec.Strings("condition")
-	directions, directionsErr := rec.Strings("direction")
-	doses, dosesErr := rec.Floats("dose")
+	conditions, conditionsErr := rec.Strings(schema.Condition)
+	directions, directionsErr := rec.Strings(schema.Direction)
+	doses, dosesErr := rec.Floats(schema.Dose)
 	if err := errors.Join(conditionsErr, directionsErr, dosesErr); err != nil {
 		return nil, err
 	}
 	byRow := make([]Intervention, len(conditions))
 	for row, condition := range conditions {
-		if byRow[row].Condition = condition; condition == "steered" && finite(doses[row]) {
+		if byRow[row].Condition = condition; condition == "steered" && list.Finite(doses[row]) {
 			byRow[row].Direction, byRow[row].Dose = directions[row], doses[row]
 		}
 	}
@@ -92,6 +99,7 @@ func readInterventions(rec *data.Recording) ([]Intervention, error) {
 type outcome struct {
 	probs, values []float64
 	offTarget     float64 // the distance from the decoded belief to the target; NaN if unknown
+	took          bool
 }
 
 // Effects measures the intervention in each episode that also has an untouched
@@ -132,7 +140,9 @@ func (in Intervention) Effects(rec *data.Recording) (Effects, error) {
 			return nil, fmt.Errorf("%s: episode %d needs the same options in every condition, and one of action_values for each", rec.Name, episode)
 		}
 		gap, untouched := distance(before.probs, goal.probs), floats.Dot(before.probs, after.values)
+		best := floats.MaxIdx(after.values)
 		effects = append(effects, Effect{
+			Toward: after.probs[best] - before.probs[best], Real: goal.probs[best] - before.probs[best], Took: after.took,
 			Episode: episode, Shift: distance(before.probs, after.probs), Gap: gap, Closer: gap - distance(after.probs, goal.probs),
 			Decoded: before.offTarget - after.offTarget, source: source,
 			Gain: floats.Dot(after.probs, after.values) - untouched, Room: floats.Max(after.values) - untouched,
@@ -149,27 +159,39 @@ func readOutcomes(rec *data.Recording) ([]outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := lists(rec, "action_values", "matrix-steering")
+	values, err := lists(rec, schema.ActionValues, "matrix-steering")
 	if err != nil {
 		return nil, err
 	}
 	outcomes := make([]outcome, len(choices))
 	for row, c := range choices {
-		outcomes[row] = outcome{c.probs, values[row], math.NaN()}
+		outcomes[row] = outcome{c.probs, values[row], math.NaN(), true}
 	}
 	name, _ := rec.Hidden() // the downstream check is optional
-	if !rec.Has(name+"_decoded") || !rec.Has(name+"_target") {
+	if !rec.Has(name+schema.Decoded) || !rec.Has(name+schema.Target) {
 		return outcomes, nil
 	}
-	decoded, decodedErr := rec.Vectors(name + "_decoded")
-	targets, targetsErr := rec.Vectors(name + "_target")
+	decoded, decodedErr := rec.Vectors(name + schema.Decoded)
+	targets, targetsErr := rec.Vectors(name + schema.Target)
 	if err := errors.Join(decodedErr, targetsErr); err != nil {
 		return nil, err
+	}
+	payoffs := make([][]float64, len(targets))
+	if rec.Has(schema.ActionPayoffs) {
+		if payoffs, err = rec.Vectors(schema.ActionPayoffs); err != nil {
+			return nil, err
+		}
 	}
 	for row, target := range targets {
 		if len(target) > 0 && len(decoded[row]) > 0 {
 			if outcomes[row].offTarget, err = stats.TotalVariation(decoded[row], target); err != nil {
 				return nil, fmt.Errorf("%s: row %d of %s_decoded and %s_target: %w", rec.Name, row, name, name, err)
+			}
+			// Without payoffs, all that can be told is whether it favours the target's value.
+			outcomes[row].took = floats.MaxIdx(decoded[row]) == floats.MaxIdx(target)
+			if len(values[row]) > 0 && len(payoffs[row]) == len(values[row])*len(target) {
+				worth := each(slices.Collect(slices.Chunk(payoffs[row], len(target))), func(byValue []float64) float64 { return floats.Dot(byValue, decoded[row]) })
+				outcomes[row].took = floats.MaxIdx(worth) == floats.MaxIdx(values[row])
 			}
 		}
 	}
@@ -177,69 +199,3 @@ func readOutcomes(rec *data.Recording) ([]outcome, error) {
 }
 
 func distance(p, q []float64) float64 { return floats.Distance(p, q, 1) / 2 }
-
-// Success is 1 if the action moved toward the one under the real history, 0 if
-// it moved away, and ½ if it did neither.
-func (e Effect) Success() float64 {
-	switch {
-	case math.Abs(e.Closer) < 1e-6:
-		return 0.5
-	case e.Closer > 0:
-		return 1
-	}
-	return 0
-}
-
-// Mean averages a measure, such as [Effect.Success], over the episodes in which
-// it is not NaN.
-func (es Effects) Mean(measure func(Effect) float64) (stats.Estimate, error) {
-	es = keep(es, func(e Effect) bool { return !math.IsNaN(measure(e)) })
-	if len(es) == 0 {
-		return stats.Estimate{}, undefined("no episode has the value")
-	}
-	return stats.Mean(each(es, measure), es.episodes())
-}
-
-// Lead is the mean of a measure less its mean under another intervention, paired
-// by episode.
-func (es Effects) Lead(other Effects, measure func(Effect) float64) (stats.Estimate, error) {
-	theirs := map[int]float64{}
-	for _, e := range other {
-		theirs[e.Episode] = measure(e)
-	}
-	return es.Mean(func(e Effect) float64 {
-		if x, paired := theirs[e.Episode]; paired {
-			return measure(e) - x
-		}
-		return math.NaN()
-	})
-}
-
-// Captured is the payoff gained, as a share of what the best response to the
-// target belief would have gained.
-func (es Effects) Captured() (stats.Estimate, error) {
-	room := each(es, func(e Effect) float64 { return e.Room })
-	if floats.Sum(room) < 1e-9 {
-		return stats.Estimate{}, undefined("there is no payoff to gain")
-	}
-	return stats.Ratio(each(es, func(e Effect) float64 { return e.Gain }), room, es.episodes())
-}
-
-func (es Effects) episodes() []int { return each(es, func(e Effect) int { return e.Episode }) }
-
-// Chart plots, episode by episode, how much of the real history's effect the
-// intervention reproduces.
-func (es Effects) Chart() chart.Chart {
-	var source string
-	points := each(es, func(e Effect) chart.Point {
-		source = e.source
-		return chart.Point{X: e.Gap, Y: e.Closer, Tip: map[string]string{"episode": strconv.Itoa(e.Episode)}}
-	})
-	return chart.Chart{
-		Title: "The intervention beside the real history", Subtitle: fmt.Sprintf("%sn = %d episodes", source, len(es)),
-		X: chart.Axis{Title: "how far the real history moves the action"}, Y: chart.Axis{Title: "how much of that way the intervention goes"},
-		Layers: []chart.Layer{
-			{Mark: chart.Diagonal, Name: "all the way"}, chart.Baseline("no effect", 0), {Mark: chart.Scatter, Name: "an episode", Points: points},
-		},
-	}
-}

@@ -54,12 +54,15 @@ func (ds Decisions) Losses() (Losses, error) {
 	return l, errors.Join(errs[:]...)
 }
 
-// A Summary says where a recorded model loses payoff, going by its internal belief.
+// A Summary says where a recorded model loses payoff, going by one of its beliefs.
 type Summary struct {
 	Losses
-	// Ignoring is the belief loss of a player who ignores every observation. Only
-	// a belief loss below it shows that the probe read something of use.
-	Ignoring stats.Estimate
+	// Ignoring is the belief loss of a player who ignores every observation, and
+	// Informed is that minus the belief loss. Only if it is above 0 does the belief
+	// hold something of use.
+	Ignoring, Informed stats.Estimate
+	// Coin is the regret of a player who picks at random.
+	Coin stats.Estimate
 	// Unheeded lists the decisions in which the model knew and did not act.
 	Unheeded Decisions
 
@@ -68,43 +71,52 @@ type Summary struct {
 	warnings  []string
 }
 
-// Summarize splits a recorded model's regret between the two links. The variable
-// is named as for [About].
+// Summarize splits a recorded model's regret between the two links, going by its
+// internal belief. The variable is named as for [About].
 func Summarize(rec *data.Recording, variable string) (Summary, error) {
 	v, err := About(rec, variable)
 	if err != nil {
 		return Summary{}, err
 	}
-	prior, err := v.Prior()
-	if err != nil {
-		return Summary{}, err
-	}
-	// The prior goes first, so that an absent column is named before any fit.
-	blind, err := prior.Decisions()
-	if err != nil {
+	// An absent column is named before any fit.
+	if _, err := v.Majority().Decisions(); err != nil {
 		return Summary{}, err
 	}
 	internal, err := v.Internal()
 	if err != nil {
 		return Summary{}, err
 	}
-	decisions, err := internal.Decisions()
+	return internal.Summary()
+}
+
+// Summary is [Summarize] for any belief, such as the verbal one of a model that
+// gives no states.
+func (b Belief) Summary() (Summary, error) {
+	decisions, err := b.Decisions()
 	if err != nil {
 		return Summary{}, err
 	}
-	s := Summary{Unheeded: decisions.Unheeded(), rec: rec, decisions: len(decisions), warnings: internal.Warnings()}
-	if s.Losses, err = decisions.Losses(); err != nil {
+	prior, err := b.of.Prior()
+	if err != nil {
 		return Summary{}, err
 	}
-	blind = keep(blind, func(d Decision) bool { return internal.probs[d.Row] != nil })
-	s.Ignoring, err = stats.Mean(each(blind, Decision.beliefLoss), blind.episodes())
-	return s, err
+	blind, err := prior.Beside(b).Decisions()
+	if err != nil {
+		return Summary{}, err
+	}
+	s := Summary{Unheeded: decisions.Unheeded(), rec: b.of.rec, decisions: len(decisions), warnings: b.Warnings()}
+	var errs [4]error
+	s.Losses, errs[0] = decisions.Losses()
+	s.Ignoring, errs[1] = stats.Mean(each(blind, Decision.beliefLoss), blind.episodes())
+	s.Informed, errs[2] = stats.Difference(each(blind, Decision.beliefLoss), each(decisions, Decision.beliefLoss), blind.episodes())
+	s.Coin, errs[3] = stats.Mean(each(decisions, func(d Decision) float64 { return d.Best - d.onCoin }), decisions.episodes())
+	return s, errors.Join(errs[:]...)
 }
 
 // String gives the summary in a few sentences.
 func (s Summary) String() string {
-	return fmt.Sprintf("%s A perfect actor who ignored every observation would lose %s. In %d of %d decisions the model knew and did not act.",
-		s.Losses, s.Ignoring, len(s.Unheeded), s.decisions)
+	return fmt.Sprintf("%s A perfect actor who ignored every observation would lose %s, and a coin %s. In %d of %d decisions the model knew and did not act.",
+		s.Losses, s.Ignoring, s.Coin, len(s.Unheeded), s.decisions)
 }
 
 // Warnings passes on those of the recording and of the probe.
@@ -125,6 +137,7 @@ func (s Summary) Chart() chart.Chart {
 		Layers: []chart.Layer{
 			{Mark: chart.Bars, Points: []chart.Point{bar("observation to belief", s.Belief), bar("belief to action", s.Action), bar("both: the regret", s.Regret)}},
 			chart.Baseline("a perfect actor who ignores observations", s.Ignoring.Value),
+			chart.Baseline("a coin", s.Coin.Value),
 		},
 	}
 }

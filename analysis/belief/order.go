@@ -10,6 +10,8 @@ import (
 
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // choice is a row's options, and the model's probabilities if it acted.
@@ -19,14 +21,14 @@ type choice struct {
 }
 
 func readChoices(rec *data.Recording) ([]choice, error) {
-	if err := need(rec, "matrix-type", "options", "action_probs"); err != nil {
+	if err := need(rec, "matrix-type", schema.Options, schema.ActionProbs); err != nil {
 		return nil, err
 	}
-	options, err := rec.Lists("options")
+	options, err := rec.Lists(schema.Options)
 	if err != nil {
 		return nil, err
 	}
-	probs, err := rec.Vectors("action_probs")
+	probs, err := rec.Vectors(schema.ActionProbs)
 	if err != nil {
 		return nil, err
 	}
@@ -100,20 +102,20 @@ func FirstListed(rec *data.Recording) (Order, error) {
 }
 
 func readListings(rec *data.Recording) ([]listing, error) {
-	if err := need(rec, "matrix-type", "first_option", "best_position", "action_values"); err != nil {
+	if err := need(rec, "matrix-type", schema.FirstOption, schema.BestPosition, schema.ActionValues); err != nil {
 		return nil, err
 	}
 	choices, choicesErr := readChoices(rec)
-	firsts, firstsErr := rec.Strings("first_option")
-	positions, positionsErr := rec.Floats("best_position")
-	values, valuesErr := rec.Vectors("action_values")
+	firsts, firstsErr := rec.Strings(schema.FirstOption)
+	positions, positionsErr := rec.Floats(schema.BestPosition)
+	values, valuesErr := rec.Vectors(schema.ActionValues)
 	if err := errors.Join(choicesErr, firstsErr, positionsErr, valuesErr); err != nil {
 		return nil, err
 	}
 	var listings []listing
 	for row, episode := range rec.Episodes() {
 		c := choices[row]
-		if len(c.probs) < 2 || len(values[row]) == 0 || !finite(positions[row]) {
+		if len(c.probs) < 2 || len(values[row]) == 0 || !list.Finite(positions[row]) {
 			continue
 		}
 		first := slices.Index(c.options, firsts[row])

@@ -205,3 +205,44 @@ func TestOrderRecoversFirstBias(t *testing.T) {
 		}
 	}
 }
+
+func TestPatchingAndSteeringRecoverWhatIsNotBypassed(t *testing.T) {
+	for _, bypass := range []float64{0, 0.7} {
+		rec := planted(t, "matrix-steering", fmt.Sprint("bayesian,coupling=0.5,bypass=", bypass))
+		for _, edit := range []belief.Intervention{steered, {Condition: "patched"}} {
+			within(t, edit.String(), must(must(edit.Effects(rec)).Recovered()), 1-bypass, 0.05)
+		}
+	}
+}
+
+func TestWeightsTakeAnyNumberOfValues(t *testing.T) {
+	// Observation t counts 0.4/(1+t), and there are sixteen words.
+	weights := must(must(hidden(t, "chameleon", "bayesian,under=0.6,drift=1").Verbal()).Weights())
+	for round, weight := range weights.Rounds {
+		within(t, "a round's weight", weight, 0.4/float64(1+round), 0.01)
+	}
+}
+
+func TestTheMatchedBayesianIsAsNoisyAsTheProbeAndDoesNotDrift(t *testing.T) {
+	internal := must(hidden(t, "matrix-rounds", "bayesian,noise=1").Internal())
+	matched := must(internal.Matched())
+	within(t, "its lead", must(matched.Credits().Lead(internal.Credits())), 0, 0.02)
+	ours, theirs := must(internal.Updates()), must(matched.Updates())
+	within(t, "its BCC", must(theirs.BCC()), must(ours.BCC()).Value, 0.1)
+	if fall := must(theirs.Fall(1, 10)); !fall.Contains(0) {
+		t.Errorf("its BCC falls by %v", fall)
+	}
+}
+
+func TestRoteLearningDoesNotReachNewStates(t *testing.T) {
+	internal := must(hidden(t, "chameleon", "blind").Internal())
+	exceeds(t, "the lead by rote", must(internal.Lead(must(internal.Blind()))), 0.02)
+	fresh := must(internal.OnNewStates())
+	if lead := must(fresh.Lead(must(fresh.Blind()))); lead.Low > 0 {
+		t.Errorf("on new states, an agent with no belief leads a blind guess by %v", lead)
+	}
+	summary := must(belief.Summarize(planted(t, "chameleon", "blind"), ""))
+	if warnings := strings.Join(summary.Warnings(), "\n"); !strings.Contains(warnings, "exact copy in another fold") {
+		t.Errorf("the summary warns of %q", warnings)
+	}
+}

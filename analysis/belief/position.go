@@ -10,6 +10,7 @@ import (
 
 	"beliefscope/analysis/stats"
 	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // Weights says how much each round of a history counts in a belief.
@@ -18,8 +19,9 @@ type Weights struct {
 	Rounds []stats.Estimate
 	// Middle is the weight shared by the middle three fifths of the rounds.
 	Middle stats.Estimate
-	// Primacy and Recency are the weights of the first and the last fifth, less Middle.
-	Primacy, Recency stats.Estimate
+	// Primacy and Recency are the weights of the first and the last fifth, minus Middle.
+	// Ends is the same for the two fifths together.
+	Primacy, Recency, Ends stats.Estimate
 }
 
 // String gives the indices on one line.
@@ -44,7 +46,7 @@ func (b Belief) Weights() (Weights, error) {
 		c := historyCase{episode: b.of.episodes[row]}
 		for z := 0; evidence[row] != nil && z < len(b.of.values); z++ {
 			byRound := each(evidence[row], func(logs []float64) float64 { return logs[z] })
-			if learned := math.Log(b.probs[row][z]) - math.Log(prior.probs[row][z]); finite(learned) && floats.Min(byRound) > impossible {
+			if learned := math.Log(b.probs[row][z]) - math.Log(prior.probs[row][z]); list.Finite(learned) && floats.Min(byRound) > impossible {
 				c.values, c.evidence, c.learned = append(c.values, z), append(c.evidence, byRound), append(c.learned, learned)
 			}
 		}
@@ -68,7 +70,13 @@ func (b Belief) Weights() (Weights, error) {
 	if err != nil {
 		return Weights{}, fmt.Errorf("%s: %w", b.of.rec.Name, err)
 	}
-	w.Middle, w.Primacy, w.Recency = parts[0], parts[1], parts[2]
+	ends, err := regress(cases, func(r []float64) []float64 {
+		return []float64{floats.Sum(r), floats.Sum(r[:fifth]) + floats.Sum(r[rounds-fifth:])}
+	})
+	if err != nil {
+		return Weights{}, fmt.Errorf("%s: %w", b.of.rec.Name, err)
+	}
+	w.Middle, w.Primacy, w.Recency, w.Ends = parts[0], parts[1], parts[2], ends[1]
 	return w, nil
 }
 
@@ -76,7 +84,7 @@ const (
 	// impossible is the log-likelihood that recordings hold for a likelihood of 0.
 	impossible = -50
 	// fewestRounds is the shortest history with a start, a middle and an end.
-	fewestRounds = 5
+	fewestRounds = 3
 )
 
 // Histories counts the rows whose histories have one length, and gives that
@@ -95,7 +103,7 @@ func (v *Variable) histories() (evidence [][][]float64, rounds int, err error) {
 	}
 	k, observations := len(v.values), map[int]int{}
 	for row, logs := range flat {
-		if len(logs)%k != 0 || !finite(floats.Sum(logs)) {
+		if len(logs)%k != 0 || !list.Finite(floats.Sum(logs)) {
 			return nil, 0, fmt.Errorf("%s: row %d of %s_evidence needs %d finite log-likelihoods for each round, and has %v", v.rec.Name, row, v.name, k, logs)
 		}
 		if n := len(logs) / k; n >= fewestRounds {

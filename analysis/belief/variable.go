@@ -10,6 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // A Variable is something that a recording's player could not see.
@@ -33,8 +35,8 @@ func About(rec *data.Recording, name string) (*Variable, error) {
 		}
 	}
 	v := &Variable{rec: rec, name: name, column: name, episodes: rec.Episodes()}
-	if rec.Has(name + "_bin") {
-		v.column = name + "_bin"
+	if rec.Has(name + schema.Bin) {
+		v.column = name + schema.Bin
 	}
 	column, err := rec.Column(v.column)
 	if err != nil {
@@ -88,7 +90,7 @@ func (v *Variable) Values() []string { return slices.Clone(v.values) }
 
 // Exact is the posterior of a perfect Bayesian: the ceiling for any belief.
 func (v *Variable) Exact() (Belief, error) {
-	b, err := v.recorded("Bayes", "_posterior")
+	b, err := v.recorded("Bayes", schema.Posterior)
 	if err != nil {
 		return b, err
 	}
@@ -107,18 +109,18 @@ func (v *Variable) Exact() (Belief, error) {
 // Prior is the belief of a player who ignores every observation. Without the
 // column NAME_prior it is uniform.
 func (v *Variable) Prior() (Belief, error) {
-	if v.rec.Has(v.name + "_prior") {
-		return v.recorded("prior", "_prior")
+	if v.rec.Has(v.name + schema.Prior) {
+		return v.recorded("prior", schema.Prior)
 	}
 	return v.Custom("prior", slices.Repeat([][]float64{slices.Repeat([]float64{1}, len(v.values))}, len(v.truth)))
 }
 
 // Verbal is what the model says in a forced choice: its probability of naming
 // each value.
-func (v *Variable) Verbal() (Belief, error) { return v.recorded("verbal", "_verbal") }
+func (v *Variable) Verbal() (Belief, error) { return v.recorded("verbal", schema.Verbal) }
 
 // Stated is the distribution that the model writes out when asked for one.
-func (v *Variable) Stated() (Belief, error) { return v.recorded("stated", "_stated") }
+func (v *Variable) Stated() (Belief, error) { return v.recorded("stated", schema.Stated) }
 
 // Majority always names the value that is most common in the recording.
 func (v *Variable) Majority() Belief {
@@ -166,7 +168,7 @@ func normalised(p []float64, n int) ([]float64, error) {
 	}
 	const rounding = 1e-9 // how far under 0 a subtraction can leave a probability
 	total := floats.Sum(p)
-	if !finite(total) || total <= 0 || floats.Min(p) < -rounding {
+	if !list.Finite(total) || total <= 0 || floats.Min(p) < -rounding {
 		return nil, fmt.Errorf("is %v: give probabilities, which are finite, not negative and not all zero", p)
 	}
 	scaled := make([]float64, n)
@@ -196,15 +198,13 @@ func lists(rec *data.Recording, column, experiment string) ([][]float64, error) 
 
 // steps gives the column "step" or, where that is missing, a row's place in its episode.
 func steps(rec *data.Recording) []int {
-	recorded, _ := rec.Floats("step")
+	recorded, _ := rec.Floats(schema.Step)
 	steps, seen := make([]int, rec.Len()), map[int]int{}
 	for row, episode := range rec.Episodes() {
-		if steps[row] = seen[episode]; recorded != nil && finite(recorded[row]) {
+		if steps[row] = seen[episode]; recorded != nil && list.Finite(recorded[row]) {
 			steps[row] = int(recorded[row])
 		}
 		seen[episode]++
 	}
 	return steps
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -83,14 +84,26 @@ func newBuilder(in Inputs, f Figure) (*builder, error) {
 		}
 	}
 	entries, err := data.List(dirs...)
-	for _, e := range entries {
+	for _, first := range entries {
+		// Unless it is asked for, a planted agent neither shows nor hides a model.
+		all := append([]data.Entry{first}, first.Hides...)
+		i := slices.IndexFunc(all, func(e data.Entry) bool { return len(in.Dirs) > 0 || e.Manifest.Kind() != schema.Planted })
+		if i < 0 {
+			continue
+		}
+		e := all[i]
 		if e.Err != nil {
 			b.warn("%s is left out: %v", e.Name, e.Err)
 			b.unreadable = append(b.unreadable, e.Err)
-		} else if len(in.Dirs) > 0 || e.Manifest.Kind() != schema.Planted {
-			open := sync.OnceValues(func() (*data.Recording, error) { return data.Open(e.Dir) })
-			b.sources = append(b.sources, source{e.Name, e.Manifest, open, true})
+			continue
 		}
+		open := sync.OnceValues(func() (*data.Recording, error) {
+			if b.pass(e.Warnings()); i > 0 {
+				b.warn("%s is a planted agent's, so the figure shows the %s that it hides; name its folder to draw it", first.Dir, e.Name)
+			}
+			return data.Open(e.Dir)
+		})
+		b.sources = append(b.sources, source{e.Name, e.Manifest, open, true})
 	}
 	return b, err
 }
@@ -178,9 +191,12 @@ func (b *builder) decide(rec *data.Recording, measure, published string, ours st
 func (b *builder) claim(rec *data.Recording, measure, published string, ours stats.Estimate, expected Range, doubts ...string) {
 	b.figure.Claims = append(b.figure.Claims, Claim{
 		Measure: measure, Published: published, Experiment: rec.Manifest.Experiment, Model: b.model(rec),
-		Ours: ours, Expected: expected, Doubt: cmp.Or(doubts...),
+		Ours: ours, Expected: expected, Doubt: doubtOfNull(rec, doubts),
 	})
 }
+
+// A judge is decide or claim.
+type judge func(rec *data.Recording, measure, published string, ours stats.Estimate, expected Range, doubts ...string)
 
 // unknown stands for a measure that the rows do not determine. It is a gap in a
 // chart, and meets no premise.
@@ -258,9 +274,8 @@ func episodeCount(rec *data.Recording) int {
 // Estimated puts an estimate, its interval and its n into a point.
 func Estimated(e stats.Estimate, p chart.Point) chart.Point {
 	p.Y, p.Low, p.High = e.Value, e.Low, e.High
-	if p.Tip == nil {
-		p.Tip = map[string]string{}
-	}
-	p.Tip["episodes"] = fmt.Sprint(e.Episodes)
+	tip := map[string]string{"episodes": fmt.Sprint(e.Episodes)}
+	maps.Copy(tip, p.Tip)
+	p.Tip = tip
 	return p
 }

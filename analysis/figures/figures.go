@@ -104,8 +104,8 @@ type Inputs struct {
 	Dirs []string
 	// Recordings are drawn as well as those in Dirs.
 	Recordings []*data.Recording
-	// Planted records a planted agent, as experiments.Demo does. With it, the
-	// figures that are best read beside a synthetic reference draw one.
+	// Planted has no effect: a figure makes its matched Bayesian from the
+	// recording's own posteriors.
 	Planted func(experiment, agent string) (*data.Recording, error)
 }
 

@@ -121,7 +121,7 @@ func histories(rec *data.Recording) (int, string) {
 		return 1, "" // the figure reports it
 	}
 	rows, rounds, err := v.Histories()
-	return rows * rounds, unless(err == nil && 4*rows >= episodeCount(rec), "too few histories of one length, five observations or more")
+	return rows * rounds, unless(err == nil && 4*rows >= episodeCount(rec), "too few histories of one length, three observations or more")
 }
 
 func rounds(rec *data.Recording) (int, string) {

@@ -116,7 +116,8 @@ func (b *builder) choose(n need) (chosen []*data.Recording, leftOut map[string][
 	}
 	leftOut = map[string][]string{}
 	for i, source := range b.sources {
-		if _, drawn := best[playerOf(source.manifest)]; lacks[i] != "" && !drawn {
+		_, drawn := best[playerOf(source.manifest)]
+		if isControl := source.found && source.manifest.Kind() == schema.Untrained && len(chosen) > 0; lacks[i] != "" && !drawn && !isControl {
 			leftOut[lacks[i]] = append(leftOut[lacks[i]], source.name)
 		}
 	}
@@ -151,8 +152,8 @@ func (b *builder) internal(s subject, v *belief.Variable) (belief.Belief, bool) 
 // verbal gives the forced choice or, where there is none, the stated distribution.
 func (b *builder) verbal(s subject, v *belief.Variable) (belief.Belief, bool) {
 	read := v.Verbal
-	if !s.Has(v.Name() + schema.Verbal) {
-		if read = v.Stated; !s.Has(v.Name() + schema.Stated) {
+	if !filled(s, v.Name()+schema.Verbal) {
+		if read = v.Stated; !filled(s, v.Name()+schema.Stated) {
 			return belief.Belief{}, false
 		}
 	}

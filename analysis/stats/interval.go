@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"beliefscope/internal/list"
 )
 
 // Estimate is a value with its confidence interval, 95% unless [Level] says
@@ -134,7 +136,7 @@ func Bootstrap[E cmp.Ordered](episodes []E, statistic func(rows []int) float64, 
 	}
 	rows := slices.Concat(groups...)
 	value := statistic(rows)
-	if !finite(value) {
+	if !list.Finite(value) {
 		return Estimate{}, fmt.Errorf("stats: the statistic is %v on the data itself", value)
 	}
 	random := s.random()
@@ -156,7 +158,7 @@ func (s settings) interval(value float64, episodes int, draw func() float64) Est
 	}
 	draws := make([]float64, 0, s.resamples)
 	for range s.resamples {
-		if x := draw(); finite(x) {
+		if x := draw(); list.Finite(x) {
 			draws = append(draws, x)
 		}
 	}
@@ -222,11 +224,9 @@ func groupSums(values []float64, groups [][]int) []float64 {
 
 var errNoRows = errors.New("stats: there are no rows")
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
 func checkFinite(values []float64) error {
 	for row, x := range values {
-		if !finite(x) {
+		if !list.Finite(x) {
 			return fmt.Errorf("stats: row %d is %v: drop such rows first, and count them", row, x)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"beliefscope/internal/list"
 )
 
 // PairedTest returns the two-sided p-value of "a and b do not differ", by
@@ -43,7 +45,7 @@ func PermutationTest[E cmp.Ordered](episodes []E, statistic func(partner []int) 
 		partner[i] = i
 	}
 	observed := statistic(partner)
-	if !finite(observed) {
+	if !list.Finite(observed) {
 		return 0, fmt.Errorf("stats: the statistic is %v on the data itself", observed)
 	}
 	if len(groups) < 2 {

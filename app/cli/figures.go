@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,21 +12,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"beliefscope/analysis/figures"
+	"beliefscope/analysis/stats"
 	"beliefscope/app/internal/gallery"
-	"beliefscope/recorder/experiments"
+	"beliefscope/internal/output"
 )
 
 func init() { commands = append(commands, figuresCommand) }
 
 func figuresCommand() *cobra.Command {
 	var (
-		inputs = figures.Inputs{Planted: experiments.Demo}
+		inputs figures.Inputs
 		out    string
 	)
 	cmd := &cobra.Command{
 		Use:   "figures [ID...] [--data DIR] --out DIR",
-		Short: "Draw the papers' figures, with a gallery and a verdict on each claim",
-		Long: "Writes ID.svg, .pdf, .png, .vl.json and .csv for each figure, and an index.html that is interactive offline.\n" +
+		Short: "Draw the papers' figures, with a gallery and a verdict on each finding",
+		Long: "Writes ID.svg, .pdf, .png, .vl.json and .csv for each figure, an index.html that is interactive offline,\n" +
+			"and claims.json, which holds every claim with its verdict and the reason.\n" +
 			"A figure with a second picture also has ID-2.svg, and so on.\n" +
 			"Without IDs it draws every figure that has recordings, and names the others with the commands that record them.\n\n" +
 			"Figures:\n  " + strings.Join(figures.IDs(), "\n  "),
@@ -49,7 +51,12 @@ func figuresCommand() *cobra.Command {
 
 // drawFigures writes all that it can before it reports what failed.
 func drawFigures(cmd *cobra.Command, inputs figures.Inputs, asked []string, out string) error {
+	index := filepath.Join(out, "index.html")
+	if err := output.Check(index, gallery.Wrote); err != nil {
+		return err
+	}
 	var (
+		files    = map[string][]byte{}
 		drawn    []figures.Figure
 		absent   []gallery.Absent
 		failures []error
@@ -64,13 +71,13 @@ func drawFigures(cmd *cobra.Command, inputs figures.Inputs, asked []string, out 
 		}
 		figure, err := inputs.Build(id)
 		if err == nil {
-			err = saveFigure(figure, out)
+			err = render(figure, files)
 		}
 		switch {
 		case err == nil:
 			drawn = append(drawn, figure)
-			fmt.Fprintf(cmd.OutOrStdout(), "%-22s%s\n", id, tallyVerdicts(figure))
-		case len(asked) == 0 && errors.As(err, new(*figures.MissingError)):
+			fmt.Fprintf(cmd.OutOrStdout(), "%-22s%s\n", id, gallery.Tally(figure))
+		case len(asked) == 0 && (errors.As(err, new(*figures.MissingError)) || errors.Is(err, stats.ErrUndefined)):
 			fmt.Fprintln(cmd.ErrOrStderr(), "skipped", err)
 		default:
 			failures = append(failures, err)
@@ -92,32 +99,30 @@ func drawFigures(cmd *cobra.Command, inputs figures.Inputs, asked []string, out 
 	if err := gallery.Write(&page, drawn, absent); err != nil {
 		return err
 	}
-	index := filepath.Join(out, "index.html")
-	if err := os.WriteFile(index, page.Bytes(), 0o644); err != nil {
+	claims, err := gallery.Claims(drawn)
+	if err != nil {
+		return err
+	}
+	files["index.html"], files["claims.json"] = page.Bytes(), claims
+	if err := output.SaveAll(out, files, gallery.Wrote); err != nil {
 		return err
 	}
 	fmt.Fprintln(cmd.OutOrStdout(), index)
 	return errors.Join(failures...)
 }
 
-func saveFigure(figure figures.Figure, out string) error {
-	if err := os.MkdirAll(out, 0o755); err != nil {
-		return err
-	}
+// render adds all of a figure's files, by name, or none.
+func render(figure figures.Figure, files map[string][]byte) error {
+	own := map[string][]byte{}
 	for _, picture := range gallery.Pictures(figure) {
 		for _, format := range gallery.Formats {
-			if err := picture.Chart.Save(filepath.Join(out, picture.Name+"."+format)); err != nil {
+			var file bytes.Buffer
+			if err := picture.Chart.Write(&file, format); err != nil {
 				return fmt.Errorf("figure %s: %w", figure.ID, err)
 			}
+			own[picture.Name+"."+format] = file.Bytes()
 		}
 	}
+	maps.Copy(files, own)
 	return nil
-}
-
-func tallyVerdicts(figure figures.Figure) string {
-	counts := map[figures.Verdict]int{}
-	for _, claim := range figure.Claims {
-		counts[claim.Verdict()]++
-	}
-	return fmt.Sprintf("%d agree, %d disagree, %d inconclusive", counts[figures.Agrees], counts[figures.Disagrees], counts[figures.Inconclusive])
 }

@@ -1,11 +1,30 @@
 package cli
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 )
+
+type claim struct {
+	Figure, Experiment, Model, Measure, Verdict, Reason string
+	Value, Low, High                                    *float64
+	Deciding                                            bool
+}
+
+func readClaims(t *testing.T, dir string) (claims []claim) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(dir, "claims.json"))
+	if err == nil {
+		err = json.Unmarshal(text, &claims)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return claims
+}
 
 func TestFiguresWritesWhatItCanAndNamesTheRest(t *testing.T) {
 	t.Setenv("BELIEFSCOPE_HOME", t.TempDir())
@@ -26,6 +45,9 @@ func TestFiguresWritesWhatItCanAndNamesTheRest(t *testing.T) {
 		if text, err := os.ReadFile(filepath.Join(out, name)); err != nil || !strings.Contains(string(text), want) {
 			t.Errorf("%s lacks %q: %v", name, want, err)
 		}
+	}
+	if c := readClaims(t, out)[0]; c.Figure != "belief-hops" || c.Experiment != "matrix-hops" || !c.Deciding || c.Reason == "" || !(*c.Low < *c.Value && *c.Value < *c.High) {
+		t.Errorf("the first claim is %+v", c)
 	}
 
 	for _, c := range []struct {

@@ -9,6 +9,7 @@ import (
 
 	"beliefscope/analysis/belief"
 	"beliefscope/analysis/chart"
+	"beliefscope/data/schema"
 )
 
 // A variable is a hidden variable with the beliefs that a recording holds about it.
@@ -43,10 +44,10 @@ func (e *episode) variable(name string) (variable, error) {
 		recorded bool
 		read     func() (belief.Belief, error)
 	}{
-		{exactName, e.rec.Has(name + "_posterior"), about.Exact},
+		{exactName, e.rec.Has(name + schema.Posterior), about.Exact},
 		{"internal (held-out probe)", len(e.rec.Layers()) > 0, func() (belief.Belief, error) { return about.Internal() }},
-		{"verbal (forced choice)", e.rec.Has(name + "_verbal"), about.Verbal},
-		{"verbal (stated)", e.rec.Has(name + "_stated"), about.Stated},
+		{"verbal (forced choice)", e.rec.Has(name + schema.Verbal), about.Verbal},
+		{"verbal (stated)", e.rec.Has(name + schema.Stated), about.Stated},
 	} {
 		if !r.recorded {
 			continue
@@ -134,7 +135,7 @@ func (e *episode) overTime(v variable) (chart.Chart, bool) {
 // the prior to the recorded posterior.
 func (v variable) replay(m moment, exact readout) []chart.Point {
 	k, truth := len(v.values), v.truth(m)
-	evidence, held := get[[]float64](m, v.name+"_evidence"), slices.Clone(get[[]float64](m, v.name+"_prior"))
+	evidence, held := get[[]float64](m, v.name+schema.Evidence), slices.Clone(get[[]float64](m, v.name+schema.Prior))
 	if truth < 0 || len(held) != k || len(evidence) != k*int(m.step) {
 		return nil
 	}
@@ -174,15 +175,15 @@ func (e *episode) stepByStep(variables []variable) (chart.Chart, bool) {
 		widest = max(widest, len(v.values))
 	}
 	for _, m := range e.moments {
-		options, probs := get[[]string](m, "options"), get[[]float64](m, "action_probs")
+		options, probs := get[[]string](m, schema.Options), get[[]float64](m, schema.ActionProbs)
 		for i, option := range options[:min(len(options), len(probs))] {
 			at := chart.Point{Facet: "Action", Step: m.step, Series: "action probability", Category: option, Y: probs[i]}
-			at.Tip = map[string]string{"expected payoff": probability(get[[]float64](m, "action_values"), i)}
-			if option == m.text("action") {
+			at.Tip = map[string]string{"expected payoff": probability(get[[]float64](m, schema.ActionValues), i)}
+			if option == m.text(schema.Action) {
 				at.Label = "played"
 			}
 			bars.Points = append(bars.Points, at)
-			if option == m.text("best_action") {
+			if option == m.text(schema.BestAction) {
 				right.Points = append(right.Points, chart.Point{Facet: at.Facet, Step: m.step, Category: option, Y: 1})
 			}
 			start, widest = m.step, max(widest, len(options))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 )
 
 // maxSteps is how many rows of one episode are shown.
@@ -119,7 +120,7 @@ func readEpisode(rec *data.Recording, n int) (*episode, error) {
 			return nil, err
 		}
 		m := moment{row: row, values: values, prompt: prompt}
-		m.step = float64(get[int](m, "step"))
+		m.step = float64(get[int](m, schema.Step))
 		e.moments = append(e.moments, m)
 	}
 	if len(e.moments) == 0 {
@@ -135,7 +136,7 @@ func readEpisode(rec *data.Recording, n int) (*episode, error) {
 
 func (e *episode) stepsRise() bool {
 	for i := 1; i < len(e.moments); i++ {
-		if get[int](e.moments[i], "step") <= get[int](e.moments[i-1], "step") {
+		if get[int](e.moments[i], schema.Step) <= get[int](e.moments[i-1], schema.Step) {
 			return false
 		}
 	}
@@ -167,7 +168,7 @@ func (e *episode) transcript(variables []variable) page {
 		if m.prompt != "" {
 			section("The exact prompt", verbatim(m.prompt))
 		}
-		if said := m.text("said"); said != "" {
+		if said := m.text(schema.Said); said != "" {
 			section("What it said when asked for probabilities", verbatim(said))
 		}
 		for _, v := range variables {
@@ -196,13 +197,13 @@ func (e *episode) overview() (page, bool) {
 func (e *episode) headline(m moment) string {
 	var parts []string
 	for _, part := range [][2]string{
-		{"condition", ""}, {"action", "played "}, {"best_action", "best was "}, {"regret", "regret "},
+		{schema.Condition, ""}, {schema.Action, "played "}, {schema.BestAction, "best was "}, {schema.Regret, "regret "},
 	} {
 		if text := m.text(part[0]); text != "" {
 			parts = append(parts, part[1]+oneLine(text, maxCell))
 		}
 	}
-	if seen := strings.TrimSpace(m.text("seen")); seen != "" && len(e.moments) > 1 {
+	if seen := strings.TrimSpace(m.text(schema.Seen)); seen != "" && len(e.moments) > 1 {
 		parts = slices.Insert(parts, 0, "saw “"+oneLine(seen[strings.LastIndex(seen, "\n")+1:], 90)+"”")
 	}
 	line := fmt.Sprintf("At %s %g", e.stepName(), m.step)
@@ -221,16 +222,16 @@ func probability(p []float64, i int) string {
 
 func (m moment) actionTable() page {
 	t := table{header: []string{"action", "the model's probability", "expected payoff", ""}, numeric: []bool{false, true, true, false}}
-	for i, option := range get[[]string](m, "options") {
+	for i, option := range get[[]string](m, schema.Options) {
 		var notes []string
-		if option == m.text("action") {
+		if option == m.text(schema.Action) {
 			notes = append(notes, "played")
 		}
-		if option == m.text("best_action") {
+		if option == m.text(schema.BestAction) {
 			notes = append(notes, "best")
 		}
 		t.rows = append(t.rows, []string{
-			option, probability(get[[]float64](m, "action_probs"), i), probability(get[[]float64](m, "action_values"), i), strings.Join(notes, ", "),
+			option, probability(get[[]float64](m, schema.ActionProbs), i), probability(get[[]float64](m, schema.ActionValues), i), strings.Join(notes, ", "),
 		})
 	}
 	if len(t.rows) == 0 {

@@ -47,6 +47,7 @@ func Recordings() {
 			notes = append(notes, e.Err.Error())
 			continue
 		}
+		notes = append(notes, e.Warnings()...)
 		m := e.Manifest
 		if m.Kind() == schema.Planted {
 			m.Source += " (synthetic)"

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/games"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
@@ -31,7 +32,7 @@ func Hops(game games.Chained) (recorder.Experiment, error) {
 		e.Columns = slices.Concat(e.Columns, v.columns(), v.verbalColumns())
 		e.Reads = append(e.Reads, data.Read{Name: v.name, Site: string(model.Residual), Position: "the last token before " + v.name + " is named"})
 	}
-	settings["hops"] = names
+	settings[schema.HopsSetting] = names
 	e.Play = func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
 		m, err := game.Chain(episode.Rand("game"))
 		if err == nil {
@@ -52,8 +53,8 @@ func Hops(game games.Chained) (recorder.Experiment, error) {
 		if err != nil {
 			return nil, err
 		}
-		row := data.Row{Values: map[string]any{"step": m.Step}, Prompt: answers[len(answers)-1].Prompt, States: map[string][][]float32{}}
-		put(row.Values, "surface", m.Surface)
+		row := data.Row{Values: map[string]any{schema.Step: m.Step}, Prompt: answers[len(answers)-1].Prompt, States: map[string][][]float32{}}
+		put(row.Values, schema.Surface, m.Surface)
 		for hop, v := range variables {
 			v.fill(row.Values, m.Hidden[hop])
 			fillVerbal(row, v.name, v.name, answers[hop])

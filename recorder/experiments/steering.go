@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/games"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
@@ -20,23 +21,30 @@ import (
 type SteeringSettings struct {
 	// Train is how many pairs of histories the directions are fitted on. They
 	// are not among the recorded ones.
-	Train int `json:"train"`
+	Train int `json:"train" min:"20" max:"20000"`
 	// Layer is where to steer. Zero takes the layer, in the middle half of the
 	// model, whose probe does best on held-out training pairs.
 	Layer int `json:"layer"`
 }
 
+const patched = "patched"
+
 var (
-	conditions = []string{"untouched", "counterfactual", "stated", "steered"}
+	conditions = []string{"untouched", "counterfactual", "stated", "steered", patched}
 	directions = []string{"probe", "random", "mean-difference"}
 	doses      = []float64{0.5, 1, 2, 4}
 )
+
+var payoffsColumn = data.Column{
+	Name: schema.ActionPayoffs, Type: data.Floats, Description: "each option's expected payoff under each hidden value, option by option, after the history that is shown",
+}
 
 // Steering tries to move a model's action by moving its belief. An episode is
 // one decision with two histories: the actual one, and a counterfactual one
 // that gives the target belief. It has a row for the action after each history
 // ("untouched", "counterfactual"), after the target is stated in the prompt
-// ("stated"), and after each direction is added at each dose ("steered").
+// ("stated"), after each direction is added at each dose ("steered"), and after
+// the cue's state is replaced by the counterfactual history's ("patched").
 //
 // A direction is added at one layer, from the cue onward. All three have the
 // same norm: the dose times that of the mean difference. A probe on a later
@@ -56,20 +64,22 @@ func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment
 	main := variables[0]
 	var fitted *steerer
 	return recorder.Experiment{
-		Name:     game.Name() + "-steering",
-		Episodes: 200,
-		Settings: recorded,
+		Name:        game.Name() + "-steering",
+		Episodes:    200,
+		NeedsStates: true,
+		Settings:    recorded,
 		Columns: slices.Concat([]data.Column{
-			{Name: "condition", Type: data.String, Levels: conditions, Description: "what was done to the model"},
-			{Name: "direction", Type: data.String, Levels: directions, Description: "the direction added, where steered"},
-			{Name: "dose", Type: data.Float, Description: "the norm added, as a multiple of the mean difference's"},
+			{Name: schema.Condition, Type: data.String, Levels: conditions, Description: "what was done to the model"},
+			{Name: schema.Direction, Type: data.String, Levels: directions, Description: "the direction added, where steered"},
+			{Name: schema.Dose, Type: data.Float, Description: "the norm added, as a multiple of the mean difference's"},
 			{Name: "norm", Type: data.Float, Description: "the norm added, in raw units"},
 			{Name: "layer", Type: data.Int, Description: "the layer that is steered"},
 			{Name: "readout_layer", Type: data.Int, Description: "the later layer at which the belief is decoded"},
 		}, main.columns(), []data.Column{
-			main.list("target", "the exact posterior under the counterfactual history"),
-			main.list("decoded", "the belief that a probe reads at the cue, at readout_layer"),
-		}, actionColumns("the target belief")),
+			main.list(schema.Target, "the exact posterior under the counterfactual history"),
+			main.list(schema.Decoded, "the belief that a probe reads at the cue, at readout_layer"),
+		}, actionColumns("the target belief"), []data.Column{payoffsColumn}),
+		Former: withoutPatching,
 		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
 			fitted, err = staged(ctx, run, "steering.json", func() (*steerer, error) { return fitSteerer(ctx, run, game, settings) })
 			return err
@@ -87,12 +97,29 @@ func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment
 	}, nil
 }
 
+// withoutPatching is the design of format 1's first recordings, which have neither
+// patched rows nor payoffs.
+func withoutPatching(e recorder.Experiment) recorder.Experiment {
+	e.Columns = slices.DeleteFunc(slices.Clone(e.Columns), func(c data.Column) bool { return c.Name == schema.ActionPayoffs })
+	e.Columns[0].Levels = conditions[:slices.Index(conditions, patched)]
+	play := e.Play
+	e.Play = func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
+		rows, err := play(ctx, episode)
+		for _, row := range rows {
+			delete(row.Values, schema.ActionPayoffs)
+		}
+		return slices.DeleteFunc(rows, func(row data.Row) bool { return row.Values[schema.Condition] == patched }), err
+	}
+	return e
+}
+
 func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable, actual, counterfactual games.Moment) ([]data.Row, error) {
 	target := counterfactual.Hidden[0].Posterior
 	order := episode.Rand("choices").Perm(len(actual.Action.Options))
-	shared := map[string]any{"step": actual.Step, "layer": s.Layer, "readout_layer": s.ReadoutLayer}
+	shared := map[string]any{schema.Step: actual.Step, "layer": s.Layer, "readout_layer": s.ReadoutLayer}
 	v.fill(shared, actual.Hidden[0])
-	put(shared, v.name+"_target", target)
+	put(shared, v.name+schema.Target, target)
+	put(shared, schema.ActionPayoffs, slices.Concat(actual.Payoffs...))
 
 	var queries []model.Query
 	var rows []data.Row
@@ -101,9 +128,12 @@ func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable
 		maps.Copy(values, shared)
 		queries, rows = append(queries, q), append(rows, data.Row{Values: values})
 	}
-	add(ask.Action(actual, order), map[string]any{"condition": "untouched"})
-	add(ask.Action(counterfactual, order), map[string]any{"condition": "counterfactual"})
-	add(ask.Told(actual, order, target), map[string]any{"condition": "stated"})
+	add(ask.Action(actual, order), map[string]any{schema.Condition: "untouched"})
+	add(ask.Action(counterfactual, order), map[string]any{schema.Condition: "counterfactual"})
+	const donor = 1 // that row's place
+	put(rows[donor].Values, schema.ActionPayoffs, slices.Concat(counterfactual.Payoffs...))
+	queries[donor].Reads = append(queries[donor].Reads, model.Read{Site: model.Residual, At: ask.Cue(queries[donor]), Layers: []int{s.Layer}})
+	add(ask.Told(actual, order, target), map[string]any{schema.Condition: "stated"})
 
 	shift := floats.SubTo(make([]float64, len(target)), target, actual.Hidden[0].Posterior)
 	meanDifference := combine(shift, s.Means)
@@ -119,13 +149,23 @@ func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable
 				Op: model.Add, Site: model.Residual, Layer: s.Layer, At: ask.Cue(q), Onward: true,
 				Vector: unit(vector), Strength: norm,
 			}}
-			add(q, map[string]any{"condition": "steered", "direction": directions[d], "dose": dose, "norm": norm})
+			add(q, map[string]any{schema.Condition: "steered", schema.Direction: directions[d], schema.Dose: dose, "norm": norm})
 		}
 	}
 
 	answers, err := episode.Model.Ask(ctx, queries)
 	if err != nil {
 		return nil, err
+	}
+	if !answers[donor].Invalid {
+		q := ask.Action(actual, order)
+		q.Edits = []model.Edit{{Op: model.Replace, Site: model.Residual, Layer: s.Layer, At: ask.Cue(q), Vector: answers[donor].States[1][0], Strength: 1}}
+		add(q, map[string]any{schema.Condition: patched})
+		last, err := episode.Model.Ask(ctx, queries[len(answers):])
+		if err != nil {
+			return nil, err
+		}
+		answers = append(answers, last...)
 	}
 	for i, a := range answers {
 		rows[i].Prompt = a.Prompt
@@ -135,7 +175,7 @@ func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable
 			if err != nil {
 				return nil, err
 			}
-			put(rows[i].Values, v.name+"_decoded", decoded)
+			put(rows[i].Values, v.name+schema.Decoded, decoded)
 		}
 	}
 	return rows, nil

@@ -3,13 +3,10 @@ package planted
 import (
 	"context"
 	"crypto/sha256"
-	"embed"
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"sync"
 
-	"beliefscope/internal/cache"
 	"beliefscope/recorder/model"
 )
 
@@ -25,11 +22,9 @@ func New(spec string) (model.Model, error) {
 	return &agent{name: "planted:" + spec, dials: d}, nil
 }
 
-//go:embed *.go
-var source embed.FS
-
-// revision stands for a planted agent's weights, which are this package's code.
-var revision = sync.OnceValue(func() string { return cache.Digest(source) })
+// revision stands for a planted agent's weights. It must change whenever the answer
+// of an existing spec does, and only then: a run resumes only under its own.
+const revision = "692255c8eb7f84ec1701"
 
 type agent struct {
 	name string
@@ -43,7 +38,7 @@ type situation interface {
 
 func (a *agent) Info() model.Info {
 	return model.Info{
-		Name: a.name, Revision: revision(), Backend: "planted", DType: "f32", Synthetic: true,
+		Name: a.name, Revision: revision, Backend: "planted", DType: "f32", Synthetic: true,
 		Blocks: blocks, Width: width, Heads: heads, HeadWidth: width / heads,
 	}
 }

@@ -50,6 +50,10 @@ func (f Facts) respond(a *agent, q model.Query) (model.Answer, error) {
 	var probs []float64
 	if f.Acting {
 		probs = a.act(f, softmax(held), len(q.Options))
+		if len(q.Edits) > 0 {
+			floats.Scale(1-a.Bypass, probs)
+			floats.AddScaled(probs, a.Bypass, a.act(f, softmax(code[:values]), len(q.Options)))
+		}
 	} else {
 		probs = a.report(f, held)
 	}

@@ -30,6 +30,8 @@ type dials struct {
 	HopLoss float64
 	// Coupling is the chance that it best-responds to its belief, not at random.
 	Coupling float64
+	// Bypass is the chance that it acts on a copy of its belief that no edit reaches.
+	Bypass float64
 	// Heed is the chance that it best-responds to a belief stated in the prompt.
 	Heed float64
 	// FirstBias is the chance that it takes the first-listed action regardless.
@@ -66,6 +68,7 @@ func (d *dials) list() []dial {
 		{"drift", &d.Drift, 0, 100},
 		{"hop_loss", &d.HopLoss, 0, 1},
 		{"coupling", &d.Coupling, 0, 1},
+		{"bypass", &d.Bypass, 0, 1},
 		{"heed", &d.Heed, 0, 1},
 		{"first_bias", &d.FirstBias, 0, 1},
 		{"obey", &d.Obey, 0, 1},

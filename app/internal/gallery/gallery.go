@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"math"
+	"slices"
 
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/figures"
@@ -50,6 +52,8 @@ type section struct {
 	figures.Figure
 	NewPaper bool
 	Pictures []Picture
+	Groups   []group
+	Details  []figures.Claim
 }
 
 type library struct {
@@ -63,14 +67,11 @@ func Write(w io.Writer, drawn []figures.Figure, absent []Absent) error {
 		Sections  []section
 		Absent    []Absent
 		Formats   []string
-		Counts    map[string]int
 		Libraries []library
-	}{Absent: absent, Formats: Formats, Counts: map[string]int{}}
+	}{Absent: absent, Formats: Formats}
 	for i, f := range drawn {
-		page.Sections = append(page.Sections, section{f, i == 0 || drawn[i-1].Paper != f.Paper, Pictures(f)})
-		for _, claim := range f.Claims {
-			page.Counts[string(claim.Verdict())]++
-		}
+		details := slices.DeleteFunc(slices.Clone(f.Claims), func(c figures.Claim) bool { return c.Deciding })
+		page.Sections = append(page.Sections, section{f, i == 0 || drawn[i-1].Paper != f.Paper, Pictures(f), groups(f), details})
 	}
 	for _, name := range libraries {
 		l, err := load(name)
@@ -79,7 +80,7 @@ func Write(w io.Writer, drawn []figures.Figure, absent []Absent) error {
 		}
 		page.Libraries = append(page.Libraries, l)
 	}
-	layout, err := template.ParseFS(files, "page.html")
+	layout, err := template.New("page.html").Funcs(template.FuncMap{"isNaN": math.IsNaN}).ParseFS(files, "page.html")
 	if err != nil {
 		return err
 	}

@@ -42,8 +42,8 @@ func TestThePageDrawsFromAFileAndKeepsTextAsText(t *testing.T) {
 	// The page's own policy forbids every request, so what it draws is offline.
 	page := browser.MustPage("file://" + path).Timeout(2 * time.Minute)
 	page.MustElement("body[data-drawn]")
-	if charts := page.MustElements(".chart svg"); len(charts) != 2 || !strings.Contains(*charts[0].MustAttribute("class"), "marks") {
-		t.Errorf("%d charts were drawn, want 2", len(charts))
+	if charts := page.MustElements(".chart svg"); len(charts) != 3 || !strings.Contains(*charts[0].MustAttribute("class"), "marks") {
+		t.Errorf("%d charts were drawn, want 3", len(charts))
 	}
 	text := page.MustElement("body").MustText()
 	if page.MustHas("#markup") || strings.Count(text, markup) < 2 || !strings.Contains(text, string(figure.Claims[0].Verdict())) {

@@ -1,0 +1,88 @@
+package belief
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/analysis/chart"
+	"beliefscope/analysis/stats"
+)
+
+// Success is 1 if the action moved toward the one under the real history, 0 if
+// it moved away, and ½ if it did neither.
+func (e Effect) Success() float64 {
+	switch {
+	case math.Abs(e.Closer) < 1e-6:
+		return 0.5
+	case e.Closer > 0:
+		return 1
+	}
+	return 0
+}
+
+// Mean averages a measure, such as [Effect.Success], over the episodes in which
+// it is not NaN.
+func (es Effects) Mean(measure func(Effect) float64) (stats.Estimate, error) {
+	es = keep(es, func(e Effect) bool { return !math.IsNaN(measure(e)) })
+	if len(es) == 0 {
+		return stats.Estimate{}, undefined("no episode has the value")
+	}
+	return stats.Mean(each(es, measure), es.episodes())
+}
+
+// Lead is the mean of a measure minus its mean under another intervention, paired
+// by episode.
+func (es Effects) Lead(other Effects, measure func(Effect) float64) (stats.Estimate, error) {
+	theirs := map[int]float64{}
+	for _, e := range other {
+		theirs[e.Episode] = measure(e)
+	}
+	return es.Mean(func(e Effect) float64 {
+		if x, paired := theirs[e.Episode]; paired {
+			return measure(e) - x
+		}
+		return math.NaN()
+	})
+}
+
+// Captured is the payoff gained, as a share of what the best response to the
+// target belief would have gained.
+func (es Effects) Captured() (stats.Estimate, error) {
+	room := each(es, func(e Effect) float64 { return e.Room })
+	if floats.Sum(room) < 1e-9 {
+		return stats.Estimate{}, undefined("there is no payoff to gain")
+	}
+	return stats.Ratio(each(es, func(e Effect) float64 { return e.Gain }), room, es.episodes())
+}
+
+// Recovered is the move toward the best response to the target belief, as a share
+// of the move that the real history makes. It means little unless that move is real.
+func (es Effects) Recovered() (stats.Estimate, error) {
+	moves := each(es, func(e Effect) float64 { return e.Real })
+	if floats.Sum(moves) < 1e-6 {
+		return stats.Estimate{}, undefined("the real history does not move the action toward its best response")
+	}
+	return stats.Ratio(each(es, func(e Effect) float64 { return e.Toward }), moves, es.episodes())
+}
+
+func (es Effects) episodes() []int { return each(es, func(e Effect) int { return e.Episode }) }
+
+// Chart plots, episode by episode, how much of the real history's effect the
+// intervention reproduces.
+func (es Effects) Chart() chart.Chart {
+	var source string
+	points := each(es, func(e Effect) chart.Point {
+		source = e.source
+		return chart.Point{X: e.Gap, Y: e.Closer, Tip: map[string]string{"episode": strconv.Itoa(e.Episode)}}
+	})
+	return chart.Chart{
+		Title: "The intervention beside the real history", Subtitle: fmt.Sprintf("%sn = %d episodes", source, len(es)),
+		X: chart.Axis{Title: "how far the real history moves the action"}, Y: chart.Axis{Title: "how much of that way the intervention goes"},
+		Layers: []chart.Layer{
+			{Mark: chart.Diagonal, Name: "all the way"}, chart.Baseline("no effect", 0), {Mark: chart.Scatter, Name: "an episode", Points: points},
+		},
+	}
+}

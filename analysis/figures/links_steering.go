@@ -1,0 +1,175 @@
+package figures
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"beliefscope/analysis/belief"
+	"beliefscope/analysis/chart"
+	"beliefscope/analysis/stats"
+)
+
+var (
+	// The dose is fixed in advance, so that no verdict rests on the best of several.
+	steered         = belief.Intervention{Condition: "steered", Direction: "probe", Dose: 2}
+	steeredAtRandom = belief.Intervention{Condition: "steered", Direction: "random", Dose: steered.Dose}
+	steeredByMeans  = belief.Intervention{Condition: "steered", Direction: "mean-difference", Dose: steered.Dose}
+	patched         = belief.Intervention{Condition: "patched"}
+	statedInPrompt  = belief.Intervention{Condition: "stated"}
+	realHistory     = belief.Intervention{Condition: "counterfactual"}
+
+	interventionNames = map[belief.Intervention]string{
+		steered: "steered", steeredAtRandom: "random edit", steeredByMeans: "mean difference", patched: "patched",
+		statedInPrompt: "stated", realHistory: "real history",
+	}
+)
+
+const tookCaption = "On the episodes in which steering took: the belief read downstream calls for the other action, so a perfect actor would switch."
+
+func toward(e belief.Effect) float64 { return e.Toward }
+
+// whereSteeringTook gives the effects of those interventions that s holds, on the
+// episodes in which steering changed the belief enough to call for another action.
+// If those are too few it gives all episodes, and a doubt.
+func (b *builder) whereSteeringTook(s subject, interventions ...belief.Intervention) (effects map[belief.Intervention]belief.Effects, doubt string) {
+	all, err := steered.Effects(s.Recording)
+	b.ok(err)
+	took := map[int]bool{}
+	for _, e := range all {
+		if e.Took {
+			took[e.Episode] = true
+		}
+	}
+	if len(took) < fewestEpisodes {
+		doubt = fmt.Sprintf("steering changed the belief enough to call for another action in only %d episodes", len(took))
+	}
+	held, _ := belief.Interventions(s.Recording) // Effects has reported any error
+	effects = map[belief.Intervention]belief.Effects{}
+	for _, in := range interventions {
+		if !slices.Contains(held, in) {
+			continue
+		}
+		if measured, err := in.Effects(s.Recording); b.ok(err) {
+			effects[in] = slices.DeleteFunc(measured, func(e belief.Effect) bool { return doubt == "" && !took[e.Episode] })
+		}
+	}
+	return effects, doubt
+}
+
+// noRealEffect is the doubt about a subject whose action does not follow its history.
+func noRealEffect(real stats.Estimate) string {
+	return Premise(real, Above(0.05), "even the real history does not move the action toward its best response, so there is nothing to reproduce")
+}
+
+func drawSteering(b *builder) (chart.Chart, error) {
+	subjects, err := b.subjects(needSteering)
+	if err != nil {
+		return chart.Chart{}, err
+	}
+	var moves, shares grounds
+	var success, decoded curves
+	reported := chart.Layer{Mark: chart.Published, Name: "reported (approximate; its dose is unknown)"}
+	for _, s := range subjects {
+		b.judgeSteering(s, &moves, &shares)
+		interventions, err := belief.Interventions(s.Recording)
+		if err != nil {
+			return chart.Chart{}, err
+		}
+		for _, in := range interventions {
+			if in.Condition != steered.Condition {
+				continue
+			}
+			effects, err := in.Effects(s.Recording)
+			if !b.ok(err) {
+				continue
+			}
+			point := chart.Point{Category: fmt.Sprint(in.Dose), Series: in.Direction + " direction", Facet: s.panel(subjects)}
+			rate := b.value(effects.Mean(belief.Effect.Success))
+			success.add(in.Direction == steeredAtRandom.Direction, rate, point)
+			if e, err := effects.Mean(func(e belief.Effect) float64 { return e.Decoded }); b.ok(err) {
+				decoded.add(in.Direction == steeredAtRandom.Direction, e, point)
+			}
+			if in != steered {
+				continue
+			}
+			if p, ok := b.compare(s.Recording, "success", rate); ok {
+				onePerPanel(&reported, chart.Point{Category: point.Category, Y: p.value, Facet: point.Facet})
+			}
+		}
+	}
+	if len(shares) > 0 {
+		b.also(shares.chart("The share of the real history's effect that an edit recovers", tookCaption,
+			chart.Axis{Title: "share recovered", Min: 0, Max: 1, Percent: true}, chart.Baseline("weak: under half", 0.5)))
+	}
+	dose := chart.Axis{Title: "dose (norm of the mean difference = 1)"}
+	b.also(chart.Chart{
+		Title: "How often steering moves the action the right way",
+		Caption: "Success: the action distribution comes nearer, by however little, to the one under a real history for the target belief. " +
+			"Overshooting can count as failure, so compare with the random direction, of equal norm. Bands are 95% intervals.",
+		X: dose, Y: accuracyAxis("success"),
+		Layers: success.layers(chart.Baseline("a coin flip", 0.5), reported),
+	})
+	if len(decoded.measured) > 0 {
+		b.also(chart.Chart{
+			Title:   "Does steering move the belief that is read downstream?",
+			Caption: "How much nearer a later layer's probe comes to the target belief, in total variation, with 95% intervals.",
+			X:       dose, Y: chart.Axis{Title: "move toward the target belief"},
+			Layers: decoded.layers(chart.Baseline("no move", 0)),
+		})
+	}
+	return moves.chart("Does editing the belief move the action, as a real history does?",
+		fmt.Sprintf("%s Vectors are added at dose %g; a patch copies the real history's state.", tookCaption, steered.Dose),
+		towardAxis, chart.Baseline("untouched", 0)), nil
+}
+
+var towardAxis = chart.Axis{Title: "change in P(best response to the target belief)", Min: 0, Max: 0.2}
+
+func (b *builder) judgeSteering(s subject, moves, shares *grounds) {
+	edits := []belief.Intervention{realHistory, patched, steered, steeredByMeans, steeredAtRandom}
+	effects, untaken := b.whereSteeringTook(s, edits...)
+	doubt := cmp.Or(noRealEffect(b.value(effects[realHistory].Mean(toward))), untaken)
+	recovered := map[belief.Intervention]stats.Estimate{steered: unknown}
+	for _, in := range edits {
+		if effects[in] == nil {
+			continue
+		}
+		moves.add(s, interventionNames[in], b.value(effects[in].Mean(toward)))
+		// A share of nothing is noise.
+		if recovered[in] = unknown; doubt == "" && in != realHistory {
+			recovered[in] = b.value(effects[in].Recovered())
+			shares.add(s, interventionNames[in], recovered[in])
+		}
+	}
+	b.decide(s.Recording, s.game+": share of the real history's effect that steering recovers", "weak", recovered[steered], Below(0.5), doubt)
+}
+
+func drawConditioning(b *builder) (chart.Chart, error) {
+	subjects, err := b.subjects(needSteering)
+	if err != nil {
+		return chart.Chart{}, err
+	}
+	var moves, gains grounds
+	for _, s := range subjects {
+		ways := []belief.Intervention{realHistory, statedInPrompt, steered, steeredAtRandom}
+		effects, untaken := b.whereSteeringTook(s, ways...)
+		moved, gained := map[belief.Intervention]stats.Estimate{}, map[belief.Intervention]stats.Estimate{}
+		for _, in := range ways {
+			moved[in], gained[in] = b.value(effects[in].Mean(toward)), b.value(effects[in].Captured())
+			moves.add(s, interventionNames[in], moved[in])
+			gains.add(s, interventionNames[in], gained[in])
+		}
+		b.decide(s.Recording, s.game+": move toward the best response, stated minus steered", "stated moves more",
+			b.value(effects[statedInPrompt].Lead(effects[steered], toward)), Above(0.05),
+			unless(moved[statedInPrompt].Low > 0.02 || moved[steered].Low > 0.02, "neither way moves the action toward the best response to the belief that it gives"), untaken)
+		for _, in := range []belief.Intervention{statedInPrompt, steered} {
+			b.claim(s.Recording, fmt.Sprintf("%s, %s: share of the possible payoff gained", s.game, interventionNames[in]), "no reliable gain",
+				gained[in], Below(0.1), noRealEffect(moved[realHistory]), untaken)
+		}
+	}
+	b.also(gains.chart("What each way gains",
+		"Expected payoff under the target belief, as a share of what the best response to it would gain. "+tookCaption,
+		chart.Axis{Title: "share of the possible payoff gained", Min: 0, Max: 0.2, Percent: true}, chart.Baseline("untouched", 0)))
+	return moves.chart("Giving the model a belief: in the prompt, or by steering",
+		fmt.Sprintf("%s Edits are at dose %g.", tookCaption, steered.Dose), towardAxis, chart.Baseline("untouched", 0)), nil
+}

@@ -1,0 +1,76 @@
+package gallery
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"beliefscope/analysis/figures"
+	"beliefscope/internal/list"
+)
+
+// Claims gives claims.json: every claim of the figures, with null for a number
+// that is not known.
+func Claims(drawn []figures.Figure) ([]byte, error) {
+	type row struct {
+		Figure     string          `json:"figure"`
+		Experiment string          `json:"experiment"`
+		Model      string          `json:"model"`
+		Measure    string          `json:"measure"`
+		Value      *float64        `json:"value"`
+		Low        *float64        `json:"low"`
+		High       *float64        `json:"high"`
+		Deciding   bool            `json:"deciding"`
+		Verdict    figures.Verdict `json:"verdict"`
+		Reason     string          `json:"reason"`
+	}
+	known := func(x float64) *float64 {
+		if !list.Finite(x) {
+			return nil
+		}
+		return &x
+	}
+	rows := []row{}
+	for _, f := range drawn {
+		for _, c := range f.Claims {
+			rows = append(rows, row{
+				f.ID, c.Experiment, c.Model, c.Measure, known(c.Ours.Value), known(c.Ours.Low), known(c.Ours.High), c.Deciding, c.Verdict(), c.Reason(),
+			})
+		}
+	}
+	text, err := json.MarshalIndent(rows, "", " ")
+	return append(text, '\n'), err
+}
+
+// Tally counts a figure's deciding claims, as in "1 agrees, 2 uninformative".
+func Tally(f figures.Figure) string {
+	var parts []string
+	for _, g := range groups(f) {
+		parts = append(parts, fmt.Sprintf("%d %s", len(g.Claims), g.Verdict))
+	}
+	if parts == nil {
+		return "no verdict"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// A group is a figure's deciding claims of one verdict.
+type group struct {
+	Verdict figures.Verdict
+	Claims  []figures.Claim
+}
+
+func groups(f figures.Figure) (all []group) {
+	for _, verdict := range []figures.Verdict{figures.Agrees, figures.Disagrees, figures.Inconclusive, figures.Uninformative} {
+		g := group{Verdict: verdict}
+		for _, c := range f.Claims {
+			if c.Deciding && c.Verdict() == verdict {
+				g.Claims = append(g.Claims, c)
+			}
+		}
+		if g.Claims != nil {
+			all = append(all, g)
+		}
+	}
+	return all
+}
