@@ -44,7 +44,7 @@ func patience() time.Duration {
 // again when the network or the server fails, but never after a refusal.
 func (r *repository) request(ctx context.Context, method, address string, offset int64, read func(*http.Response) error) error {
 	for try := 0; ; try++ {
-		response, again, err := r.try(ctx, method, address, offset, read)
+		response, again, err := r.try(ctx, method, address, offset, read) //nolint:bodyclose // try has closed it
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

@@ -63,8 +63,9 @@ func TestLogProbabilities(t *testing.T) {
 		stated.Generate = &model.Generation{MaxTokens: 9, Stop: []string{"\n\n"}}
 		// " Cat" could be spelt " C", "at", but that is not how the tokenizer has it.
 		// " Cooperate" has three spellings, of which the longest first token starts the least likely.
-		answers := ask(t, m, choice("Choose", " B", " A", " Cooperate", " Cat", " D", " Cooperating"), stated)
-		wantProbabilities(t, answers[0], 1e-12, 0.2, 0.4, c.cooperate, unknown, unknown, unknown)
+		// " Cooped" is listed, but is less likely than an unlisted spelling could be.
+		answers := ask(t, m, choice("Choose", " B", " A", " Cooperate", " Cat", " D", " Cooperating", " Cooped"), stated)
+		wantProbabilities(t, answers[0], 1e-12, 0.2, 0.4, c.cooperate, unknown, unknown, unknown, unknown)
 		if answers[1].Text != " A." {
 			t.Errorf("%s: it wrote %q", c.says, answers[1].Text)
 		}
