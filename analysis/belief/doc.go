@@ -19,21 +19,16 @@
 // [Intervention] measures what an edit to the belief does to the action, and
 // [FirstListed] the pull of the first option.
 //
+// A measure means something only beside a subject that lacks the effect.
+// [Belief.Blind] ignores the observations, [Belief.Matched] is a perfect Bayesian
+// read through as noisy a probe, and [Belief.OnNewStates] rules out rote learning.
+//
 // Intervals are 95% and resample whole episodes. A row without a belief is left
 // out, never filled in.
 //
 // # Your own data
 //
-// Measures find their columns by name, so they work on imported data too. For a
-// hidden variable in the column NAME, each list has one number per value, in the
-// order of [Variable.Values]:
-//
-//	NAME_posterior, NAME_prior  the exact belief, and the one before any observation
-//	NAME_verbal, NAME_stated    what the model says: a forced choice, and a stated distribution
-//	NAME_evidence               each observation's log-likelihoods, one observation after another
-//	options, action_probs       the legal actions, and the model's probability of each
-//	action_payoffs              each option's payoff under each value, one option after another
-//
-// A measure needs only the columns that it uses, and names any that is absent.
-// docs/methods.md defines each measure and lists every column.
+// Measures find their columns by the names in package schema, so they work on
+// imported data too. A measure needs only the columns that it uses, and names any
+// that is absent. docs/methods.md defines each measure, and docs/format.md each column.
 package belief

@@ -147,11 +147,23 @@ func (v *Variable) Recall() ([]stats.Estimate, error) {
 	if err != nil {
 		return nil, err
 	}
+	prior, err := v.Prior()
+	if err != nil {
+		return nil, err
+	}
 	accuracies := make([]stats.Estimate, rounds)
 	for round := range accuracies {
 		name := fmt.Sprintf("the value that round %d favours", round+1)
-		// Counting from the last value makes the first one the positive class of two.
-		favoured := each(rows, func(row int) int { return len(v.values) - 1 - floats.MaxIdx(evidence[row][round]) })
+		favoured := each(rows, func(row int) int {
+			logs := slices.Clone(evidence[row][round])
+			for z, p := range prior.probs[row] {
+				if p == 0 {
+					logs[z] = impossible
+				}
+			}
+			// Counting from the last value makes the first one the positive class of two.
+			return len(logs) - 1 - floats.MaxIdx(logs)
+		})
 		if slices.Min(favoured) == slices.Max(favoured) {
 			return nil, undefined("%s: round %d favours the same value in every row", v.rec.Name, round+1)
 		}

@@ -25,7 +25,7 @@ type MissingError struct {
 }
 
 func (e *MissingError) Error() string {
-	return fmt.Sprintf("there is no recording of %s; make one with:\n  %s",
+	return fmt.Sprintf("there is no recording of %s that will do; make one with:\n  %s",
 		strings.Join(e.Experiments, " or "), strings.Join(e.Commands(), "\n  "))
 }
 

@@ -127,8 +127,6 @@ func Above(x float64) Range { return Range{x, math.Inf(1)} }
 // Below is the range of values under x.
 func Below(x float64) Range { return Range{math.Inf(-1), x} }
 
-func near(x, tolerance float64) Range { return Range{x - tolerance, x + tolerance} }
-
 func (r Range) holds(e stats.Estimate) bool { return e.Low > r.Low && e.High < r.High }
 
 // String gives the range in words, such as "above 0.05".

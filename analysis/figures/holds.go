@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,10 +30,9 @@ var (
 	needPayoffs = need{playedGames, all(play, anyBelief, hidden(schema.Posterior), columns(schema.Options, schema.ActionProbs, schema.ActionPayoffs)), nil}
 	needListing = need{playedGames, all(play, columns(schema.Options, schema.ActionProbs, schema.ActionValues, schema.FirstOption, schema.BestPosition)), nil}
 
-	needHops      = need{[]string{"matrix-hops", "kuhn-hops"}, hops, nil}
-	needHistories = need{[]string{"matrix-position"}, all(play, anyBelief, hidden(schema.Evidence)), histories}
-	needRounds    = need{[]string{"matrix-rounds", "kuhn", "chameleon"}, all(play, anyBelief, hidden(schema.Posterior)), rounds}
-	needSteering  = need{[]string{"matrix-steering", "kuhn-steering"}, all(steering, columns(schema.Options, schema.ActionProbs, schema.ActionValues)), nil}
+	needHops     = need{[]string{"matrix-hops", "kuhn-hops"}, hops, nil}
+	needRounds   = need{[]string{"matrix-rounds", "kuhn", "chameleon"}, all(play, anyBelief, hidden(schema.Posterior)), rounds}
+	needSteering = need{[]string{"matrix-steering", "kuhn-steering"}, all(steering, columns(schema.Options, schema.ActionProbs, schema.ActionValues)), nil}
 )
 
 func all(checks ...func(data.Manifest) string) func(data.Manifest) string {
@@ -114,14 +114,17 @@ func play(m data.Manifest) string {
 	return unless(hops(m) != "" && steering(m) != "", "no plain play, only a chain of questions or steering")
 }
 
-// histories ranks a recording by the evidence in its histories of one length.
-func histories(rec *data.Recording) (int, string) {
-	v, err := belief.About(rec, "")
-	if err != nil {
-		return 1, "" // the figure reports it
-	}
-	rows, rounds, err := v.Histories()
-	return rows * rounds, unless(err == nil && 4*rows >= episodeCount(rec), "too few histories of one length, three observations or more")
+// needHistories ranks a recording by the evidence in its histories of one length.
+func needHistories(shortest int) need {
+	return need{[]string{"matrix-position"}, all(play, anyBelief, hidden(schema.Evidence)), func(rec *data.Recording) (int, string) {
+		v, err := belief.About(rec, "")
+		if err != nil {
+			return 1, "" // the figure reports it
+		}
+		rows, rounds, err := v.Histories()
+		enough := err == nil && rounds >= shortest && 4*rows >= episodeCount(rec)
+		return rows * rounds, unless(enough, fmt.Sprintf("too few histories of one length, %d observations or more", shortest))
+	}}
 }
 
 func rounds(rec *data.Recording) (int, string) {

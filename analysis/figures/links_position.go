@@ -12,7 +12,12 @@ import (
 const matchedBayesian = "matched Bayesian (synthetic)"
 
 func drawPosition(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(needHistories)
+	// Histories too short for fifths are drawn only if there are no others.
+	need := needHistories(5)
+	if long, _, _ := b.choose(need); len(long) == 0 {
+		need = needHistories(3)
+	}
+	subjects, err := b.subjects(need)
 	if err != nil {
 		return chart.Chart{}, err
 	}

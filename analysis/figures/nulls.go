@@ -24,7 +24,7 @@ func (b *builder) untrained(rec *data.Recording) (control *data.Recording, doubt
 	}
 	for _, source := range b.sources {
 		other := source.manifest
-		if other.Kind() != schema.Untrained || len(other.Reads) == 0 || !sameExperiment(m, other) {
+		if other.Kind() != schema.Untrained || len(other.Reads) < min(1, len(m.Reads)) || !sameExperiment(m, other) {
 			continue
 		}
 		if control == nil || strings.HasPrefix(other.Model.Name, m.Model.Name+" ") {
@@ -35,6 +35,9 @@ func (b *builder) untrained(rec *data.Recording) (control *data.Recording, doubt
 		}
 	}
 	if control != nil {
+		if theirs, ours := episodeCount(control), episodeCount(rec); theirs < ours {
+			b.warn("%s has %d episodes to the %d of %s, so its probe has less to learn from, which flatters the model", control.Name, theirs, ours, rec.Name)
+		}
 		return control, ""
 	}
 	return nil, "a probe on an untrained network may do as well, and there is none to compare with; " + untrainedRemedy(m)

@@ -60,7 +60,7 @@ func (b *builder) subjectsAndControls(n need) ([]subject, error) {
 		b.warn("%v", notes[len(notes)-1])
 	}
 	if len(chosen) == 0 {
-		return nil, errors.Join(slices.Concat([]error{&MissingError{n.experiments}}, notes, b.unreadable)...)
+		return nil, errors.Join(slices.Concat(notes, []error{&MissingError{n.experiments}}, b.unreadable)...)
 	}
 
 	byExperiment := map[string][]*data.Recording{}

@@ -154,3 +154,11 @@ func TestNullsSeldomEarnAFinding(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryFigureIsInTheTable(t *testing.T) {
+	for _, id := range figures.IDs() {
+		if !slices.ContainsFunc(findings, func(f finding) bool { return f.id == id }) {
+			t.Errorf("%s has no row in findings", id)
+		}
+	}
+}

@@ -85,9 +85,7 @@ func ForStudy(study games.Study) Entry {
 	case games.Steering:
 		return NewEntry(name, summary, episodes, steering{game, SteeringSettings{Train: 200}}, func(_ Setup, s steering) (recorder.Experiment, error) {
 			if paired, ok := s.Game.(games.Paired); ok {
-				e, err := Steering(paired, s.SteeringSettings)
-				e.NeedsStates = true
-				return e, err
+				return Steering(paired, s.SteeringSettings)
 			}
 			return recorder.Experiment{}, fmt.Errorf("%s needs a games.Paired: give the game a Pair method", name)
 		})

@@ -10,7 +10,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -161,9 +160,9 @@ func (v variable) columns() []data.Column {
 	return columns
 }
 
-// list declares a column with a number for each value. The ending may omit its underscore.
+// list declares a column with a number for each value.
 func (v variable) list(ending, description string) data.Column {
-	return data.Column{Name: v.name + "_" + strings.TrimPrefix(ending, "_"), Type: data.Floats, Description: description}
+	return data.Column{Name: v.name + ending, Type: data.Floats, Description: description}
 }
 
 func (v variable) fill(values map[string]any, h games.Hidden) {
