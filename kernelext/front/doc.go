@@ -16,6 +16,9 @@
 // that arrives while a cell compiles still stops it. A wrongly signed message
 // is dropped, where it would end GoNB.
 //
-// All else passes through as it is: output, input prompts, completion,
+// It limits what one cell shows, and gives a compile error the user's own line
+// and a remedy.
+//
+// All else passes through as it is: input prompts, completion,
 // inspection, widgets and shutdown.
 package front

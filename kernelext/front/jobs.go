@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,14 @@ type job struct {
 	own         bool // part of the preamble
 	stopOnError bool
 	interrupted bool
+
+	output jupyter.Limiter
+	// exit is a line such as "exit status 1", held back in case the cell's error repeats it.
+	exit string
+	// stderr is the end of what the cell has written there.
+	stderr string
+	// heard is when GoNB last sent something about the job.
+	heard time.Time
 
 	// The job is finished when GoNB has sent both.
 	reply, idle *jupyter.Message
@@ -52,22 +61,38 @@ func (j *job) caused(m jupyter.Message) bool {
 	return j != nil && m.Parent.ID == j.request.Header.ID
 }
 
-// shellFailure is the only sign that GoNB gives of a failed shell command.
-var shellFailure = regexp.MustCompile(`^(?:\^C\n)?(exit status \d+|signal: .+)\n$`)
+// exitLine is what GoNB prints when a program fails, and the only sign that it gives of a failed shell command.
+var exitLine = regexp.MustCompile(`^(?:\^C\n)?(exit status \d+|signal: .+)\n$`)
 
-// observe returns a broadcast about the job as clients should see it.
-func (j *job) observe(m jupyter.Message) jupyter.Message {
-	switch {
-	case m.Header.Type == "execute_input":
-		return m.With(jupyter.Object{"code": j.source})
-	case m.Header.Type == "stream" && j.cell.runsShell:
-		var stream struct{ Name, Text string }
+// observe passes on a broadcast about the job as clients should see it.
+func (j *job) observe(m jupyter.Message) {
+	var stream struct{ Name, Text string }
+	switch m.Header.Type {
+	case "error": // finish sends a clearer one
+		return
+	case "execute_input":
+		m = m.With(jupyter.Object{"code": j.source})
+	case "stream":
 		m.Decode(&stream)
-		if match := shellFailure.FindStringSubmatch(stream.Text); match != nil && stream.Name == "stderr" {
-			j.failure = errors.New("a shell command failed: " + match[1])
+	}
+	j.releaseExit()
+	if stream.Name == "stderr" {
+		j.stderr = j.stderr[max(0, len(j.stderr)-8192):] + stream.Text
+		if match := exitLine.FindStringSubmatch(stream.Text); match != nil {
+			if j.exit = match[1]; j.cell.runsShell {
+				j.failure = errors.New("a shell command failed: " + j.exit)
+			}
+			return
 		}
 	}
-	return m
+	j.output.Pass(m)
+}
+
+func (j *job) releaseExit() {
+	if j.exit != "" {
+		j.output.Pass(j.request.Answer("stream", jupyter.Object{"name": "stderr", "text": j.exit + "\n"}))
+		j.exit = ""
+	}
 }
 
 // queuePreamble puts the preamble ahead of the waiting cells.
@@ -92,16 +117,60 @@ func (r *relay) advance() {
 	}
 	if r.running == nil && len(r.queue) > 0 {
 		r.running, r.queue = r.queue[0], r.queue[1:]
+		r.running.output = jupyter.Limiter{Request: r.running.request, Send: func(m jupyter.Message) { r.send(r.clients.IOPub, m) }}
 		r.send(r.gonb.Shell, r.running.request)
 	}
 }
 
+// tick does what cannot wait for a message.
+func (r *relay) tick() {
+	j := r.running
+	if j == nil {
+		return
+	}
+	j.output.Flush()
+	// GoNB forgets an interrupt that comes while it compiles.
+	if j.interrupted {
+		r.interruptGoNB()
+	}
+	// A flood of output can overflow GoNB's queue of broadcasts, which then drops the last.
+	if j.reply != nil && j.idle == nil && time.Since(j.heard) > 5*time.Second {
+		idle := j.request.Answer("status", jupyter.Object{"execution_state": "idle"})
+		j.idle = &idle
+	}
+}
+
+// outcome is GoNB's reply to a cell.
+type outcome struct {
+	Status, Evalue string
+	Traceback      []string
+	Count          int `json:"execution_count"`
+}
+
+// complaint notes a finished cell in the history, and returns the lines of its error, if it has one.
+func (r *relay) complaint(j *job, result outcome) []string {
+	ran := result.Status == "ok" || exitLine.MatchString(result.Evalue+"\n")
+	r.history.add(max(result.Count, r.history.count), j.cell.code, ran)
+	switch {
+	case result.Status == "ok" && j.failure == nil:
+		return nil
+	case result.Status == "ok":
+		return strings.Split(j.failure.Error(), "\n")
+	case !ran:
+		if lines := r.history.explain(result.Traceback); len(lines) > 0 {
+			return lines
+		}
+	case initFailure.MatchString(j.stderr):
+		return []string{result.Evalue, r.history.initRemedy()}
+	}
+	return []string{result.Evalue}
+}
+
 func (r *relay) finish(j *job) {
-	var result struct{ Status, Evalue string }
+	var result outcome
 	j.reply.Decode(&result)
-	failed := result.Status != "ok"
 	if j.own {
-		if failed {
+		if result.Status != "ok" {
 			fmt.Fprintln(r.config.Log, "beliefscope: could not preload the imports:", result.Evalue)
 		}
 		return
@@ -109,15 +178,19 @@ func (r *relay) finish(j *job) {
 	if j.cell.resets {
 		j.failure = errors.Join(j.failure, r.queuePreamble())
 	}
+	complaint := r.complaint(j, result)
+	if !slices.ContainsFunc(complaint, func(line string) bool { return strings.HasSuffix(line, j.exit) }) {
+		j.releaseExit()
+	}
+	j.output.Finish()
 	if j.cell.wantsHelp {
 		r.send(r.clients.IOPub, j.request.Answer("display_data", jupyter.Object{
 			"data": jupyter.Object{"text/markdown": help()}, "metadata": jupyter.Object{},
 		}))
 	}
-	reply := *j.reply
-	if j.failure != nil && !failed {
-		failed = true
-		report := jupyter.Object{"ename": "ERROR", "evalue": j.failure.Error(), "traceback": strings.Split(j.failure.Error(), "\n")}
+	reply, failed := j.reply.With(jupyter.Object{"execution_count": r.history.count}), complaint != nil
+	if failed {
+		report := jupyter.Object{"ename": "ERROR", "evalue": complaint[0], "traceback": complaint}
 		r.send(r.clients.IOPub, j.request.Answer("error", report))
 		reply = reply.With(report).With(jupyter.Object{"status": "error"})
 	}
@@ -152,7 +225,7 @@ func (r *relay) abortQueue() {
 		if j.own {
 			kept = append(kept, j)
 		} else {
-			r.answer(r.clients.Shell, j.request, "execute_reply", jupyter.Object{"status": "aborted"})
+			r.answer(r.clients.Shell, j.request, "execute_reply", jupyter.Object{"status": "aborted", "execution_count": r.history.count})
 		}
 	}
 	r.queue = kept

@@ -2,6 +2,7 @@ package front
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -20,14 +21,24 @@ type relay struct {
 	queue   []*job
 	// completing holds, by request id, what to offer if GoNB offers nothing.
 	completing map[string]completion
+	history    history
+	// info is GoNB's answer to a kernel_info_request, which it would not give while a cell runs.
+	info json.RawMessage
+	// comms holds the target of each open comm, by its id.
+	comms map[string]string
 }
 
 func (r *relay) run() error {
-	r.started, r.completing = time.Now(), map[string]completion{}
+	r.started, r.completing, r.comms = time.Now(), map[string]completion{}, map[string]string{}
+	info, err := r.gonb.Call(r.gonb.Alive, jupyter.NewRequest(r.gonb.Session, "kernel_info_request", jupyter.Object{}), func(jupyter.Message) {})
+	if err != nil {
+		return err
+	}
+	r.info = info.Content
 	if err := r.queuePreamble(); err != nil {
 		return err
 	}
-	again := time.NewTicker(250 * time.Millisecond)
+	again := time.NewTicker(100 * time.Millisecond)
 	defer again.Stop()
 	for {
 		r.advance()
@@ -49,12 +60,12 @@ func (r *relay) run() error {
 		case m := <-r.gonb.IOPub.In:
 			r.broadcastFromGoNB(m)
 		case m := <-r.gonb.Stdin.In:
+			if r.running != nil {
+				r.running.output.Flush() // the question comes before its prompt
+			}
 			r.send(r.clients.Stdin, m)
 		case <-again.C:
-			// GoNB forgets an interrupt that comes while it compiles.
-			if r.running != nil && r.running.interrupted {
-				r.interruptGoNB()
-			}
+			r.tick()
 		case <-r.gonb.Alive.Done():
 			return context.Cause(r.gonb.Alive)
 		}
@@ -83,14 +94,48 @@ func (r *relay) fromShell(m jupyter.Message) {
 		r.complete(m)
 	case "inspect_request":
 		r.inspect(m)
-	// GoNB never answers these two, and JupyterLab waits.
+	// GoNB never answers these three, and JupyterLab waits.
+	case "comm_info_request":
+		r.answer(r.clients.Shell, m, "comm_info_reply", jupyter.Object{"status": "ok", "comms": r.openComms(m)})
 	case "history_request":
 		r.answer(r.clients.Shell, m, "history_reply", jupyter.Object{"status": "ok", "history": []any{}})
 	case "is_complete_request":
 		r.answer(r.clients.Shell, m, "is_complete_reply", jupyter.Object{"status": "unknown"})
 	default:
+		r.noteComm(m)
 		r.send(r.gonb.Shell, m)
 	}
+}
+
+// comm names a channel between a widget and the kernel.
+type comm struct {
+	ID     string `json:"comm_id"`
+	Target string `json:"target_name"`
+}
+
+func (r *relay) noteComm(m jupyter.Message) {
+	var c comm
+	switch m.Header.Type {
+	case "comm_open":
+		m.Decode(&c)
+		r.comms[c.ID] = c.Target
+	case "comm_close":
+		m.Decode(&c)
+		delete(r.comms, c.ID)
+	}
+}
+
+// openComms lists the comms of the target that a request names, or all.
+func (r *relay) openComms(request jupyter.Message) jupyter.Object {
+	var asked comm
+	request.Decode(&asked)
+	open := jupyter.Object{}
+	for id, target := range r.comms {
+		if asked.Target == "" || asked.Target == target {
+			open[id] = jupyter.Object{"target_name": target}
+		}
+	}
+	return open
 }
 
 // fromControl answers on the control channel itself, as GoNB sends every reply on the shell channel.
@@ -105,13 +150,9 @@ func (r *relay) fromControl(m jupyter.Message) {
 		}
 		r.send(r.clients.Control, m.Answer("interrupt_reply", jupyter.Object{"status": "ok"}))
 	case "kernel_info_request":
-		m.Route = append([][]byte{viaControl}, m.Route...)
-		r.send(r.gonb.Shell, m)
+		r.send(r.clients.Control, m.Answer("kernel_info_reply", r.info))
 	}
 }
-
-// viaControl starts the route of a request whose reply belongs on the control channel.
-var viaControl = []byte("beliefscope-control")
 
 func (r *relay) interruptGoNB() {
 	r.send(r.gonb.Control, jupyter.NewRequest(r.gonb.Session, "interrupt_request", jupyter.Object{}))
@@ -140,12 +181,9 @@ func (r *relay) shutDown(on *jupyter.Channel, request jupyter.Message) error {
 func (r *relay) replyFromGoNB(m jupyter.Message) {
 	switch {
 	case r.running.caused(m):
-		r.running.reply = &m
+		r.running.reply, r.running.heard = &m, time.Now()
 	case m.Parent.Session == r.gonb.Session || len(m.Route) == 0:
 		// The relay itself asked.
-	case string(m.Route[0]) == string(viaControl):
-		m.Route = m.Route[1:]
-		r.send(r.clients.Control, m)
 	case m.Header.Type == "complete_reply":
 		r.send(r.clients.Shell, r.completed(m))
 	default:
@@ -154,14 +192,16 @@ func (r *relay) replyFromGoNB(m jupyter.Message) {
 }
 
 func (r *relay) broadcastFromGoNB(m jupyter.Message) {
-	if r.running.caused(m) {
-		if m.IsIdle() {
-			r.running.idle = &m
-			return
-		}
-		m = r.running.observe(m)
-	}
-	if m.Parent.Session != r.gonb.Session {
+	r.noteComm(m)
+	switch j := r.running; {
+	case j.caused(m) && m.IsIdle():
+		j.idle = &m
+	case m.Parent.Session == r.gonb.Session:
+		// The relay itself asked.
+	case j.caused(m):
+		j.heard = time.Now()
+		j.observe(m)
+	default:
 		r.send(r.clients.IOPub, m)
 	}
 }

@@ -112,6 +112,8 @@ func TestRelay(t *testing.T) {
 	}{
 		{"imports are preloaded, also after a reset", testPreamble},
 		{"mistakes are errors", testErrors},
+		{"errors give the line and the remedy", testRemedies},
+		{"a printing loop is cut short, and the kernel still answers", testFlood},
 		{"cells behind an error do not run", testAbort},
 		{"completion", testCompletion},
 		{"input", testInput},
@@ -144,10 +146,47 @@ func testErrors(c client) {
 	c.run("% ", "error")
 }
 
+func testRemedies(c client) {
+	c.run("fmt.Println(1)", "error", `"traceback":["Line 1: expected declaration`, "only %% above")
+	c.run("%%\nscore := 1", "error", `"traceback":["Line 2: declared and not used: score","    score := 1","    ^"`, "show.Value(score)")
+	c.run("%%\nfmt.Println(score, helper())", "error", "score was a variable of cell", "declares helper, run that cell")
+	c.run("%%\nshow.Keep(\"score\", 42)", "ok")
+	c.run("var number = show.Must(strconv.Atoi(\"x\"))", "error", "%rm number.")
+	c.run("%rm number", "ok")
+	c.run("var (\n\tshort = make([]int, 1)[len(os.Args)]\n)", "error", "%rm short.")
+	c.run("%rm short", "ok")
+	r := c.run("%%\nfmt.Println(show.Kept[int](\"score\"))\nos.Exit(1)", "error", `42\n`, `"traceback":["exit status 1"]`)
+	if strings.Contains(r.broadcast, `exit status 1\n`) {
+		c.Errorf("the exit status is given twice:\n%s", r.broadcast)
+	}
+	c.run("%%\nfmt.Fprintln(os.Stderr, \"exit status 3\")", "ok", `exit status 3\n`)
+	if silent := c.call(c.ExecuteRequest("", true), nil); silent.Count != r.Count+1 {
+		c.Errorf("a silent request after cell %d has the count %d", r.Count+1, silent.Count)
+	}
+}
+
+func testFlood(c client) {
+	r := c.call(c.ExecuteRequest("%%\nfor { fmt.Println(1) }", false), func(m jupyter.Message) {
+		if !strings.Contains(string(m.Content), "A cell shows at most") {
+			return
+		}
+		info := c.await(c.Control, c.send(c.Control, c.request("kernel_info_request", jupyter.Object{})))
+		comms := c.await(c.Shell, c.send(c.Shell, c.request("comm_info_request", jupyter.Object{})))
+		if !strings.Contains(string(info.Content), `"gonb"`) || !strings.Contains(string(comms.Content), `"comms":{}`) {
+			c.Errorf("while a cell runs: %s, and %s", info.Content, comms.Content)
+		}
+		time.Sleep(time.Second)
+		c.send(c.Control, c.request("interrupt_request", jupyter.Object{}))
+	})
+	if r.Evalue != "signal: interrupt" || len(r.broadcast) > 30_000 {
+		c.Errorf("%q, after %d bytes", r.Evalue, len(r.broadcast))
+	}
+}
+
 func testAbort(c client) {
 	c.send(c.Shell, c.ExecuteRequest("!sleep 1; false", false))
 	behind := c.call(c.ExecuteRequest("!echo ran", false), nil)
-	if behind.Status != "aborted" || strings.Contains(behind.broadcast, "ran") {
+	if behind.Status != "aborted" || behind.Count == 0 || strings.Contains(behind.broadcast, "ran") {
 		c.Errorf("the cell behind an error: %+v", behind)
 	}
 	c.run("!echo later", "ok", `later\n`)
@@ -229,10 +268,6 @@ func testBadMessages(c client) {
 	// GoNB alone panics on a request that leaves out a field with a default.
 	if r := c.call(c.request("execute_request", jupyter.Object{"code": "%version"}), nil); r.Status != "ok" {
 		c.Errorf("a minimal request: %+v", r)
-	}
-	info := c.await(c.Control, c.send(c.Control, c.request("kernel_info_request", jupyter.Object{})))
-	if !strings.Contains(string(info.Content), `"gonb"`) {
-		c.Errorf("kernel info on the control channel: %s", info.Content)
 	}
 }
 

@@ -57,7 +57,7 @@ func (k *Kernel) Run(ctx context.Context, nb *Notebook, options RunOptions) erro
 	hidePaths := k.pathHider()
 	for _, i := range runnable {
 		cell := &nb.Cells[i]
-		ok, err := nb.execute(kernel, cell, options.Timeout)
+		ok, err := nb.execute(kernel, cell, options)
 		cell.rewrite(hidePaths)
 		if options.AfterCell != nil {
 			options.AfterCell(i)
@@ -76,15 +76,21 @@ func (k *Kernel) Run(ctx context.Context, nb *Notebook, options RunOptions) erro
 }
 
 // execute reports whether the cell succeeded. An error means that the kernel can run no more.
-func (nb *Notebook) execute(kernel *jupyter.Kernel, cell *Cell, timeout time.Duration) (ok bool, err error) {
+func (nb *Notebook) execute(kernel *jupyter.Kernel, cell *Cell, options RunOptions) (ok bool, err error) {
 	ctx := kernel.Alive
-	if timeout > 0 {
+	if timeout := options.Timeout; timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("still running after %v", timeout))
 		defer cancel()
 	}
 	start := time.Now()
-	reply, err := kernel.Call(ctx, kernel.ExecuteRequest(cell.Source, false), func(m jupyter.Message) { nb.collect(cell, m) })
+	output := jupyter.Limiter{Request: kernel.ExecuteRequest(cell.Source, false), Send: func(m jupyter.Message) { nb.collect(cell, m) }}
+	collect := output.Send
+	if options.Plain { // there is no relay to limit the output
+		collect = output.Pass
+	}
+	reply, err := kernel.Call(ctx, output.Request, collect)
+	output.Finish()
 	cell.Elapsed = time.Since(start)
 	var result struct {
 		Status string
@@ -104,7 +110,7 @@ func (c Cell) complaint() string {
 			lines = append(lines, strings.Split(strings.TrimSpace(colours.ReplaceAllString(output.Text, "")), "\n")...)
 		}
 	}
-	// GoNB gives the exit status twice.
+	// Plain GoNB gives the exit status twice.
 	if lines = slices.Compact(lines); len(lines) > keep {
 		lines = append(lines[:keep], "...")
 	}

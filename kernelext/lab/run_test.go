@@ -78,6 +78,18 @@ gonbui.Sync()`, `!echo "$GREETING"; echo "${BELIEFSCOPE_DATA##*:}"; echo "$GONB_
 	}
 }
 
+func TestOutputIsLimited(t *testing.T) {
+	for _, plain := range []bool{false, true} {
+		nb := notebookOf(t, "!seq 100000")
+		if err := prepare(t).Run(t.Context(), nb, RunOptions{Plain: plain}); err != nil {
+			t.Fatal(err)
+		}
+		if text := nb.Cells[1].Text(); len(text) > 30_000 || strings.Count(text, "at most") != 1 || !strings.Contains(text, "\n100000\n") {
+			t.Errorf("plain=%v: %d bytes that end with %q", plain, len(text), text[max(0, len(text)-200):])
+		}
+	}
+}
+
 func TestLostKernelIsReported(t *testing.T) {
 	for _, c := range []struct {
 		source  string

@@ -5,8 +5,8 @@
 //
 // [Value] shows whatever a result offers. [Chart], [Frame], [Text] and
 // [Markdown] show one thing each, [Episode] steps through an episode, and
-// [Recordings] lists what can be opened. Anything that fails ends the cell
-// with one line, as [Must] does.
+// [Recordings] lists what can be opened. [Keep] and [Kept] carry a value to a
+// later cell. Anything that fails ends the cell with one line, as [Must] does.
 //
 // Nothing shown needs a script, a kernel or a network, so it works in a saved
 // notebook. If that is untrusted, JupyterLab asks for a click before it draws

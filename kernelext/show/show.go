@@ -1,10 +1,12 @@
 package show
 
 import (
+	"bytes"
 	"encoding/gob"
 	"fmt"
 	"html"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/janpfeifer/gonb/gonbui"
@@ -22,10 +24,15 @@ func Must[T any](value T, err error) T {
 
 // Check is [Must] for a call that returns only an error.
 func Check(err error) {
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", err)
-		os.Exit(1)
+	if err == nil {
+		return
 	}
+	heading := "Error:"
+	if bytes.Contains(debug.Stack(), []byte("\nmain.init()")) {
+		heading = "Error in a top-level var:" // the kernel adds the remedy
+	}
+	fmt.Fprintln(os.Stderr, heading, err)
+	os.Exit(1)
 }
 
 // A bundle is one output in several media types, of which a viewer picks the richest.
@@ -98,6 +105,9 @@ func warn(warnings ...string) {
 	var p page
 	for _, w := range warnings {
 		p.add(paragraph("Warning: "+w, calloutEdge+"#e69f00"))
+	}
+	if len(warnings) > 3 {
+		p = folded(count(len(warnings), "warning")+", such as: "+oneLine(warnings[0], 90), false, p)
 	}
 	if len(warnings) > 0 {
 		p.show()
