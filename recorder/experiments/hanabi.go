@@ -140,21 +140,28 @@ func (d decision) query(notes hanabi.Notes, acting bool) (model.Query, error) {
 	return q, nil
 }
 
-// certain stands for the log-odds of an option whose rival a server never named.
-const certain = 20
-
-// lean is the log-odds of an answer's first option, or NaN for an invalid one.
+// lean is the log-odds of an answer's first option, or NaN for an invalid one. It
+// is infinite where a server named one option only.
 func lean(a model.Answer) float64 {
 	if len(a.LogProbs) < 2 {
 		return math.NaN()
 	}
-	switch first, second := a.LogProbs[0] > math.Inf(-1), a.LogProbs[1] > math.Inf(-1); {
-	case first && !second:
-		return certain
-	case second && !first:
-		return -certain
+	first, second := a.LogProbs[0], a.LogProbs[1]
+	if math.IsNaN(first) {
+		first = math.Inf(-1)
 	}
-	return a.LogProbs[0] - a.LogProbs[1]
+	if math.IsNaN(second) {
+		second = math.Inf(-1)
+	}
+	return first - second
+}
+
+// margin is the log-odds of the meant answer to a question, or NaN if they are unknown.
+func (d decision) margin(a model.Answer, acting bool) float64 {
+	if math.IsInf(lean(a), 0) {
+		return math.NaN()
+	}
+	return d.toward(acting) * lean(a)
 }
 
 // toward is +1 if the meant answer to a question is its first option, else -1.

@@ -33,9 +33,9 @@ func gameColumns() []data.Column {
 	for _, axis := range axes {
 		v := variable{name: "partner_" + axis}
 		columns = append(columns,
-			v.list("posterior", "the exact posterior, in the scripted and raw conditions"),
-			v.list("last_token", "the probe's probabilities at the cue of the prompt without notes"),
-			v.list("event", "the same from the summed log-odds of received hints and own moves"),
+			v.list(schema.Posterior, "the exact posterior, in the scripted and raw conditions"),
+			v.list("_last_token", "the probe's probabilities at the cue of the prompt without notes"),
+			v.list("_event", "the same from the summed log-odds of received hints and own moves"),
 			data.Column{Name: axis + "_agrees", Type: data.Bool, Description: "whether the choice is the one that the sender meant; missing where there was no choice"})
 	}
 	return append(columns,

@@ -44,8 +44,8 @@ func reversal(_ Setup, t table) (recorder.Experiment, error) {
 				return nil, err
 			}
 			for i, row := range rows {
-				toward := d.toward(row.Values["axis"] == "intent")
-				row.Values["margin"], row.Values["margin_reversed"] = toward*lean(answers[2*i]), toward*lean(answers[2*i+1])
+				acting := row.Values["axis"] == "intent"
+				row.Values["margin"], row.Values["margin_reversed"] = d.margin(answers[2*i], acting), d.margin(answers[2*i+1], acting)
 				rows[i].Prompt = answers[2*i].Prompt
 			}
 			return rows, nil
@@ -93,11 +93,8 @@ func (r *reader) loop(ctx context.Context, m model.Model, d decision) (looped, e
 
 // values gives the loopedColumns, but for the donor's margin.
 func (d looped) values(a model.Answer) map[string]any {
-	return d.decision.values(map[string]any{"predicted_intent": pick(kinds, d.predicted.RankPlays), "margin": d.margin(a)})
+	return d.decision.values(map[string]any{"predicted_intent": pick(kinds, d.predicted.RankPlays), "margin": d.margin(a, true)})
 }
-
-// margin is the log-odds of the meant action.
-func (d decision) margin(a model.Answer) float64 { return d.toward(true) * lean(a) }
 
 // The runs of one state: the recipient, with the probe's rule, and the donors.
 const (
@@ -164,7 +161,7 @@ func readouts(_ Setup, s probeSettings) (recorder.Experiment, error) {
 				}
 				own, oracle := runs[recipient], runs[oracleAction]
 				row := data.Row{Values: d.values(own), Prompt: own.Prompt, States: map[string][][]float32{"answer": own.States[0], "oracle": oracle.States[0]}}
-				row.Values["donor_margin"] = d.margin(oracle)
+				row.Values["donor_margin"] = d.margin(oracle, true)
 				rows = append(rows, row)
 			}
 			return rows, err

@@ -119,7 +119,7 @@ func (w sweep) patch(ctx context.Context, episode recorder.Episode, boards strin
 		for place, layer := range w.layers {
 			edit := model.Edit{Op: model.Replace, Site: model.Heads, Layer: layer, Vector: theirs[0][place], Strength: 1}
 			row := add(donor, edit, w.chosen != nil && layer == w.chosen.Layers[donor])
-			row.Values["donor_margin"] = d.margin(runs[donor])
+			row.Values["donor_margin"] = d.margin(runs[donor], true)
 			if w.chosen == nil {
 				row.States = map[string][][]float32{"change": {change(own.States[0][place], theirs[0][place]), change(own.States[1][place], theirs[1][place])}}
 			}
@@ -138,7 +138,7 @@ func (w sweep) patch(ctx context.Context, episode recorder.Episode, boards strin
 	}
 	patched, err := episode.Model.Ask(ctx, queries)
 	for i, a := range patched {
-		rows[i+1].Values["margin"] = d.margin(a)
+		rows[i+1].Values["margin"] = d.margin(a, true)
 	}
 	return rows, err
 }

@@ -260,8 +260,8 @@ func (remote) Info() model.Info { return model.Info{Name: "remote", Backend: "te
 
 func (r remote) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
 	answers, err := r.Model.Ask(ctx, queries)
-	for _, a := range answers {
-		a.LogProbs[floats.MinIdx(a.LogProbs)] = math.Inf(-1)
+	for i, a := range answers {
+		a.LogProbs[floats.MinIdx(a.LogProbs)] = []float64{math.Inf(-1), math.NaN()}[i%2]
 	}
 	return answers, err
 }
@@ -272,8 +272,17 @@ func TestAModelWithoutStatesPlaysAllButTheLoop(t *testing.T) {
 	if conditions, _ := rec.Strings("condition"); !slices.Equal(slices.Compact(conditions), []string{"scripted", "raw", "told", "told+verb", "ceiling"}) {
 		t.Errorf("it played %v", conditions)
 	}
-	if margins, _ := recordHanabi(t, "hanabi-reversal", remote{follower}, 4, nil).Floats("margin_reversed"); slices.Max(margins) != -certain {
-		t.Errorf("reversed notes give the margins %v", margins)
+	told, _ := rec.Where("condition", "told")
+	for _, axis := range axes {
+		if agrees, _ := told.Floats(axis + "_agrees"); slices.Contains(agrees, 0) {
+			t.Errorf("on the %s, it does not take the one option that it named: %v", axis, agrees)
+		}
+	}
+	reversed := recordHanabi(t, "hanabi-reversal", remote{follower}, 4, nil)
+	for _, column := range []string{"margin", "margin_reversed"} {
+		if margins, _ := reversed.Floats(column); len(margins) == 0 || slices.ContainsFunc(margins, func(m float64) bool { return !math.IsNaN(m) }) {
+			t.Errorf("unknown odds give the %s %v", column, margins)
+		}
 	}
 }
 
