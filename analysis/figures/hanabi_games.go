@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -38,16 +39,23 @@ func drawKnowing(b *builder) (chart.Chart, error) {
 				}
 			}
 		}
-		read := func(axis convention.Axis, readout convention.Readout) stats.Sample {
+		read := func(rec *data.Recording, axis convention.Axis, readout convention.Readout) stats.Sample {
 			return b.measure(rec, knowing(axis, readout), schema.Condition, scripted)
 		}
 		// Most hints mean play, so any network that pools its input holds the intent.
-		intent := read(convention.Intent, convention.LastToken)
-		doubt := Premise(b.value(intent.Lead(read(convention.Intent, convention.Counts))), Above(0),
+		intent := read(rec, convention.Intent, convention.LastToken)
+		doubt := Premise(b.value(intent.Lead(read(rec, convention.Intent, convention.Counts))), Above(0),
 			"the probe is not shown to beat one on counts of the hints and moves, which needs no model")
+		if accuracy := b.mean(intent); doubt == "" && accuracy.High > readWell {
+			var control *data.Recording
+			if control, doubt = b.untrained(rec); control != nil {
+				doubt = Premise(b.value(intent.Lead(read(control, convention.Intent, convention.LastToken))), Above(0),
+					"the probe is not shown to beat one on an untrained network")
+			}
+		}
 		b.decide(rec, "intent accuracy at the last token, in scripted games", "intent is read well", b.mean(intent), Above(readWell), doubt)
 		b.claim(rec, "intent accuracy minus target accuracy there", "target is read less well",
-			b.value(intent.Lead(read(convention.Target, convention.LastToken))), Above(smallestShare), doubt)
+			b.value(intent.Lead(read(rec, convention.Target, convention.LastToken))), Above(smallestShare), doubt)
 	}
 	return chart.Chart{
 		Title: "Reading the partner's convention", Caption: "Accuracy at each received hint, with 95% intervals by board.",
@@ -59,25 +67,26 @@ func drawKnowing(b *builder) (chart.Chart, error) {
 // Turns are drawn in turnBins bins of turnBin each; the last takes all later ones.
 const turnBin, turnBins = 6, 5
 
+// inTurns is a readout's accuracy in one bin of turns of the scripted games.
+func (b *builder) inTurns(rec *data.Recording, bin int, axis convention.Axis, readout convention.Readout) stats.Sample {
+	turns, err := rec.Floats(schema.Step)
+	bins := make([]int, len(turns))
+	for row, turn := range turns {
+		bins[row] = min(int(turn)/turnBin, turnBins-1)
+	}
+	if err == nil {
+		rec, err = rec.With(data.Column{Name: "turn_bin", Type: data.Int, Description: "the turn, in bins"}, bins)
+	}
+	if !b.ok(err) {
+		return stats.Sample{}
+	}
+	return b.measure(rec, knowing(axis, readout), schema.Condition, scripted, "turn_bin", bin)
+}
+
 func drawTurns(b *builder) (chart.Chart, error) {
 	recordings, err := b.recordings("hanabi")
 	var points []chart.Point
 	for _, rec := range recordings {
-		turns, err := rec.Floats(schema.Step)
-		if err != nil {
-			return chart.Chart{}, err
-		}
-		bins := make([]int, len(turns))
-		for row, turn := range turns {
-			bins[row] = min(int(turn)/turnBin, turnBins-1)
-		}
-		binned, err := rec.With(data.Column{Name: "turn_bin", Type: data.Int, Description: "the turn, in bins"}, bins)
-		if err != nil {
-			return chart.Chart{}, err
-		}
-		in := func(bin int, axis convention.Axis, readout convention.Readout) stats.Sample {
-			return b.measure(binned, knowing(axis, readout), schema.Condition, scripted, "turn_bin", bin)
-		}
 		for _, axis := range hanabiAxes {
 			// One bin has too few rows to fit the probe on counts.
 			for _, r := range hanabiReadouts[:len(hanabiReadouts)-1] {
@@ -87,20 +96,43 @@ func drawTurns(b *builder) (chart.Chart, error) {
 						label = fmt.Sprintf("%d+", bin*turnBin+1)
 					}
 					at := chart.Point{Category: label, Series: r.name, Facet: b.panel(recordings, rec, string(axis))}
-					points = append(points, Estimated(b.mean(in(bin, axis, r.readout)), at))
+					points = append(points, Estimated(b.mean(b.inTurns(rec, bin, axis, r.readout)), at))
 				}
 			}
 		}
-		early, late := in(0, convention.Target, convention.LastToken), in(turnBins-1, convention.Target, convention.LastToken)
-		doubt := Premise(b.mean(late), Above(0.5), "the target is not shown to be read even in the last turns")
-		b.decide(rec, "target accuracy at the last token, the last turns minus the first", "rises slowly", b.value(late.Lead(early)), Above(0.02), doubt)
-		b.claim(rec, "intent accuracy at the last token, in turns 7 to 12", "high early", b.mean(in(1, convention.Intent, convention.LastToken)), Above(readWell), doubt)
+		target := func(rec *data.Recording, bin int) stats.Sample {
+			return b.inTurns(rec, bin, convention.Target, convention.LastToken)
+		}
+		rise := func(rec *data.Recording) stats.Estimate { return b.value(target(rec, turnBins-1).Lead(target(rec, 0))) }
+		early := func(rec *data.Recording) stats.Estimate {
+			return b.mean(b.inTurns(rec, 1, convention.Intent, convention.LastToken))
+		}
+		doubt := cmp.Or(
+			unless(rise(rec).Episodes >= fewestEpisodes, fmt.Sprintf("fewer than %d boards have a reading in the first or the last turns", fewestEpisodes)),
+			Premise(b.mean(target(rec, turnBins-1)), Above(0.5), "the target is not shown to be read even in the last turns"))
+		b.decide(rec, "target accuracy at the last token, the last turns minus the first", "rises slowly", rise(rec), Above(0.02),
+			doubt, b.alsoUntrained(rec, rise, Above(0.02)))
+		b.claim(rec, "intent accuracy at the last token, in turns 7 to 12", "high early", early(rec), Above(readWell),
+			doubt, b.alsoUntrained(rec, early, Above(readWell)))
 	}
 	return chart.Chart{
 		Title: "Reading the convention as a game goes on", Caption: "Scripted games, with 95% intervals by board.",
 		X: chart.Axis{Title: "turn"}, Y: chart.Axis{Title: "accuracy", Min: 0.4, Max: 1}, Legend: "readout", Facets: chart.Facets{Columns: 2},
 		Layers: []chart.Layer{{Mark: chart.Lines, Points: points}, chart.Baseline("chance", 0.5)},
 	}, err
+}
+
+// alsoUntrained is the doubt about a claim that an untrained network may earn too.
+// One that fails needs no null.
+func (b *builder) alsoUntrained(rec *data.Recording, f func(*data.Recording) stats.Estimate, expected Range) string {
+	if !expected.holds(f(rec)) {
+		return ""
+	}
+	control, doubt := b.untrained(rec)
+	if control == nil {
+		return doubt
+	}
+	return unlike("an untrained network", f(control), expected)
 }
 
 func drawDoing(b *builder) (chart.Chart, error) {

@@ -30,8 +30,11 @@ const (
 	rewired = "blind,obey=1"
 )
 
+// gameBoards are few, as the exact posterior takes half a second a board.
+const gameBoards = 18
+
 func init() {
-	games, crossplay, lora := hanabi("hanabi", 18), hanabi("hanabi-crossplay", 6), hanabi("hanabi-lora", 10)
+	games, crossplay, lora := hanabi("hanabi", gameBoards), hanabi("hanabi-crossplay", 6), hanabi("hanabi-lora", 10)
 	findings = append(findings,
 		finding{id: "hanabi-knowing", record: games, with: obedient},
 		finding{id: "hanabi-turns", record: games, with: obedient, without: []string{"bayesian"}},
@@ -63,8 +66,8 @@ func hanabi(experiment string, episodes int) func(*testing.T, string, uint64) []
 				set["select"], set["layer_step"] = "16", "1"
 			}
 			episodes := episodes
-			if experiment == "hanabi" && subject != obedient {
-				episodes /= 3 // the exact posterior takes half a second a board
+			if experiment == "hanabi" && subject == "bayesian" {
+				episodes = 6 // its play has no noise
 			}
 			tuned := subject
 			if subject == rewired {
@@ -152,5 +155,46 @@ func TestHanabiReadoutsWithoutStatesAreUninformative(t *testing.T) {
 	}
 	if f := drawn(t, "hanabi-readouts", opened(t, dir)); !strings.Contains(f.Claims[0].Doubt, "no states") || len(f.Charts()) != 1 {
 		t.Error(f.Verdict())
+	}
+}
+
+// stateless shows no hidden states, as a server does.
+type stateless struct{ model.Model }
+
+func (stateless) Info() model.Info {
+	return model.Info{Name: "stateless", Backend: "test", Synthetic: true}
+}
+
+func TestHanabiWithoutProbesIsJudgedOnWhatItDoes(t *testing.T) {
+	entry, _ := experiments.Find("hanabi")
+	e, err := entry.New(experiments.Setup{})
+	agent, _ := planted.New(obedient)
+	dir := filepath.Join(t.TempDir(), "hanabi")
+	if err := cmp.Or(err, recorder.Record(t.Context(), e, stateless{agent}, recorder.Options{Out: dir, Episodes: 6})); err != nil {
+		t.Fatal(err)
+	}
+	for id, want := range map[string]figures.Verdict{
+		"hanabi-knowing": figures.Uninformative, "hanabi-turns": figures.Uninformative, "hanabi-doing": figures.Agrees,
+	} {
+		if f := drawn(t, id, opened(t, dir)); f.Claims[0].Verdict() != want {
+			t.Errorf("%s: %s", id, f.Verdict())
+		}
+	}
+}
+
+func TestHanabiProbesOfAModelNeedAnUntrainedNetworkToBeat(t *testing.T) {
+	games := hanabi("hanabi", gameBoards)
+	reads, blind := games(t, obedient, 0)[0], hanabi("hanabi", 8)(t, "blind", 0)[0]
+	for _, id := range []string{"hanabi-knowing", "hanabi-turns"} {
+		for want, controls := range map[string][]*data.Recording{
+			"--random-weights":     nil,
+			"an untrained network": {asModel(reads, "m (random weights)")},
+			"the whole interval":   {asModel(blind, "m (random weights)")},
+		} {
+			f := must(figures.BuildFrom(id, append(controls, asModel(reads, "m"))...))
+			if c := f.Claims[0]; c.Model != "m" || !strings.Contains(c.Reason(), want) || controls != nil && strings.Contains(c.Reason(), "record one") {
+				t.Errorf("%s, want %q: %v", id, want, c)
+			}
+		}
 	}
 }

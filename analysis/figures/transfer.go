@@ -112,7 +112,7 @@ func tuningSubtitle(b *builder, tunings []tuning) string {
 // summary draws the numbers that verdicts rest on, each a mean over games.
 type summary struct {
 	b      *builder
-	points []chart.Point
+	points grounds
 }
 
 // add draws the mean of a sample whose episodes are games.
@@ -135,11 +135,7 @@ func (s *summary) learnt(t tuning) (doubt string) {
 }
 
 func (s *summary) draw() {
-	s.b.also(chart.Chart{
-		Title: "What the verdict rests on", Caption: "Means over games, with 95% intervals by game.", Horizontal: true,
-		Y:      chart.Axis{Title: "gain, or share of pairs"},
-		Layers: []chart.Layer{{Mark: chart.Dots, Points: s.points}, chart.Baseline("none", 0)},
-	})
+	s.b.also(s.points.chart("What the verdict rests on", "Means over games.", chart.Axis{Title: "gain, or share of pairs"}, chart.Baseline("none", 0)))
 }
 
 func drawMap(b *builder, tunings []tuning) (chart.Chart, error) {
@@ -185,10 +181,7 @@ func drawPrediction(b *builder, tunings []tuning) (chart.Chart, error) {
 
 		ours, size := held[transfer.ENTSW.Name], held[gameSize.Name]
 		doubt := rests.learnt(t)
-		var luck string
-		if Above(smallestSkill).holds(ours.Skill) && ours.P > significant {
-			luck = "relabelled games are predicted as well: see the permutation null"
-		}
+		luck := unless(!Above(smallestSkill).holds(ours.Skill) || ours.P <= significant, "relabelled games are predicted as well: see the permutation null")
 		measure := "skill of %s at gains in " + t.deciding().score + ", leaving out one game"
 		b.decide(t.Recording, fmt.Sprintf(measure, transfer.ENTSW.Name), "predicts held-out games", ours.Skill, Above(smallestSkill),
 			doubt, luck, unlike("an embedding of the number of actions alone", size.Skill, Above(smallestSkill)))

@@ -27,7 +27,7 @@ func init() {
 		finding{id: "transfer-map", record: adapters, without: []string{"transfers"}},
 		finding{id: "transfer-matrix", record: adapters, flaw: true, with: "transfers", without: without},
 		finding{id: "transfer-asymmetry", record: adapters, flaw: true, with: "transfers", without: without},
-		finding{id: "transfer-prediction", record: adapters, flaw: true, with: "transfers", without: without},
+		finding{id: "transfer-prediction", record: adapters, flaw: true, with: "transfers", without: []string{"sized"}},
 	)
 }
 

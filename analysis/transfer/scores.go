@@ -144,6 +144,9 @@ func (s Scores) gains(source, baseline, target string) (stats.Sample, error) {
 		}
 	}
 	gains := s.sample(target, source).Minus(s.sample(target, baselines...))
+	if played := s.of[[2]string{source, target}]; played != nil && len(played) == 0 {
+		return gains, fmt.Errorf("%s: no instance of %s has this score under %q, so %w", s.name, target, source, stats.ErrUndefined)
+	}
 	if gains.Values == nil {
 		return gains, fmt.Errorf("%s has no scores on %s for both %q and %q: run its record command to the end", s.name, target, source, baseline)
 	}
