@@ -14,6 +14,8 @@ func TestExpand(t *testing.T) {
 	for source, want := range map[string]string{
 		"%recordings":                "\n%%\nshow.Recordings()",
 		"%episode matrix-type 3":     "\n%%\n" + `show.Episode(show.Must(data.Open("matrix-type")), 3)`,
+		"%episode a 1 b=c":           "\n%%\n" + `show.Episode(show.Must(show.Must(data.Open("a")).Where("b", "c")), 1)`,
+		"%episode a b=c":             "\n%%\n" + `{ rec := show.Must(show.Must(data.Open("a")).Where("b", "c")); show.Episode(rec, rec.Episodes()[0]) }`,
 		"%episode 'my runs/a'\r\n":   "\n\n%%\n" + `show.Episode(show.Must(data.Open("my runs/a")), 0)`,
 		"%%\nf()\n%probe a b\ng()":   "%%\nf()\n" + `show.Value(show.Must(probe.Sweep(show.Must(data.Open("a")), "b")))` + "\ng()",
 		"%figure id \"a b\" c\n%%":   "\n%%\n" + `show.Value(show.Must(figures.Build("id", "a b", "c")))`,

@@ -20,7 +20,7 @@ type magic struct {
 var magics = []magic{
 	{"recordings", "", "Lists the recordings that open by name.", 0, 0,
 		func([]string) (string, error) { return "show.Recordings()", nil }},
-	{"episode", "NAME [N]", "Steps through episode N (default 0) of a recording.", 1, 2, episodeStatement},
+	{"episode", "NAME [N] [COLUMN=VALUE...]", "Steps through episode N (default 0, or the first that passes) of a recording, or of its rows with those values.", 1, math.MaxInt, episodeStatement},
 	{"probe", "NAME COLUMN", "Probes every layer for a column, with folds by episode, controls and intervals.", 2, 2,
 		func(args []string) (string, error) {
 			return fmt.Sprintf("show.Value(show.Must(probe.Sweep(show.Must(data.Open(%q)), %q)))", args[0], args[1]), nil
@@ -29,14 +29,22 @@ var magics = []magic{
 }
 
 func episodeStatement(args []string) (string, error) {
-	n := 0
-	if len(args) == 2 {
+	rec, n := fmt.Sprintf("show.Must(data.Open(%q))", args[0]), -1
+	filtered := false
+	for i, arg := range args[1:] {
+		if column, value, found := strings.Cut(arg, "="); found {
+			rec, filtered = fmt.Sprintf("show.Must(%s.Where(%q, %q))", rec, column, value), true
+			continue
+		}
 		var err error
-		if n, err = strconv.Atoi(args[1]); err != nil || n < 0 {
-			return "", fmt.Errorf("the episode must be a whole number from 0, not %q", args[1])
+		if n, err = strconv.Atoi(arg); err != nil || n < 0 || i > 0 {
+			return "", fmt.Errorf("after the name come the episode, a whole number from 0, and filters such as condition=told, not %q", arg)
 		}
 	}
-	return fmt.Sprintf("show.Episode(show.Must(data.Open(%q)), %d)", args[0], n), nil
+	if n < 0 && filtered {
+		return fmt.Sprintf("{ rec := %s; show.Episode(rec, rec.Episodes()[0]) }", rec), nil
+	}
+	return fmt.Sprintf("show.Episode(%s, %d)", rec, max(n, 0)), nil
 }
 
 func figureStatement(args []string) (string, error) {

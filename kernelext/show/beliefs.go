@@ -26,12 +26,21 @@ type readout struct {
 	probs [][]float64 // by row of the recording; nil where there is none
 }
 
-const exactName = "exact posterior"
+const (
+	exactName = "exact posterior"
+	// Steering has two exact posteriors.
+	actualName = "posterior of the actual history"
+	targetName = "target: that of the counterfactual one"
+)
 
 // variable reads each belief that the recording has. One that cannot be read,
 // such as a probe with too few episodes to learn from, becomes a warning.
 func (e *episode) variable(name string) (variable, error) {
-	about, err := belief.About(e.rec, name)
+	rec := e.rec
+	if own, err := rec.Read(name); err == nil { // each hop has states of its own
+		rec = own
+	}
+	about, err := belief.About(rec, name)
 	if err != nil {
 		return variable{}, err
 	}
@@ -39,15 +48,36 @@ func (e *episode) variable(name string) (variable, error) {
 	if v.truths, err = e.rec.Strings(about.Column()); err != nil {
 		return variable{}, err
 	}
+	column := func(ending string) func() (belief.Belief, error) {
+		return func() (belief.Belief, error) {
+			probs, err := rec.Vectors(name + ending)
+			if err != nil {
+				return belief.Belief{}, err
+			}
+			return about.Custom(name+ending, probs)
+		}
+	}
+	// has reports whether this episode holds such a belief.
+	has := func(ending string) bool {
+		return slices.ContainsFunc(e.moments, func(m moment) bool { return len(get[[]float64](m, name+ending)) > 0 })
+	}
+	exact := exactName
+	if name == e.steered() {
+		exact = actualName
+	}
 	for _, r := range []struct {
 		name     string
 		recorded bool
 		read     func() (belief.Belief, error)
 	}{
-		{exactName, e.rec.Has(name + schema.Posterior), about.Exact},
+		{exact, has(schema.Posterior), column(schema.Posterior)},
+		{targetName, name == e.steered(), column(schema.Target)},
+		{"decoded by a later probe", has(schema.Decoded), column(schema.Decoded)},
+		{"probe on the last token", has("_last_token"), column("_last_token")},
+		{"probe summed over events", has("_event"), column("_event")},
 		{"internal (held-out probe)", len(e.rec.Layers()) > 0, func() (belief.Belief, error) { return about.Internal() }},
-		{"verbal (forced choice)", e.rec.Has(name + schema.Verbal), about.Verbal},
-		{"verbal (stated)", e.rec.Has(name + schema.Stated), about.Stated},
+		{"verbal (forced choice)", has(schema.Verbal), about.Verbal},
+		{"verbal (stated)", has(schema.Stated), about.Stated},
 	} {
 		if !r.recorded {
 			continue
@@ -69,10 +99,7 @@ func (e *episode) variable(name string) (variable, error) {
 
 // at returns the probability of value z, and NaN if there is none.
 func (r readout) at(m moment, z int) float64 {
-	if p := r.probs[m.row]; z >= 0 && z < len(p) {
-		return p[z]
-	}
-	return math.NaN()
+	return element(r.probs[m.row], z)
 }
 
 func (v variable) truth(m moment) int {
@@ -80,12 +107,16 @@ func (v variable) truth(m moment) int {
 }
 
 func (v variable) table(m moment) page {
+	v.readouts = slices.DeleteFunc(slices.Clone(v.readouts), func(r readout) bool { return r.probs[m.row] == nil })
+	if len(v.readouts) == 0 {
+		return page{}
+	}
 	t := table{header: []string{v.name}, numeric: []bool{false}}
 	for _, r := range v.readouts {
 		t.header, t.numeric = append(t.header, r.name), append(t.numeric, true)
 	}
 	for z, value := range v.values {
-		if z == v.truth(m) {
+		if z == v.truth(m) && !m.showsCounterfactual() {
 			value += " (true)"
 		}
 		row := []string{value}
@@ -97,16 +128,20 @@ func (v variable) table(m moment) page {
 	return t.page()
 }
 
-// overTime charts the probability that each belief gave to the truth.
-func (e *episode) overTime(v variable) (chart.Chart, bool) {
-	last := e.moments[len(e.moments)-1]
-	c := chart.Chart{
+// beliefChart is an empty chart of the belief in the truth.
+func (e *episode) beliefChart(v variable) chart.Chart {
+	return chart.Chart{
 		Title:    fmt.Sprintf("%s: belief in the true %s", e.name(), v.name),
 		Subtitle: e.rec.Label(),
 		X:        chart.Axis{Title: e.stepName()},
 		Y:        chart.Axis{Title: "probability of the truth", Max: 1},
 		Width:    560, Height: 190,
 	}
+}
+
+// overTime charts the probability that each belief gave to the truth.
+func (e *episode) overTime(v variable) (chart.Chart, bool) {
+	c, last := e.beliefChart(v), e.moments[len(e.moments)-1]
 	if truth := v.truth(last); truth >= 0 && !slices.ContainsFunc(e.moments, func(m moment) bool { return v.truth(m) != truth }) {
 		c.Y.Title = fmt.Sprintf("P(%s)", v.values[truth])
 	}
@@ -180,7 +215,7 @@ func (e *episode) stepByStep(variables []variable) (chart.Chart, bool) {
 			at := chart.Point{Facet: "Action", Step: m.step, Series: "action probability", Category: option, Y: probs[i]}
 			at.Tip = map[string]string{"expected payoff": probability(get[[]float64](m, schema.ActionValues), i)}
 			if option == m.text(schema.Action) {
-				at.Label = "played"
+				at.Label = e.verb(m)
 			}
 			bars.Points = append(bars.Points, at)
 			if option == m.text(schema.BestAction) {

@@ -8,25 +8,39 @@ import (
 	"strconv"
 	"strings"
 
+	"beliefscope/analysis/chart"
 	"beliefscope/data"
 	"beliefscope/data/schema"
 )
 
 // maxSteps is how many rows of one episode are shown.
-const maxSteps = 200
+const maxSteps = 400
 
 // Episode steps through episode n of a recording. It charts the exact, internal
 // and verbal beliefs over time, and with a slider the beliefs and the action
 // probabilities at each step. Below, each step unfolds to the exact prompt and
 // what the model said and did. What a recording lacks is left out.
 //
+// An episode of several games, as in Hanabi, is shown one game at a time, and one
+// decision under several interventions is charted by intervention. To see only
+// some rows, pass a view such as rec.Where("condition", "told").
+//
 // The beliefs are about the recording's main hidden variable, or those named.
 // The internal one comes from a probe that was fitted without this episode,
 // which takes a moment the first time.
 func Episode(rec *data.Recording, n int, hidden ...string) {
 	e := Must(readEpisode(rec, n))
-	var variables []variable
-	if name, err := rec.Hidden(); err == nil && len(hidden) == 0 {
+	variables := e.variables(hidden)
+	warn(e.warnings...)
+	for _, c := range e.charts(variables) {
+		Chart(c)
+	}
+	e.transcript(variables).show()
+}
+
+// variables reads the hidden variables that are named, or else the main one.
+func (e *episode) variables(hidden []string) (variables []variable) {
+	if name, err := e.rec.Hidden(); err == nil && len(hidden) == 0 {
 		if v, err := e.variable(name); err != nil { // nobody asked for it, so the rest is still shown
 			e.warnings = append(e.warnings, "beliefs are not shown: "+err.Error())
 		} else {
@@ -36,16 +50,33 @@ func Episode(rec *data.Recording, n int, hidden ...string) {
 	for _, name := range hidden {
 		variables = append(variables, Must(e.variable(name)))
 	}
-	warn(e.warnings...)
-	for _, v := range variables {
-		if c, ok := e.overTime(v); ok {
-			Chart(c)
+	return variables
+}
+
+func (e *episode) charts(variables []variable) (charts []chart.Chart) {
+	add := func(c chart.Chart, ok bool) {
+		if ok {
+			charts = append(charts, c)
 		}
 	}
-	if c, ok := e.stepByStep(variables); ok {
-		Chart(c)
+	switch steered := slices.IndexFunc(variables, func(v variable) bool { return v.name == e.steered() }); {
+	case e.isTransfer():
+		add(e.byFamily(), true)
+	case e.isHanabi() && e.rec.Has(margins[0]):
+		add(e.marginChart(), true)
+	case steered >= 0:
+		add(e.steeringChart(variables[steered]))
+	case e.isHanabi() || len(e.games) > 1:
+		for _, v := range variables {
+			add(e.overGames(v))
+		}
+	default:
+		for _, v := range variables {
+			add(e.overTime(v))
+		}
+		add(e.stepByStep(variables))
 	}
-	e.transcript(variables).show()
+	return charts
 }
 
 // An episode is the rows of one, read into memory.
@@ -53,6 +84,7 @@ type episode struct {
 	rec      *data.Recording
 	number   int
 	moments  []moment
+	games    [][]moment // the moments, by game
 	warnings []string
 }
 
@@ -90,6 +122,30 @@ func (m moment) text(column string) string {
 	}
 }
 
+// phrase is a value of the row after some words, and "" if it is absent.
+func (m moment) phrase(words, column string) string {
+	if text := m.text(column); text != "" {
+		return words + oneLine(text, maxCell)
+	}
+	return ""
+}
+
+// number returns NaN for a value that is absent.
+func (m moment) number(column string) float64 {
+	if x, ok := m.values[column].(float64); ok {
+		return x
+	}
+	return math.NaN()
+}
+
+// element returns NaN where the list has none.
+func element(list []float64, i int) float64 {
+	if i < 0 || i >= len(list) {
+		return math.NaN()
+	}
+	return list[i]
+}
+
 func brief(x float64) string {
 	if math.Abs(x) >= 1000 && math.Abs(x) < 1e15 {
 		return strconv.FormatFloat(x, 'f', 0, 64)
@@ -124,12 +180,13 @@ func readEpisode(rec *data.Recording, n int) (*episode, error) {
 		e.moments = append(e.moments, m)
 	}
 	if len(e.moments) == 0 {
-		return nil, fmt.Errorf("%s has no episode %d: its episodes run from %d to %d", rec.Name, n, slices.Min(all), slices.Max(all))
+		return nil, fmt.Errorf("%s has no episode %d: %s", rec.Name, n, e.neighbours())
 	}
-	if !e.stepsRise() { // as when one step is recorded under several conditions
+	if e.games = e.splitGames(); len(e.games) == 1 && !e.stepsRise() { // as when one step is recorded under several conditions
 		for i := range e.moments {
 			e.moments[i].step = float64(i)
 		}
+		e.games[0] = e.moments
 	}
 	return e, nil
 }
@@ -145,7 +202,7 @@ func (e *episode) stepsRise() bool {
 
 // stepName is what the numbers along the episode are.
 func (e *episode) stepName() string {
-	if e.stepsRise() {
+	if len(e.games) > 1 || e.stepsRise() {
 		return "step"
 	}
 	return "row"
@@ -153,99 +210,22 @@ func (e *episode) stepName() string {
 
 func (e *episode) name() string { return fmt.Sprintf("Episode %d of %s", e.number, e.rec.Name) }
 
-// transcript folds each moment under a line that says what happened.
-func (e *episode) transcript(variables []variable) page {
-	p := paragraph(e.name()+": "+e.rec.Label(), "font-weight:bold")
-	if overview, ok := e.overview(); ok {
-		p.add(overview)
+// neighbours says which episodes there are to page to.
+func (e *episode) neighbours() string {
+	all := slices.Compact(slices.Sorted(slices.Values(e.rec.Episodes())))
+	at, found := slices.BinarySearch(all, e.number)
+	text := fmt.Sprintf("its %s run from %d to %d", count(len(all), "episode"), all[0], all[len(all)-1])
+	if len(all) == 1 {
+		return fmt.Sprintf("its only episode is %d", all[0])
 	}
-	for _, m := range e.moments {
-		var content page
-		section := func(title string, body page) {
-			content.add(paragraph(title, mutedStyle))
-			content.add(body)
-		}
-		if m.prompt != "" {
-			section("The exact prompt", verbatim(m.prompt))
-		}
-		if said := m.text(schema.Said); said != "" {
-			section("What it said when asked for probabilities", verbatim(said))
-		}
-		for _, v := range variables {
-			content.add(v.table(m))
-		}
-		content.add(m.actionTable())
-		content.add(folded("Every column", false, e.everyColumn(m)))
-		p.add(folded(e.headline(m), len(e.moments) == 1, content))
+	if at > 0 {
+		text += fmt.Sprintf("; the previous is %d", all[at-1])
 	}
-	return p
-}
-
-// overview is the whole episode as one table, for recordings whose columns
-// mean nothing in particular to the viewer.
-func (e *episode) overview() (page, bool) {
-	if len(e.moments) == 1 || slices.ContainsFunc(e.moments, func(m moment) bool { return m.prompt != "" }) {
-		return page{}, false
+	if found {
+		at++
 	}
-	rows := make([]int, len(e.moments))
-	for i, m := range e.moments {
-		rows[i] = m.row
+	if at < len(all) {
+		text += fmt.Sprintf("; the next is %d", all[at])
 	}
-	return frameTable(Must(e.rec.Subset(rows)).Frame(), foldedRows), true
-}
-
-func (e *episode) headline(m moment) string {
-	var parts []string
-	for _, part := range [][2]string{
-		{schema.Condition, ""}, {schema.Action, "played "}, {schema.BestAction, "best was "}, {schema.Regret, "regret "},
-	} {
-		if text := m.text(part[0]); text != "" {
-			parts = append(parts, part[1]+oneLine(text, maxCell))
-		}
-	}
-	if seen := strings.TrimSpace(m.text(schema.Seen)); seen != "" && len(e.moments) > 1 {
-		parts = slices.Insert(parts, 0, "saw “"+oneLine(seen[strings.LastIndex(seen, "\n")+1:], 90)+"”")
-	}
-	line := fmt.Sprintf("At %s %g", e.stepName(), m.step)
-	if len(parts) > 0 {
-		line += ": " + strings.Join(parts, "; ")
-	}
-	return line
-}
-
-func probability(p []float64, i int) string {
-	if i >= len(p) || math.IsNaN(p[i]) {
-		return "–"
-	}
-	return strconv.FormatFloat(p[i], 'f', 3, 64)
-}
-
-func (m moment) actionTable() page {
-	t := table{header: []string{"action", "the model's probability", "expected payoff", ""}, numeric: []bool{false, true, true, false}}
-	for i, option := range get[[]string](m, schema.Options) {
-		var notes []string
-		if option == m.text(schema.Action) {
-			notes = append(notes, "played")
-		}
-		if option == m.text(schema.BestAction) {
-			notes = append(notes, "best")
-		}
-		t.rows = append(t.rows, []string{
-			option, probability(get[[]float64](m, schema.ActionProbs), i), probability(get[[]float64](m, schema.ActionValues), i), strings.Join(notes, ", "),
-		})
-	}
-	if len(t.rows) == 0 {
-		return page{}
-	}
-	return t.page()
-}
-
-func (e *episode) everyColumn(m moment) page {
-	var b strings.Builder
-	for _, c := range e.rec.Columns() {
-		if text := m.text(c.Name); text != "" {
-			fmt.Fprintf(&b, "%s: %s\n", c.Name, oneLine(text, 4*maxCell))
-		}
-	}
-	return verbatim(b.String())
+	return text
 }

@@ -77,7 +77,7 @@ func beliefsOverTime(t *testing.T, rec *data.Recording, n int) []chart.Layer {
 	t.Helper()
 	e := Must(readEpisode(rec, n))
 	c, ok := e.overTime(Must(e.variable("coin")))
-	if !ok || len(c.Layers) != 4 {
+	if !ok || len(c.Layers) != 3 {
 		t.Fatalf("%d beliefs are charted, with the warnings %q", len(c.Layers), e.warnings)
 	}
 	return c.Layers
@@ -86,9 +86,9 @@ func beliefsOverTime(t *testing.T, rec *data.Recording, n int) []chart.Layer {
 func TestEpisodeShowsEachBeliefAndKeepsTextAsText(t *testing.T) {
 	rec := coinGame(t, 1, 2)
 	layers := beliefsOverTime(t, rec, 3)
-	exact, internal, verbal, stated := layers[0].Points[1].Y, layers[1].Points[1].Y, layers[2].Points[1].Y, layers[3].Points[1].Y
-	if math.Abs(exact-0.9) > 1e-6 || !(internal > 0.5) || math.Abs(verbal-0.1) > 1e-6 || !math.IsNaN(stated) {
-		t.Errorf("the truth gets %v exactly, %v internally, %v verbally and %v as stated", exact, internal, verbal, stated)
+	exact, internal, verbal := layers[0].Points[1].Y, layers[1].Points[1].Y, layers[2].Points[1].Y
+	if math.Abs(exact-0.9) > 1e-6 || !(internal > 0.5) || math.Abs(verbal-0.1) > 1e-6 {
+		t.Errorf("the truth gets %v exactly, %v internally and %v verbally", exact, internal, verbal)
 	}
 	shown := capture(func() { Episode(rec, 3) })
 	if len(shown) != 3 || shown[1][vegaLiteType].(map[string]any)["params"] == nil {
