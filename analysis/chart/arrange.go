@@ -122,6 +122,9 @@ func (p *plan) sizePanels() {
 		}
 		width, height = max(width, min(columns*column, widest)), max(height, min(rows*row, 900))
 	}
+	if p.isSquare() && p.Width != 0 {
+		height = min(height, p.Width)
+	}
 	width, height = math.Round(cmp.Or(p.Width, width)), math.Round(cmp.Or(p.Height, height))
 	for _, pn := range p.panels {
 		level, upright := pn.sides()

@@ -31,7 +31,7 @@ type Columns struct {
 
 // FromFrame returns a chart with a point for each row of df, titled by its
 // columns. Naming a Step column adds a slider, and a Value column colours
-// points by it. A missing number is a gap.
+// points by it: on a scale, or as series if it holds text or booleans. A missing number is a gap.
 func FromFrame(df dataframe.DataFrame, mark Mark, use Columns) (Chart, error) {
 	c, err := fromFrame(df, mark, use.withDefaults(df, mark))
 	if err != nil {
@@ -42,6 +42,9 @@ func FromFrame(df dataframe.DataFrame, mark Mark, use Columns) (Chart, error) {
 
 func (use Columns) withDefaults(df dataframe.DataFrame, mark Mark) Columns {
 	has := func(name string) bool { return slices.Contains(df.Names(), name) }
+	if mark != Heat && use.Series == "" && has(use.Value) && holdsNames(df.Col(use.Value)) {
+		use.Series, use.Value = use.Value, ""
+	}
 	measure := use.Y
 	if mark == Heat {
 		measure = use.Value
@@ -56,6 +59,8 @@ func (use Columns) withDefaults(df dataframe.DataFrame, mark Mark) Columns {
 	}
 	return use
 }
+
+func holdsNames(s series.Series) bool { return s.Type() == series.String || s.Type() == series.Bool }
 
 // A reader copies columns into points, and keeps its first error.
 type reader struct {
@@ -107,7 +112,7 @@ func fromFrame(df dataframe.DataFrame, mark Mark, use Columns) (Chart, error) {
 		return Chart{}, err
 	}
 	r := reader{df: df, points: make([]Point, df.Nrow())}
-	if mark == Bars || mark == Heat || x.Type() == series.String || x.Type() == series.Bool {
+	if mark == Bars || mark == Heat || holdsNames(x) {
 		r.texts(use.X, groupName, func(p *Point, v string) { p.Category = v })
 	} else {
 		r.numbers(use.X, func(p *Point, v float64) { p.X = v })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 const (
@@ -41,6 +42,7 @@ func (p *plan) makeKeys() func(*Layer, *Point) int {
 		}
 		return "\x00rule"
 	}
+	var painted []int
 	colors, rules := 0, 0
 	if slices.ContainsFunc(p.Layers, func(l Layer) bool { return l.Dashed }) {
 		rules++ // the first pattern is theirs
@@ -63,7 +65,7 @@ func (p *plan) makeKeys() func(*Layer, *Point) int {
 			k.name = ""
 		default:
 			if !l.isShaded() {
-				k.color = palette[colors%len(palette)]
+				painted = append(painted, len(p.keys))
 			}
 			k.marker = marker(colors)
 			k.sample = sampleOf(l, k.marker)
@@ -90,7 +92,24 @@ func (p *plan) makeKeys() func(*Layer, *Point) int {
 			}
 		}
 	}
+	p.paint(painted)
 	return func(l *Layer, pt *Point) int { return known.index[id(l, pt)] }
+}
+
+// paint gives some keys their colours: by name, or else the next in the palette that no name has taken.
+func (p *plan) paint(keys []int) {
+	free := slices.Clone(palette)
+	keys = slices.DeleteFunc(keys, func(i int) bool {
+		named, found := namedColors[strings.ToLower(p.keys[i].name)]
+		if found {
+			p.keys[i].color = named.color
+			free = slices.DeleteFunc(free, func(color string) bool { return slices.Index(palette, color) == named.replaces })
+		}
+		return found
+	})
+	for n, i := range keys {
+		p.keys[i].color = free[n%len(free)]
+	}
 }
 
 func sampleOf(l *Layer, marker shape) shape {

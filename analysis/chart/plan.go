@@ -96,18 +96,45 @@ func (c Chart) check() error {
 	return nil
 }
 
+// A chart is no wider than fitWidth, which with the menu beside it fills an output area
+// of 840 pixels, unless its panels would then be narrower than narrowest.
+const (
+	fitWidth  = 800
+	narrowest = 120
+)
+
 func newPlan(c Chart) (*plan, error) {
+	given := c.Width != 0 && c.Facets.Columns > 0 // nothing is left to choose
+	for width := c.Width; ; {
+		p, err := layOut(c, width)
+		if err != nil {
+			return nil, c.named(err)
+		}
+		level, _ := p.panels[0].sides()
+		excess := p.textWidth() + 2*margin - fitWidth
+		switch width = math.Floor(level.length - excess/float64(p.columns)); {
+		case excess <= 0 || given || p.columns == 1 && (c.Width != 0 || width < narrowest):
+			p.placeLabels()
+			return p, nil
+		case c.Width != 0 || width < narrowest:
+			c.Facets.Columns, width = p.columns-1, c.Width
+		}
+	}
+}
+
+// layOut makes every choice but the places of labels. A width of zero picks one for the panels.
+func layOut(c Chart, width float64) (*plan, error) {
 	p := &plan{Chart: c}
 	p.Horizontal = c.Horizontal && !c.has(Heat)
 	for _, stage := range []func() error{c.check, p.makePanels, p.fillPanels, p.findSteps} {
 		if err := stage(); err != nil {
-			return nil, c.named(err)
+			return nil, err
 		}
 	}
+	p.Width = width
 	p.divide()
 	p.settleScales()
 	p.sizePanels()
-	p.placeLabels()
 	return p, nil
 }
 

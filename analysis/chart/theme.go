@@ -40,6 +40,16 @@ var palette = []string{
 	"#332288", "#882255", "#999933", "#44aa99",
 }
 
+// A series that is named after a colour gets it. Each stands in for the nearest in the palette, by its index.
+var namedColors = map[string]struct {
+	color    string
+	replaces int
+}{
+	"blue": {palette[0], 0}, "red": {"#cc2a1e", 1}, "green": {palette[2], 2}, "pink": {palette[3], 3},
+	"amber": {palette[4], 4}, "orange": {"#ee7733", 1}, "yellow": {"#ddc000", 4}, "purple": {"#7b3294", 6},
+	"black": {ink, -1}, "grey": {axisColor, -1}, "gray": {axisColor, -1},
+}
+
 // Viridis, and ColorBrewer's red to blue reversed.
 var (
 	sequential = []string{"#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725"}

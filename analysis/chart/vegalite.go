@@ -3,8 +3,8 @@ package chart
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"regexp"
+	"slices"
 )
 
 // A specification is built of these alone, since GoNB sends it with gob.
@@ -133,31 +133,17 @@ func vegaTheme() object {
 	}
 }
 
-// sliderParams binds a range input, and makes "step" the nearest Step to it.
+// sliderParams binds a range input with one notch for each Step, and makes "step" the one chosen.
 func (p *plan) sliderParams() list {
-	first, last := p.steps[0], p.steps[len(p.steps)-1]
-	notch := smallestGap(p.steps)
-	for _, step := range p.steps {
-		if n := (step - first) / notch; math.Abs(n-math.Round(n)) > 1e-6 {
-			notch /= 10
-			break
-		}
-	}
 	return list{
-		object{"name": "slider", "value": p.step, "bind": object{
-			"input": "range", "min": first, "max": last, "step": rounded(notch), "name": clean(p.Slider.Title, 60) + " ",
+		object{"name": "slider", "value": slices.Index(p.steps, p.step), "bind": object{
+			// Vega copies attributes only to a type of input that it does not know, and HTML ignores
+			// the capital. The last keeps JupyterLab from taking the arrow keys for its own.
+			"input": "Range", "min": 0, "max": len(p.steps) - 1, "step": 1, "name": clean(p.Slider.Title, 60) + " ",
+			"data-lm-suppress-shortcuts": "true",
 		}},
-		object{"name": "step", "expr": nearest(p.steps)},
+		object{"name": "step", "expr": literal(p.steps) + "[slider]"},
 	}
-}
-
-// nearest returns an expression that finds the closest of the sorted steps to the slider.
-func nearest(steps []float64) string {
-	if len(steps) == 1 {
-		return literal(steps[0])
-	}
-	half := len(steps) / 2
-	return fmt.Sprintf("(slider < %s ? %s : %s)", literal(steps[half-1]/2+steps[half]/2), nearest(steps[:half]), nearest(steps[half:]))
 }
 
 func (p *plan) view(i int) object {
@@ -184,7 +170,7 @@ func (p *plan) view(i int) object {
 	if len(zoomed) > 0 {
 		base["params"] = list{object{
 			"name": fmt.Sprintf("zoom%d", i), "bind": "scales",
-			"select": object{"type": "interval", "encodings": zoomed},
+			"select": object{"type": "interval", "encodings": zoomed, "zoom": "wheel![event.ctrlKey || event.metaKey]"},
 		}}
 	}
 	layers := list{base}

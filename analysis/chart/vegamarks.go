@@ -278,7 +278,7 @@ func (p *plan) vegaGroup(pn *panel, g group) (marks object, labels list) {
 		d.symbols(color, tooltip)
 	}
 	marks = d.layer(rows)
-	return marks, d.labels()
+	return marks, d.labels(rows, tooltip)
 }
 
 // ruleEnds lets level and upright rules span the panel however far it is zoomed.
@@ -359,17 +359,23 @@ func (d *drawing) symbols(color, tooltip object) {
 	d.add(mark, encoding, d.opacity(), "")
 }
 
-func (d *drawing) labels() list {
+// labels draws the texts of a group's marks. A number in a cell gets the cell's tooltip, as it would hide it.
+func (d *drawing) labels(marks []object, tooltip object) list {
 	var rows []object
 	var size float64
 	leaders := false
-	for _, it := range d.items {
+	for i, it := range d.items {
 		l := it.label
 		if l.text == "" {
 			continue
 		}
 		x, y := d.panel.anchor(d.group, it)
 		row := d.row(it, x, y)
+		if d.Mark == Heat {
+			cell := maps.Clone(marks[i])
+			maps.Copy(cell, row)
+			row = cell
+		}
 		row["text"], row["ink"], size = l.text, l.color, l.size
 		if d.Mark != Heat {
 			row["dx"], row["dy"] = rounded(l.offset.x), rounded(l.offset.y)
@@ -389,8 +395,10 @@ func (d *drawing) labels() list {
 	}
 	text := d.at("x", "y")
 	text["text"] = object{"field": "text", "type": "nominal"}
-	d.add(object{
-		"type": "text", "fontSize": size, "fill": expr("datum.ink"), "dx": expr("datum.dx || 0"), "dy": expr("datum.dy || 0"),
-	}, text, 1, "")
+	mark := object{"type": "text", "fontSize": size, "fill": expr("datum.ink"), "dx": expr("datum.dx || 0"), "dy": expr("datum.dy || 0")}
+	if d.Mark == Heat {
+		mark["tooltip"] = tooltip
+	}
+	d.add(mark, text, 1, "")
 	return list{d.layer(rows)}
 }

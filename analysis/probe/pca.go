@@ -126,7 +126,11 @@ func (c *Components) ChartBy(column string) (chart.Chart, error) {
 	}
 	plot := c.Chart()
 	layer := &plot.Layers[0]
-	layer.Shaded = !by.text && by.levels == nil && len(by.distinct()) > 2
+	// A few whole numbers are more likely the codes of classes than amounts.
+	const fewClasses = 10
+	distinct := by.distinct()
+	layer.Shaded = !by.text && by.levels == nil && len(distinct) > 2 &&
+		(len(distinct) > fewClasses || slices.ContainsFunc(by.vectors, func(v []float64) bool { return len(v) > 0 && math.Mod(math.Abs(v[0]), 1) > 0 }))
 	for i := range layer.Points {
 		if layer.Shaded {
 			plot.Shade.Title, layer.Points[i].Value = column, by.vectors[i][0]

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-rod/rod"
+
 	"beliefscope/analysis/chart"
 )
 
@@ -24,7 +26,8 @@ func labelled(text string) chart.Chart {
 	}
 }
 
-func TestAnyLabelIsDrawn(t *testing.T) {
+// vegaPage is an empty page with Vega and Vega-Lite.
+func vegaPage(t *testing.T) *rod.Page {
 	page := newPage(t).Timeout(patience)
 	for _, library := range []string{"vega-5*", "vega-lite-*"} {
 		paths, _ := filepath.Glob("../internal/gallery/vendored/" + library + ".js.gz")
@@ -42,6 +45,11 @@ func TestAnyLabelIsDrawn(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	return page
+}
+
+func TestAnyLabelIsDrawn(t *testing.T) {
+	page := vegaPage(t)
 	labels := []string{"plain", "if", "datum", "null", `a"if"\`, "a.b[0]"}
 	for _, name := range page.MustEval(`() => Object.getOwnPropertyNames(Object.prototype)`).Arr() {
 		labels = append(labels, name.Str())

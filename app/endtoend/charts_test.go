@@ -1,0 +1,53 @@
+package endtoend_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/go-rod/rod"
+
+	"beliefscope/analysis/chart"
+)
+
+func draw(t *testing.T, page *rod.Page, c chart.Chart) {
+	spec, err := c.VegaLite()
+	if err != nil {
+		t.Fatal(err)
+	}
+	page.MustEval(`async spec => {
+		document.body.innerHTML = "<div id=chart></div>";
+		window.view = new vega.View(vega.parse(vegaLite.compile(spec).spec), {renderer: "svg", container: "#chart", hover: true});
+		await view.tooltip((_, event, item, value) => { window.tip = JSON.stringify(value) }).runAsync();
+	}`, spec)
+}
+
+func TestChartsFitAndAnswerThePointer(t *testing.T) {
+	page := vegaPage(t)
+	cells := chart.Layer{Mark: chart.Heat}
+	for i := range 24 {
+		cells.Points = append(cells.Points, chart.Point{Category: fmt.Sprint("column ", i%8), Row: "a row with a long name", Value: 0.25 + float64(i), Facet: fmt.Sprint(i / 8)})
+	}
+	draw(t, page, chart.Chart{Layers: []chart.Layer{cells}, Facets: chart.Facets{Columns: 2}, Shade: chart.Shade{Title: "gain"}})
+	if width := page.MustElement("svg").MustShape().Box().Width; width > 810 {
+		t.Errorf("the chart is %g pixels wide", width)
+	}
+	page.MustElement(".mark-text.role-mark text").MustHover()
+	if tip := page.MustEval(`() => window.tip`).Str(); !strings.Contains(tip, "column 0") || !strings.Contains(tip, "0.25") {
+		t.Errorf("over a cell's number, the tooltip is %q", tip)
+	}
+
+	draw(t, page, chart.Chart{Layers: []chart.Layer{chart.XY(chart.Lines, "", []float64{0, 1}, []float64{0, 1})}})
+	for _, ctrl := range []bool{false, true} {
+		got := page.MustEval(`async ctrlKey => {
+			const before = document.querySelector("svg").innerHTML, at = {clientX: 200, clientY: 60};
+			const wheel = new WheelEvent("wheel", {...at, ctrlKey, deltaY: 200, bubbles: true, cancelable: true});
+			document.elementFromPoint(at.clientX, at.clientY).dispatchEvent(wheel);
+			await view.runAsync();
+			return {zoomed: document.querySelector("svg").innerHTML !== before, scrolled: !wheel.defaultPrevented};
+		}`, ctrl)
+		if got.Get("zoomed").Bool() != ctrl || got.Get("scrolled").Bool() == ctrl {
+			t.Errorf("the wheel, with Ctrl %v: %v", ctrl, got)
+		}
+	}
+}
