@@ -36,7 +36,12 @@ func Check(name string, answer any) string {
 	// The cases are made afresh, since an answer may have written over its arguments.
 	for i, c := range exercises()[name].cases {
 		if problem := c.problem(results[i]); problem != "" {
-			return notYet("`%s` gave `%s`. %s", calls[i], format(results[i]), problem)
+			verdict := fmt.Sprintf("`%s` gave `%s`. %s", calls[i], format(results[i]), problem)
+			if !slices.ContainsFunc(results, nonzero) {
+				return notYet("`%s` gives only zeros, as it does before it is filled in. There is a hint below.\n\n"+
+					"If that is your answer: %s Mind that whole numbers divide to whole numbers, so `1/2` is 0.", name, verdict)
+			}
+			return notYet("%s", verdict)
 		}
 	}
 	return "**Correct.** " + e.moral
@@ -121,12 +126,17 @@ func same(got, want any) bool {
 	return got == want
 }
 
-// attempted tells a result from what an unsolved cell returns: zeros, nothing,
-// or -1 for an index.
+// attempted tells a result from an empty list, or -1 for an index.
 func attempted(result any) bool {
+	if list := reflect.ValueOf(result); list.Kind() == reflect.Slice {
+		return list.Len() > 0
+	}
+	return result != -1
+}
+
+// nonzero tells a result from the zeros that an unsolved cell returns, though a wrong answer may too.
+func nonzero(result any) bool {
 	switch result := result.(type) {
-	case int:
-		return result != -1
 	case []int:
 		return slices.ContainsFunc(result, func(n int) bool { return n != 0 })
 	case []float64:

@@ -66,7 +66,8 @@ var wrongAnswers = []struct {
 
 	{"update", func(prior, _ list) list { return list{prior[5]} }, "index out of range"},
 	{"bits", func(list) float64 { return math.NaN() }, "gave `NaN`"},
-	{"bits", func(list) float64 { return 0 }, "no answer so far"},
+	{"majority", func(labels []string) float64 { return float64(1 / len(labels)) }, "gave `0`. It should give `0.75`"},
+	{"changes", func(list) list { return nil }, "no answer so far"},
 	{"bits", 3.0, "must be a `func([]float64) float64`"},
 	{"bits", nil, "Pass the function itself"},
 	{"bit", nil, "Choose from amberJar, "},

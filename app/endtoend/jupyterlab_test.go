@@ -22,7 +22,8 @@ func testStartNotebook(t *testing.T, s *server) {
 	p.menu("Edit", "Clear Outputs of All Cells")
 	p.MustWait(`() => !document.querySelector(".jp-OutputArea-output")`)
 	p.menu("Run", "Run All Cells")
-	cell := p.MustElements(".jp-Notebook .jp-CodeCell").Last()
+	cells := p.MustElements(".jp-Notebook .jp-CodeCell")
+	cell := cells[len(cells)-2] // the last states the conclusion
 	p.MustWait(`() => ![...document.querySelectorAll(".jp-InputPrompt")].some(e => e.textContent.includes("*"))`)
 	p.awaitIdle()
 	if failed, output, _ := p.Has(`[data-mime-type="application/vnd.jupyter.stderr"]`); failed {
@@ -46,7 +47,7 @@ func hover(p tab, chart *rod.Element, text string) {
 	}
 }
 
-// moveSlider takes a cell's last slider to its other end, and checks that the chart is redrawn.
+// moveSlider moves a cell's last slider with the arrow keys, and checks that the chart is redrawn.
 func moveSlider(p tab, cell *rod.Element) {
 	p.await(cell, ".vega-embed input[type=range]", "^")
 	slider := cell.MustElements(".vega-embed input[type=range]").Last().MustFocus()
@@ -57,7 +58,7 @@ func moveSlider(p tab, cell *rod.Element) {
 			return marks.toDataURL ? marks.toDataURL() : marks.innerHTML
 		}`).Str()
 	}
-	if !within(patience, func() bool { return picture(input.Home) != picture(input.End) }) {
+	if !within(patience, func() bool { return picture(input.ArrowLeft) != picture(input.ArrowRight) }) {
 		p.t.Fatal("the slider changes nothing")
 	}
 }
@@ -101,6 +102,7 @@ func testViewer(p tab) {
 	}
 	p.await(cell, "details[open]", "The exact prompt")
 	p.await(cell, ".vega-embed .marks", "^")
+	moveSlider(p, p.run("%episode hanabi", "Game 2"))
 }
 
 func testWidget(p tab) {
@@ -121,8 +123,8 @@ fmt.Println("pressed", 6*7)`))
 
 func testInterruptAndRestart(p tab) {
 	p.run(`const kept = "remembered"`)
-	cell := p.submit(p.enter("%%\nfmt.Println(\"asleep\")\ntime.Sleep(time.Hour)"))
-	p.await(cell, ".jp-OutputArea-output", "asleep")
+	cell := p.submit(p.enter("%%\nfor { fmt.Println(1) }"))
+	p.await(cell, ".jp-OutputArea", "A cell shows at most")
 	p.menu("Kernel", "Interrupt Kernel")
 	p.finish(cell, "signal: interrupt")
 	p.run("%%\nfmt.Println(kept)", "remembered")

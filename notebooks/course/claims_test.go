@@ -74,11 +74,11 @@ func comparedWithWhat(o outputs) {
 	o.claim("it loses to counts", o.after("gain over surface features:").High < 0)
 	o.claim("a tally is nearly all that Bayes needs", o.value("gain over surface features:")-o.value("gain over Bayes ceiling:") < 0.03)
 	o.claim("the random network is far above chance", o.after("random network:").Low > 0.7)
-	o.claim("training makes no clear difference", o.after("trained less random:").Contains(0))
+	o.claim("training makes no clear difference", o.after("trained minus random:").Contains(0))
 	light, heavy := o.after("selectivity at l2 1:"), o.after("selectivity at l2 10000:")
 	o.claim("a light penalty reads the arbitrary label better", light.High < 0)
 	o.claim("a heavy one costs the control task more", heavy.Low > light.High)
-	o.claim("an MLP brings no clear gain", o.after("MLP less linear:").Low <= 0)
+	o.claim("an MLP brings no clear gain", o.after("MLP minus linear:").Low <= 0)
 	random, trained := o.value("compression by the random network:"), o.value("compression by the trained network:")
 	o.claim("layer 0 saves nothing", o.value("compression at layer 0:") < 1.02)
 	o.claim("both networks compress, and the trained one no more", trained > 1.2 && random >= trained)
@@ -103,12 +103,14 @@ func howSure(o outputs) {
 }
 
 func isItBayesian(o outputs) {
-	fall := "round 1 less round 10:"
+	fall := "round 1 minus round 10:"
 	o.claim("Bayes has a BCC of 1", o.value("Bayes: BCC") == 1)
 	o.claim("the verbal belief ignores the evidence", within(-0.1, 0.1, o.after("verbal: BCC")))
 	o.claim("the internal belief follows it, less and less", o.after("internal: BCC").Low > 0.5 && o.after("internal:", fall).Low > 0)
 	o.claim("steady noise lowers the whole line", o.after("steady noise: BCC").High < 0.9 && o.after("steady noise:", fall).Contains(0))
 	o.claim("growing noise makes it fall", o.after("growing noise:", fall).Low > 0.2)
+	o.claim("the matched Bayesian is no more coherent", o.value("matched Bayesian: BCC") <= o.value("internal: BCC"))
+	o.claim("its line falls too, and about as far", o.after("matched Bayesian:", fall).Low > 0 && o.after("matched Bayesian:", fall).High > o.value("internal:", fall))
 
 	weights := o.curves("The weight of each round", 2)
 	planted := weights[0]
@@ -152,5 +154,6 @@ func ownStudy(o outputs) {
 	o.claim("the belief is found from layer 5", within(0.4, 0.6, layers.y[:5]...) && within(0.8, 1, layers.y[5:]...))
 	o.claim("the probe does not beat the ceiling", o.after("gain over the Bayes ceiling:").Low <= 0)
 	o.claim("there is a warning of surface features", strings.Contains(o.text, "no better than surface features"))
+	o.claim("the planted recency is found", within(0.95, 1.05, o.after("planted recency:", "recency")) && within(-0.05, 0.05, o.after("planted recency:", "primacy")))
 	o.claim("nothing is found in the blind agent", o.after("blind agent's gain over the majority:").Low <= 0)
 }

@@ -32,7 +32,7 @@ func TestLessonsRunUnsolvedAndSolved(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, cell := range nb.Cells[:shipped] {
-			if cell.HasTag("exercise") && !strings.Contains(cell.Text(), "gives no answer so far") {
+			if cell.HasTag("exercise") && !strings.Contains(cell.Text(), "There is a hint below") {
 				t.Errorf("an unsolved exercise shows %q", cell.Text())
 			}
 		}
@@ -113,7 +113,11 @@ func exercisesOf(t *testing.T, nb *lab.Notebook) (exercises []exercise) {
 		if !runs || found == nil {
 			t.Fatalf("the exercise in cell %d needs a check below %%%%, and then a cell with a hint and a solution", i+1)
 		}
-		exercises = append(exercises, exercise{found[1], check})
+		solution, whole := strings.CutSuffix(found[1], "\n%%\n"+check+"\n")
+		if !whole {
+			t.Fatalf("the solution in cell %d must end with its exercise's check, so that it runs when it is pasted", i+2)
+		}
+		exercises = append(exercises, exercise{solution, check})
 	}
 	return exercises
 }
