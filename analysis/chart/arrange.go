@@ -189,16 +189,27 @@ func (p *plan) shadeTitle() []string { return smallStyle.wrapAtMost(p.shade.Titl
 
 // textWidth is the width of the whole chart, to which its texts are wrapped.
 func (p *plan) textWidth() float64 {
+	if p.Print.Millimetres != 0 {
+		return p.Print.pixels() - 2*margin
+	}
+	return max(p.plotWidth(), 420)
+}
+
+// plotWidth is the width of the panels, their axes and the colour scale.
+func (p *plan) plotWidth() float64 {
 	_, width := p.lefts()
 	if p.shade != nil {
 		width += panelGap + max(shadeWidth+p.shade.labelDepth(), smallStyle.width(p.shadeTitle()...))
 	}
-	return max(width, 420)
+	return width
 }
 
 // legendWidth is the room for the legend, which starts above the first panel.
 func (p *plan) legendWidth() float64 {
 	lefts, _ := p.lefts()
+	if p.Print.Millimetres != 0 {
+		return p.textWidth() - lefts[0]
+	}
 	return max(p.textWidth()-lefts[0], 200)
 }
 

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -26,7 +27,28 @@ type Chart struct {
 
 	// Width and Height are those of one panel, in pixels. Zero picks a size.
 	Width, Height float64
+
+	Print Print
 }
+
+// Print lays a chart out for a page, so that it goes into a paper unscaled.
+type Print struct {
+	// Millimetres is the width of the whole chart. Zero means no such width.
+	Millimetres float64
+	// Points is the size of the axis titles, 8 if zero. Other text is in proportion.
+	Points float64
+}
+
+// scale is the size of a pixel on the page, in points.
+func (p Print) scale() float64 {
+	if p.Millimetres == 0 {
+		return 1
+	}
+	return cmp.Or(p.Points, 8) / textSize
+}
+
+// pixels is the width of the whole chart, or zero.
+func (p Print) pixels() float64 { return math.Round(p.Millimetres / 25.4 * 72 / p.scale()) }
 
 // An Axis is numeric, or categorical when the points have a Category.
 // Categories keep the order in which they first appear.

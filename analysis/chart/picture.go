@@ -24,21 +24,29 @@ const (
 func (p *plan) raster(zoom float64) image.Image {
 	size := p.draw(pen{})
 	zoom = min(zoom, math.Sqrt(maxRaster/(size.x*size.y)))
-	c := vgimg.NewWith(vgimg.UseWH(vg.Length(size.x), vg.Length(size.y)), vgimg.UseDPI(max(int(72*zoom), 1)))
+	c := vgimg.NewWith(vgimg.UseWH(vg.Length(size.x), vg.Length(size.y)), vgimg.UseDPI(max(int(72*zoom+1e-9), 1)))
 	p.draw(pen{canvas: c, format: "png", height: size.y})
 	return c.Image()
 }
 
 // picture writes the chart as svg, pdf or png.
 func (p *plan) picture(w io.Writer, format string) error {
+	scale := p.Print.scale()
 	if format == "png" {
-		return png.Encode(w, p.raster(printZoom))
+		zoom := float64(printZoom)
+		if p.Print.Millimetres != 0 {
+			zoom = 300.0 / 72 * scale
+		}
+		return png.Encode(w, p.raster(zoom))
 	}
 	size := p.draw(pen{})
 	width, height := vg.Length(size.x), vg.Length(size.y)
 	on := func(c vg.Canvas) { p.draw(pen{canvas: c, format: format, height: size.y}) }
 	if format == "pdf" {
-		c := vgpdf.New(width, height)
+		c := vgpdf.New(width*vg.Length(scale), height*vg.Length(scale))
+		if scale != 1 {
+			c.Scale(scale, scale)
+		}
 		on(c)
 		_, err := c.WriteTo(w)
 		return err
@@ -53,8 +61,12 @@ func (p *plan) picture(w io.Writer, format string) error {
 	// Text cannot match these patterns, since its quotes are escaped.
 	svg := bytes.ReplaceAll(b.Bytes(), []byte("\n\tstyle=\"font-family:Liberation Sans;font-variant:normal;"), []byte(` style="`))
 	svg = bytes.ReplaceAll(svg, []byte(`"font-weight:normal;font-style:normal;`), []byte(`"`))
+	unit := ""
+	if p.Print.Millimetres != 0 {
+		unit = "pt"
+	}
 	svg = bytes.Replace(svg, fmt.Appendf(nil, `<svg width="%gpt" height="%gpt"`, size.x, size.y),
-		fmt.Appendf(nil, `<svg width="%g" height="%g" font-family=%q`, size.x, size.y, fontStack), 1)
+		fmt.Appendf(nil, `<svg width="%.6g%s" height="%.6g%s" font-family=%q`, size.x*scale, unit, size.y*scale, unit, fontStack), 1)
 	_, err := w.Write(svg)
 	return err
 }

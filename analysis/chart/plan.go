@@ -88,6 +88,9 @@ func (c Chart) check() error {
 	if points > maxPoints {
 		return fmt.Errorf("%d points are more than the limit of %d: summarise or sample them first", points, maxPoints)
 	}
+	if c.Print != (Print{}) && !(c.Print.Points >= 0 && c.Print.pixels() > 0 && c.Print.pixels() <= maxPixels) {
+		return fmt.Errorf("cannot print %g mm wide with text of %g points: give sizes such as 85 and 8", c.Print.Millimetres, c.Print.Points)
+	}
 	for _, size := range []float64{c.Width, c.Height} {
 		if size != 0 && !(size >= 40 && size <= maxPixels) {
 			return fmt.Errorf("a panel cannot measure %g pixels: give a Width and Height from 40 to %d, or leave them zero", size, maxPixels)
@@ -104,6 +107,9 @@ const (
 )
 
 func newPlan(c Chart) (*plan, error) {
+	if c.Print.Millimetres != 0 {
+		return printPlan(c)
+	}
 	given := c.Width != 0 && c.Facets.Columns > 0 // nothing is left to choose
 	for width := c.Width; ; {
 		p, err := layOut(c, width)
@@ -118,6 +124,29 @@ func newPlan(c Chart) (*plan, error) {
 			return p, nil
 		case c.Width != 0 || width < narrowest:
 			c.Facets.Columns, width = p.columns-1, c.Width
+		}
+	}
+}
+
+// printPlan narrows or widens the panels until the chart fills its printed width.
+func printPlan(c Chart) (*plan, error) {
+	width := 0.0
+	for try := 0; ; try++ {
+		p, err := layOut(c, width)
+		if err != nil {
+			return nil, c.named(err)
+		}
+		level, upright := p.panels[0].sides()
+		excess := p.plotWidth() + 2*margin - c.Print.pixels()
+		if excess <= 0 && try > 0 {
+			p.placeLabels()
+			return p, nil
+		}
+		if width = math.Floor(level.length - excess/float64(p.columns)); width < 40 {
+			return nil, c.named(fmt.Errorf("it does not fit in %g mm: give more, smaller Points, or fewer Facets.Columns", c.Print.Millimetres))
+		}
+		if c.Height == 0 && !upright.categorical && !p.isSquare() { // keep the shape
+			c.Height = min(max(upright.length*width/level.length, 100), maxPixels)
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"beliefscope/app/internal/webpage"
+	"beliefscope/internal/output"
 	"beliefscope/internal/workspace"
 	"beliefscope/kernelext/lab"
 )
@@ -17,9 +19,9 @@ func init() { commands = append(commands, runCommand) }
 
 // notebookRun holds the flags of the run command.
 type notebookRun struct {
-	out             string
-	inPlace, timing bool
-	options         lab.RunOptions
+	out                   string
+	inPlace, timing, html bool
+	options               lab.RunOptions
 }
 
 func runCommand() *cobra.Command {
@@ -37,6 +39,7 @@ counting all cells from 1.`,
 	flags := cmd.Flags()
 	flags.StringVar(&r.out, "out", "", "folder for the executed notebooks")
 	flags.BoolVar(&r.inPlace, "in-place", false, "save each notebook that succeeds over itself")
+	flags.BoolVar(&r.html, "html", false, "also save each as a web page, NAME.html, that needs no Go or network")
 	flags.BoolVar(&r.timing, "timing", false, "print the time of each cell")
 	flags.BoolVar(&r.options.Plain, "plain", false, "use GoNB alone, without magics or preloaded imports")
 	flags.BoolVar(&r.options.KeepGoing, "keep-going", false, "run the cells after one that fails")
@@ -60,6 +63,11 @@ func (r *notebookRun) run(cmd *cobra.Command, args []string) error {
 		if err := nb.CheckWrite(targets[i]); err != nil {
 			return err
 		}
+		if r.html {
+			if err := output.Check(pageOf(targets[i]), nil); err != nil {
+				return err
+			}
+		}
 	}
 	kernel, err := lab.Prepare(cmd.Context(), cmd.ErrOrStderr())
 	if err != nil {
@@ -81,13 +89,33 @@ func (r *notebookRun) run(cmd *cobra.Command, args []string) error {
 		failures = append(failures, failure)
 		// A failed run is worth looking at, but must not replace good outputs.
 		if failure == nil || !isSameFile(nb.Path, targets[i]) {
-			if err := nb.Write(targets[i]); err != nil {
+			if err := r.save(cmd, nb, targets[i]); err != nil {
 				return errors.Join(append(failures, err)...)
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), targets[i])
 		}
 	}
 	return errors.Join(failures...)
+}
+
+func pageOf(notebook string) string { return strings.TrimSuffix(notebook, ".ipynb") + ".html" }
+
+// save writes the notebook, and its page if that was asked for, and prints their paths.
+func (r *notebookRun) save(cmd *cobra.Command, nb *lab.Notebook, target string) error {
+	if err := nb.Write(target); err != nil {
+		return err
+	}
+	fmt.Fprintln(cmd.OutOrStdout(), target)
+	if !r.html {
+		return nil
+	}
+	page, err := webpage.Of(nb)
+	if err == nil {
+		err = output.Save(pageOf(target), page, nil)
+	}
+	if err == nil {
+		fmt.Fprintln(cmd.OutOrStdout(), pageOf(target))
+	}
+	return err
 }
 
 // read reads every notebook before any runs, so that a wrong name costs no time.

@@ -46,7 +46,7 @@ var writings = []writing{
 	{first: "figures belief-hops --data IN/whole --out OUT", names: []string{"index.html", "belief-hops.csv", "belief-hops.svg"}},
 	{first: probeSmall + "--save OUT/manifest.json", again: probeSmall + "--seed 1 --save OUT/manifest.json", names: []string{"manifest.json"}},
 	{first: probeSmall + "--chart OUT/table.csv", again: probeSmall + "--seed 1 --chart OUT/table.csv", names: []string{"table.csv"}},
-	{first: "run IN/a/mine.ipynb --out OUT", again: "run IN/b/mine.ipynb --out OUT", names: []string{"mine.ipynb"}},
+	{first: "run IN/a/mine.ipynb --html --out OUT", again: "run IN/b/mine.ipynb --html --out OUT", names: []string{"mine.ipynb", "mine.html"}},
 	{first: "kernel install", again: "kernel remove", names: []string{kernelFolder + "kernel.json"}},
 	{first: "lab", names: []string{"start.ipynb", "course/7-decodable-is-not-used.ipynb"}},
 }
