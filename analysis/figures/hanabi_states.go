@@ -49,8 +49,8 @@ func drawReversal(b *builder) (chart.Chart, error) {
 
 		// A network that any change of words upsets has flips too, but in no direction.
 		doubt := cmp.Or(
-			Premise(b.mean(shifts["recommendation"]), Above(smallestShift), "a recommendation is not shown to move the odds its way"),
-			Premise(b.mean(flips["recommendation"]), Above(smallestShare), "it is not shown to follow a recommended move: reversing one flips too few choices"))
+			Premise(b.mean(flips["recommendation"]), Above(smallestShare), "it is not shown to follow a recommended move: reversing one flips too few choices"),
+			Premise(b.mean(shifts["recommendation"]), Above(smallestShift), "a recommendation is not shown to move the odds far its way"))
 		b.decide(rec, "share of intent choices flipped, by a recommendation minus by a rule", "a recommendation flips far more",
 			b.value(flips["recommendation"].Lead(flips["rule"])), Above(2*smallestShare), doubt)
 		b.claim(rec, "share of intent choices flipped by a rule", "a rule hardly moves the choice", b.mean(flips["rule"]), Below(0.2), doubt)
