@@ -113,7 +113,7 @@ type Comparison struct {
 
 // String gives the two numbers on one line.
 func (c Comparison) String() string {
-	return fmt.Sprintf("%s = %s, beside %g (%s)", c.Measure, c.Ours, c.Published, c.Source)
+	return fmt.Sprintf("%s = %s, beside %g: %s", c.Measure, c.Ours, c.Published, c.Source)
 }
 
 // A Range is an open interval. Either end may be infinite.
