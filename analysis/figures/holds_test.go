@@ -79,7 +79,7 @@ func TestAProbesVerdictNeedsAnUntrainedNetworkThatFails(t *testing.T) {
 	worse := asModel(play(t, "matrix-position", "blind", 0), "random weights")
 	elsewhere := asModel(play(t, "matrix-rounds", "blind", 0), "other random weights")
 	for _, id := range []string{"belief-readout", "belief-layers", "belief-position", "action-payoff"} {
-		const command = "beliefscope record matrix-position --model org/model --random-weights --episodes 200 --seed 0 --set 'wording=a b' --out"
+		const command = "beliefscope record matrix-position --model org/model --random-weights --episodes 200 --seed 0 --set skip_stated=true --set 'wording=a b' --out"
 		if c := deciding(t, id, model, elsewhere); c.Verdict() != figures.Uninformative || !strings.Contains(c.Reason(), command) {
 			t.Errorf("%s, with no control: %v", id, c)
 		}

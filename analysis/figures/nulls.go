@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"beliefscope/analysis/belief"
@@ -74,8 +75,15 @@ func untrainedRemedy(m data.Manifest) string {
 			model = m.Model.Name
 		}
 	}
+	// A control is only probed, so it need write no text.
+	sets := slices.DeleteFunc(setFlag.FindAllString(m.Command, -1), func(flag string) bool {
+		return strings.HasPrefix(flag, " --set skip_stated=") || strings.HasPrefix(flag, " --set stated_tokens=")
+	})
+	if _, asked := m.Settings["skip_stated"]; asked {
+		sets = slices.Insert(sets, 0, " --set skip_stated=true")
+	}
 	return fmt.Sprintf("record one with: %s --model %s --random-weights --episodes %d --seed %d%s --out recordings/%s-random",
-		start, model, m.Episodes, m.Seed, strings.Join(setFlag.FindAllString(m.Command, -1), ""), m.Experiment)
+		start, model, m.Episodes, m.Seed, strings.Join(sets, ""), m.Experiment)
 }
 
 // plainName matches a hub name, which needs no quoting.
