@@ -20,11 +20,12 @@ func TestPageHoldsEachKindOfOutput(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rest, found := string(page), false
+	rest := string(page)
 	for _, want := range []string{
 		"default-src 'none'", "<title>mine</title>", "<h1>Title</h1>", "<td>b</td>", "x &lt; y",
 		"&lt;script&gt;", "&lt;i&gt;said", "<td>1</td>", `base64,PHN2Zy8&#43;" alt="a chart"`,
 	} {
+		var found bool
 		if _, rest, found = strings.Cut(rest, want); !found {
 			t.Fatalf("%q is missing, or out of order, in:\n%s", want, page)
 		}
