@@ -17,8 +17,8 @@ import (
 	"github.com/go-gota/gota/series"
 
 	"beliefscope/internal/column"
-	"beliefscope/internal/suggest"
 	"beliefscope/internal/list"
+	"beliefscope/internal/suggest"
 )
 
 // ErrNoRows starts the message of a selection that leaves nothing.
