@@ -82,7 +82,7 @@ func (r Repeated) Name() string {
 // Play runs one episode. The opponent is always scripted.
 func (r Repeated) Play(rng *rand.Rand, table games.Table) (float64, error) {
 	if table.Opponents != nil {
-		return 0, fmt.Errorf("%s: the opponent is a fixed mixed strategy, so a model cannot play it", r.Name())
+		return 0, fmt.Errorf("%s: the opponent is a fixed mixed strategy, so a model cannot play it; leave Opponents nil, and model_opponents off", r.Name())
 	}
 	t, err := r.newTrial(rng, 0)
 	if err != nil {
