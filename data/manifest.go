@@ -83,6 +83,8 @@ type ModelInfo struct {
 	Blocks   int    `json:"blocks,omitempty"`
 	// Untrained marks a control whose weights are random.
 	Untrained bool `json:"untrained,omitempty"`
+	// Player marks a trained player, which is no language model, or with Untrained its control.
+	Player bool `json:"player,omitempty"`
 	// Probabilities says where a server's option probabilities came from:
 	// log-probabilities, or a stated number of samples.
 	Probabilities string `json:"probabilities,omitempty"`
@@ -134,8 +136,24 @@ func (m Manifest) Kind() schema.Kind {
 		return schema.Planted
 	case m.Model.Untrained:
 		return schema.Untrained
+	case m.Model.Player:
+		return schema.Trained
 	}
 	return schema.LanguageModel
+}
+
+// Qualifier is what must follow the subject's name or source wherever it is shown, so
+// that it is not taken for a language model: nothing, or words in brackets after a space.
+func (m Manifest) Qualifier() string {
+	switch {
+	case m.Source == SourcePlanted:
+		return " (synthetic)"
+	case m.Model.Player && m.Model.Untrained:
+		return " (untrained player)"
+	case m.Model.Player:
+		return " (trained player)"
+	}
+	return ""
 }
 
 // Hidden returns the name of the main hidden variable, by the rule of [schema.Main].

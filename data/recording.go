@@ -28,7 +28,7 @@ type Recording struct {
 // Len returns the number of rows.
 func (r *Recording) Len() int { return len(r.rows) }
 
-// Label names the model for a figure. It says when the agent is synthetic.
+// Label names the model for a figure. It says when that is synthetic, or a trained player.
 func (r *Recording) Label() string {
 	m := r.Manifest
 	name := m.Model.Name[strings.LastIndex(m.Model.Name, "/")+1:]
@@ -36,13 +36,10 @@ func (r *Recording) Label() string {
 		name += " + " + m.Model.Adapter
 	}
 	name = cmp.Or(name, r.Name)
-	switch m.Source {
-	case SourcePlanted:
-		return name + " (synthetic)"
-	case SourceImported:
+	if m.Source == SourceImported {
 		return name + " (imported)"
 	}
-	return name
+	return name + m.Qualifier()
 }
 
 // Summary describes the view in one line.

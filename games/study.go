@@ -26,6 +26,12 @@ const (
 	Steering
 )
 
+// Widener is a game whose trained players should meet more than its studies show.
+type Widener interface {
+	// Widen returns the game with settings whose episodes include its own.
+	Widen() Game
+}
+
 // Loader is a game with settings that name files. Its method has a pointer receiver.
 type Loader interface {
 	// Files gives, by the setting's name, the function that reads the file into the game.

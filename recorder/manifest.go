@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/recorder/model"
 )
 
@@ -20,13 +21,16 @@ func (r *Run) describe(e Experiment) error {
 		Model: data.ModelInfo{
 			Name: info.Name, Revision: info.Revision, DType: info.DType,
 			Backend: info.Backend, Adapter: info.Adapter, Blocks: info.Blocks, Untrained: info.Untrained,
-			Probabilities: info.Probabilities,
+			Player: info.PlayerOf != "", Probabilities: info.Probabilities,
 		},
 		Columns:  e.Columns,
 		Episodes: o.Episodes,
 		Command:  o.Command,
 	}
 	maps.Copy(r.manifest.Settings, e.Settings)
+	if info.PlayerOf != "" && info.PlayerOf != e.Settings[schema.GameSetting] {
+		fmt.Fprintf(o.Progress, "warning: %s is a trained player that knows only %s, so its answers in %s mean little\n", info.Name, info.PlayerOf, e.Name)
+	}
 	if info.Synthetic {
 		r.manifest.Source = data.SourcePlanted
 	}

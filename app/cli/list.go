@@ -9,19 +9,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 )
 
 func init() { commands = append(commands, listCommand) }
 
 type listedRecording struct {
-	Name       string `json:"name"`
-	Experiment string `json:"experiment"`
-	Source     string `json:"source"`
-	Model      string `json:"model"`
-	Episodes   int    `json:"episodes"`
-	Rows       int    `json:"rows"`
-	Status     string `json:"status"`
-	Path       string `json:"path"`
+	Name       string      `json:"name"`
+	Experiment string      `json:"experiment"`
+	Source     string      `json:"source"`
+	Model      string      `json:"model"`
+	Episodes   int         `json:"episodes"`
+	Rows       int         `json:"rows"`
+	Status     string      `json:"status"`
+	Path       string      `json:"path"`
+	Kind       schema.Kind `json:"kind"`
+	qualifier  string
 }
 
 func listCommand() *cobra.Command {
@@ -44,7 +47,7 @@ func listCommand() *cobra.Command {
 				}
 				warnAll(cmd, e.Warnings())
 				m := e.Manifest
-				listed = append(listed, listedRecording{e.Name, m.Experiment, m.Source, m.Model.Name, m.Recorded, m.Rows, m.Status, e.Dir})
+				listed = append(listed, listedRecording{e.Name, m.Experiment, m.Source, m.Model.Name, m.Recorded, m.Rows, m.Status, e.Dir, m.Kind(), m.Qualifier()})
 			}
 			if asJSON {
 				encoder := json.NewEncoder(cmd.OutOrStdout())
@@ -58,10 +61,7 @@ func listCommand() *cobra.Command {
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "NAME\tEXPERIMENT\tSOURCE\tMODEL\tEPISODES\tROWS\tSTATUS")
 			for _, r := range listed {
-				if r.Source == data.SourcePlanted {
-					r.Source += " (synthetic)"
-				}
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%s\n", r.Name, r.Experiment, r.Source, cmp.Or(r.Model, "-"), r.Episodes, r.Rows, r.Status)
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%s\n", r.Name, r.Experiment, r.Source+r.qualifier, cmp.Or(r.Model, "-"), r.Episodes, r.Rows, r.Status)
 			}
 			return table.Flush()
 		},

@@ -82,6 +82,7 @@ type Kind string
 // The kinds of subject.
 const (
 	LanguageModel Kind = "language model"
-	Untrained     Kind = "untrained" // a model's shape and tokenizer, with random weights
-	Planted       Kind = "planted"   // a synthetic agent: dials, and made-up states
+	Untrained     Kind = "untrained"      // a model's shape and tokenizer, with random weights
+	Trained       Kind = "trained player" // a tiny network that was trained on one game
+	Planted       Kind = "planted"        // a synthetic agent: dials, and made-up states
 )

@@ -71,6 +71,12 @@ func (r *Repeated) Files() map[string]func(string) error {
 	return map[string]func(string) error{"wording": r.Wording.Load}
 }
 
+// Widen shuffles the types, so that one player serves whether they are shuffled or not.
+func (r Repeated) Widen() games.Game {
+	r.ShuffleTypes = true
+	return r
+}
+
 // Name is "matrix-type" or "matrix-strategy".
 func (r Repeated) Name() string {
 	if r.Strategy {

@@ -19,6 +19,8 @@ import (
 type Entry struct {
 	Name, Summary string
 	New           func(Setup) (recorder.Experiment, error)
+	// Study is set by [ForStudy]. Package train finds a game by it.
+	Study games.Study
 }
 
 // largestSetting limits a whole number that has no max tag.
@@ -64,6 +66,12 @@ func ForGame(game games.Game) []Entry {
 
 // ForStudy makes the entry of one study of a game.
 func ForStudy(study games.Study) Entry {
+	entry := entryOf(study)
+	entry.Study = study
+	return entry
+}
+
+func entryOf(study games.Study) Entry {
 	type playing struct {
 		games.Game
 		PlaySettings

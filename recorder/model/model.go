@@ -32,6 +32,8 @@ type Info struct {
 	Synthetic bool `json:"synthetic,omitempty"`
 	// Untrained marks a control whose weights are random.
 	Untrained bool `json:"untrained,omitempty"`
+	// PlayerOf names the game of a trained player, which is no language model either.
+	PlayerOf string `json:"player_of,omitempty"`
 	// Probabilities says how a server's option probabilities are measured. It is
 	// empty where they are computed from the weights.
 	Probabilities string `json:"probabilities,omitempty"`

@@ -69,6 +69,7 @@ func Open(ctx context.Context, nameOrFolder string, options Options) (model.Mode
 	if err := loading.Wait(); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
+	m.info.PlayerOf = m.chat.PlayerOf
 	return m, nil
 }
 

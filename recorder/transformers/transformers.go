@@ -131,8 +131,11 @@ func (m *Model) load(ctx context.Context) error {
 		fmt.Fprintln(m.opts.Progress, "Its MXFP4 weights were expanded, to over three times their size. "+
 			"They stay packed only without --dtype, on an NVIDIA GPU, with the Python packages kernels and triton.")
 	}
-	if m.chat, err = chat.New(dir, workerText{m.worker}); err != nil || m.opts.Adapter == "" {
+	if m.chat, err = chat.New(dir, workerText{m.worker}); err != nil {
 		return err
+	}
+	if m.info.PlayerOf = m.chat.PlayerOf; m.opts.Adapter == "" {
+		return nil
 	}
 	return m.UseAdapter(ctx, m.opts.Adapter)
 }

@@ -20,14 +20,15 @@ import (
 	"beliefscope/recorder/planted"
 )
 
-const cue = "\nQuestion:"
+// CueText ends every history.
+const CueText = "\nQuestion:"
 
 // CueInWords describes the position that [Cue] returns, for a manifest.
 const CueInWords = `the last token of "Question:", after the history and before any question`
 
 // Cue is the position, in a query made here, at which the belief is read and steered.
 func Cue(q model.Query) model.Position {
-	return model.Position{End: strings.LastIndex(q.Messages[0].Content, cue) + len(cue)}
+	return model.Position{End: strings.LastIndex(q.Messages[0].Content, CueText) + len(CueText)}
 }
 
 // Choice scores a question's options, listed in the given order. The answer's
@@ -40,7 +41,7 @@ func Choice(history string, q games.Question, order []int) model.Query {
 			options[i] = " " + option
 		}
 	}
-	content := fmt.Sprintf("%s%s %s %s?", strings.TrimRight(history, "\n"), cue, q.Text, listing(q.Options, order))
+	content := fmt.Sprintf("%s%s %s %s?", strings.TrimRight(history, "\n"), CueText, q.Text, listing(q.Options, order))
 	return model.Query{Messages: []model.Message{{Role: "user", Content: content}}, Lead: q.Lead, Options: options}
 }
 
@@ -59,7 +60,7 @@ func listing(options []string, order []int) string {
 // State only reads every layer at the cue.
 func State(m games.Moment) model.Query {
 	q := model.Query{
-		Messages: []model.Message{{Role: "user", Content: strings.TrimRight(m.Text, "\n") + cue}},
+		Messages: []model.Message{{Role: "user", Content: strings.TrimRight(m.Text, "\n") + CueText}},
 		Facts:    planted.Facts{History: m.Text, Hidden: m.Hidden[0]},
 	}
 	q.Reads = []model.Read{{Site: model.Residual, At: Cue(q)}}

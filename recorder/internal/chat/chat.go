@@ -70,6 +70,9 @@ type Text interface {
 
 // Chat speaks one checkpoint's format.
 type Chat struct {
+	// PlayerOf is as in [model.Info].
+	PlayerOf string
+
 	text     Text
 	thinking *thinking // nil without a thinking mode
 	stops    map[int]bool
@@ -98,7 +101,8 @@ func New(dir string, text Text) (*Chat, error) {
 	}
 	var config struct {
 		limits
-		Text limits `json:"text_config"`
+		Text     limits `json:"text_config"`
+		PlayerOf string `json:"beliefscope_player_of"`
 	}
 	generation := struct {
 		limits
@@ -110,6 +114,7 @@ func New(dir string, text Text) (*Chat, error) {
 		return nil, err
 	}
 	c := &Chat{
+		PlayerOf:   config.PlayerOf,
 		text:       text,
 		stops:      make(map[int]bool),
 		context:    cmp.Or(config.Context, config.Positions, config.Text.Context),

@@ -28,6 +28,7 @@ try:
     import lora
     import torch
     import transformers
+    from learner import Batch, Learner
     from network import Network, Stream
     from plan import Job
     from tokenizers.processors import ByteLevel
@@ -164,6 +165,15 @@ class Worker:
 
     def train(self, jobs: list[Job], targets: list[list[float]], settings: lora.Settings, folder: str) -> Any:
         return lora.train(self.network, jobs, targets, settings, folder, lambda note: send({"note": note}))
+
+    def start_learning(self, folder: str, seed: int, state: str) -> None:
+        self.learner = Learner(folder, seed, state)
+
+    def learn(self, batch: Batch, rate: float) -> float:
+        return self.learner.step(batch, rate)
+
+    def save_learnt(self, folder: str, state: str) -> None:
+        self.learner.save(folder, state)
 
 
 def describe(error: Exception) -> dict[str, Any]:

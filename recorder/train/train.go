@@ -1,0 +1,255 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"beliefscope/games"
+	"beliefscope/internal/lock"
+	"beliefscope/internal/output"
+	"beliefscope/recorder/experiments"
+	"beliefscope/recorder/internal/chat"
+	"beliefscope/recorder/native"
+	"beliefscope/recorder/transformers"
+)
+
+// Options say which player to train, and where.
+type Options struct {
+	// Out is the player's folder. A run that it holds is resumed, or taken further.
+	Out string
+	// Player is "knows", "plays" (the default) or "wired".
+	Player string
+	// Steps counts those of all the player's stages. Zero is the player's own number.
+	Steps int
+	Seed  uint64
+	// Set changes the game's settings, as [experiments.Setup] does.
+	Set map[string]string
+	// Python is as in [transformers.Options].
+	Python string
+	// Progress receives a line at each checkpoint. It may be nil.
+	Progress io.Writer
+}
+
+// ErrOption marks a game, a player or a number of steps that cannot be trained.
+var ErrOption = errors.New("cannot train")
+
+const (
+	// surveyed episodes decide the vocabulary and the temperature.
+	surveyed           = 3000
+	stepsPerCheckpoint = 200
+	weightsName        = "model.safetensors"
+	curveName          = "curve.csv"
+)
+
+// Run trains a player on every study that [experiments.Catalog] has of the game with
+// that name, and gives its last score.
+func Run(ctx context.Context, game string, o Options) (Score, error) {
+	r, err := newRun(game, o)
+	if err != nil {
+		return Score{}, err
+	}
+	for _, name := range append(slices.Sorted(maps.Keys(r.files)), weightsName, curveName, recipeName) {
+		if err := output.Check(filepath.Join(o.Out, name), nil); err != nil {
+			return Score{}, err
+		}
+	}
+	unlock, err := lock.Try(filepath.Join(o.Out, ".beliefscope-lock"))
+	if err != nil {
+		return Score{}, fmt.Errorf("training in %s: %w", o.Out, err)
+	}
+	defer unlock()
+	if err := r.resume(o.Out); err != nil {
+		return Score{}, err
+	}
+	if r.done() < r.schedule.Steps {
+		if err := r.train(ctx); err != nil {
+			return Score{}, err
+		}
+	}
+	return r.Curve[len(r.Curve)-1], nil
+}
+
+type run struct {
+	recipe
+	options  Options
+	schedule schedule
+	teacher  teacher
+	heldOut  *heldOut
+	// files are those of the folder that training does not change.
+	files map[string][]byte
+}
+
+func newRun(game string, o Options) (r *run, err error) {
+	o.Player, o.Progress = cmp.Or(o.Player, stageNames[plays]), cmp.Or(o.Progress, io.Discard)
+	last, known := lastStages[o.Player]
+	switch {
+	case o.Out == "":
+		return nil, fmt.Errorf("%w without a folder to write to: give --out DIR", ErrOption)
+	case !known:
+		return nil, fmt.Errorf("%w the player %q: choose from %s", ErrOption, o.Player, strings.Join(slices.Sorted(maps.Keys(lastStages)), ", "))
+	case o.Steps < 0 || o.Steps > mostSteps:
+		return nil, fmt.Errorf("%w for %d steps: give from 1 to %d", ErrOption, o.Steps, mostSteps)
+	}
+	r = &run{options: o, schedule: schedule{Player: o.Player, Steps: cmp.Or(o.Steps, stageEnds[last])}}
+	if r.teacher.studies, err = studiesOf(game, o.Set); err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(o.Progress, "Playing %d episodes of %s to choose a vocabulary.\n", surveyed, game)
+	sample, err := r.teacher.lessons(stream("survey", 0, 0), surveyed, knows)
+	if err != nil {
+		return nil, err
+	}
+	if r.teacher.temperature = stakes(sample) / sharpness; r.teacher.temperature == 0 && last > knows {
+		return nil, fmt.Errorf("%w %q on %s, where no action pays more than another: give its moments Payoffs, or use --player knows", ErrOption, o.Player, game)
+	}
+	if r.heldOut, err = newHeldOut(r.teacher.studies); err != nil {
+		return nil, err
+	}
+	r.files = checkpointFiles(game, phrases(sample))
+	r.recipe = recipe{
+		Game: game, Settings: o.Set, Seed: o.Seed, Lessons: hashOf(sample), Schedules: []schedule{r.schedule},
+		Optimiser: "Muon on the blocks, Adam on the embeddings", LearningRate: learningRate, EpisodesPerStep: episodesPerStep,
+		Temperature: r.teacher.temperature, Seen: strings.Repeat("0", len(r.heldOut.moments)),
+	}
+	for _, study := range r.teacher.studies {
+		r.Studies = append(r.Studies, study.Name)
+	}
+	return r, nil
+}
+
+// studiesOf gives the studies that the game allows with these settings.
+func studiesOf(game string, set map[string]string) (studies []games.Study, err error) {
+	var known []string
+	for _, entry := range experiments.Catalog() {
+		study := entry.Study
+		if study.Game == nil {
+			continue
+		}
+		if known = append(known, study.Game.Name()); study.Game.Name() != game {
+			continue
+		}
+		if wide, ok := study.Game.(games.Widener); ok {
+			study.Game = wide.Widen()
+		}
+		settings := struct{ games.Game }{study.Game}
+		if _, err := (experiments.Setup{Set: set}).Apply(&settings); err != nil {
+			return nil, err
+		}
+		study.Game = settings.Game
+		if _, err := draw(stream("survey", 0, 0), study); !errors.Is(err, errors.ErrUnsupported) {
+			studies = append(studies, study)
+		}
+	}
+	if studies == nil {
+		slices.Sort(known)
+		return nil, fmt.Errorf("%w on %q: choose a game from %s", ErrOption, game, strings.Join(slices.Compact(known), ", "))
+	}
+	return studies, nil
+}
+
+func (r *run) train(ctx context.Context) error {
+	o := r.options
+	scratch, done, err := output.Scratch(o.Out)
+	if err != nil {
+		return err
+	}
+	defer done()
+	if err := output.SaveAll(scratch, r.files, nil); err != nil {
+		return err
+	}
+	text, err := chat.Load(scratch)
+	if err != nil {
+		return err
+	}
+	state := ""
+	if r.done() > 0 {
+		state = filepath.Join(o.Out, stateName(r.done()))
+		if _, err := os.Stat(state); err != nil {
+			return fmt.Errorf("resuming needs %s: restore it, or choose another folder", state)
+		} else if err := output.Check(state, nil); err != nil {
+			return err
+		}
+		fmt.Fprintf(o.Progress, "Resuming after step %d.\n", r.done())
+	}
+	learner, err := transformers.Learn(ctx, scratch, o.Seed, state, transformers.Options{Python: o.Python, Progress: o.Progress})
+	if err != nil {
+		return err
+	}
+	defer learner.Close()
+
+	first, began, seen, losses := r.done(), time.Now(), []byte(r.Seen), 0.0
+	fmt.Fprintf(o.Progress, "Training %q on %s, with a checkpoint every %d steps.\n", o.Player, strings.Join(r.Studies, ", "), stepsPerCheckpoint)
+	for step := first; step < r.schedule.Steps; {
+		stage, rate, last := r.schedule.at(step)
+		lessons, err := r.teacher.lessons(stream("training", o.Seed, step), episodesPerStep, stage)
+		if err != nil {
+			return err
+		}
+		r.heldOut.note(seen, lessons)
+		trees, err := batch(text, lessons)
+		if err != nil {
+			return err
+		}
+		loss, err := learner.Step(ctx, trees, rate)
+		if err != nil {
+			return fmt.Errorf("step %d: %w; the same command resumes after step %d", step+1, err, r.done())
+		}
+		if step, losses = step+1, losses+loss; !last && step%stepsPerCheckpoint != 0 {
+			continue
+		}
+		r.Seen = string(seen)
+		score, err := r.checkpoint(ctx, learner, scratch, step, stage, losses/float64(step-r.done()))
+		if err != nil {
+			return err
+		}
+		left := time.Since(began) / time.Duration(step-first) * time.Duration(r.schedule.Steps-step)
+		fmt.Fprintf(o.Progress, "step %d of %d (%s), %v left: loss %.3f, %v\n", step, r.schedule.Steps, score.Stage, left.Round(time.Second), score.Loss, score)
+		losses = 0
+	}
+	return nil
+}
+
+// checkpoint scores the weights as they are saved, on the native back end, and
+// brings the folder up to date.
+func (r *run) checkpoint(ctx context.Context, learner *transformers.Learner, scratch string, step int, stage stage, loss float64) (s Score, err error) {
+	if err := learner.Save(ctx, scratch, filepath.Join(scratch, stateName(0))); err != nil {
+		return s, err
+	}
+	player, err := native.Open(ctx, scratch, native.Options{})
+	if err != nil {
+		return s, err
+	}
+	s, err = r.heldOut.score(ctx, player, r.Seen)
+	if err := errors.Join(err, player.Close()); err != nil {
+		return s, err
+	}
+	s.Step, s.Stage, s.Loss = step, stageNames[stage], rounded(loss)
+	dir, before := r.options.Out, r.done()
+	r.Curve = append(r.Curve, s)
+
+	files := maps.Clone(r.files)
+	files[curveName] = curveFile(r.Curve)
+	for from, to := range map[string]string{weightsName: weightsName, stateName(0): stateName(step)} {
+		if files[to], err = os.ReadFile(filepath.Join(scratch, from)); err != nil {
+			return s, err
+		}
+	}
+	for _, files := range []map[string][]byte{files, {recipeName: indented(r.recipe)}} {
+		if err := output.SaveAll(dir, files, nil); err != nil {
+			return s, err
+		}
+	}
+	if before > 0 {
+		err = os.Remove(filepath.Join(dir, stateName(before)))
+	}
+	return s, err
+}
