@@ -26,6 +26,8 @@ var commands []func() *cobra.Command
 // usageError is a wrong call that a command finds after its flags have parsed.
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }

@@ -16,9 +16,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"beliefscope/app/internal/recipes"
+	"beliefscope/data/schema"
 	"beliefscope/recorder"
 	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/model"
+	"beliefscope/recorder/trained"
 )
 
 func init() { commands = append(commands, recordCommand) }
@@ -56,7 +58,7 @@ func recordCommand() *cobra.Command {
 // modelFlags adds the flags that screen has too.
 func (c *recordCall) modelFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
-	f.StringVar(&c.model, "model", "", "a hub name, a folder, or planted:NAME")
+	f.StringVar(&c.model, "model", "", "a hub name, a folder, trained:NAME or planted:NAME")
 	f.IntVar(&c.options.Episodes, "episodes", 0, "how many episodes (default: the experiment's own number)")
 	f.Uint64Var(&c.options.Seed, "seed", 0, "the seed of all episodes")
 	f.IntVar(&c.options.Think, "think", 0, "let a thinking model reason for up to this many tokens per question")
@@ -148,7 +150,7 @@ func (c recordCall) record(cmd *cobra.Command, name string) (err error) {
 	if c.random {
 		c.randomSeed = &c.options.Seed
 	}
-	m, err := c.open(cmd.Context(), c.model, cmd.ErrOrStderr())
+	m, err := c.subject(cmd, experiment)
 	if err != nil {
 		return err
 	}
@@ -173,13 +175,29 @@ func (c recordCall) record(cmd *cobra.Command, name string) (err error) {
 	return nil
 }
 
+// subject opens the model, or the shipped player of the experiment's game.
+func (c recordCall) subject(cmd *cobra.Command, e recorder.Experiment) (model.Model, error) {
+	open := func(name string) (model.Model, error) { return c.open(cmd.Context(), name, cmd.ErrOrStderr()) }
+	if !strings.HasPrefix(c.model, trained.Prefix) || c.name == "openai" {
+		return open(c.model)
+	}
+	game, ok := e.Settings[schema.GameSetting].(string)
+	if !ok {
+		return nil, usagef("a trained player knows one game, and %s is not a study of one: give a language model", e.Name)
+	}
+	m, err := trained.Open(c.model, game, open)
+	if errors.Is(err, trained.ErrNotShipped) {
+		return nil, usageError{unsupportedError{errors.New(strings.Replace(err.Error(), "beliefscope train", program+" train", 1))}}
+	}
+	return m, err
+}
+
 func (c recordCall) experiment(cmd *cobra.Command, name string) (recorder.Experiment, error) {
 	entry, err := experiments.Find(name)
 	if err != nil {
 		return recorder.Experiment{}, usagef("there is no experiment %q.\n\n%s", name, describeCatalog())
 	}
 	setup := experiments.Setup{
-		Set: map[string]string{},
 		Open: func(ctx context.Context, name, adapter string) (model.Model, error) {
 			other := c.backend
 			other.worker.Adapter = adapter
@@ -192,12 +210,8 @@ func (c recordCall) experiment(cmd *cobra.Command, name string) (recorder.Experi
 			return c.tune(ctx, c.model, t, c.options.Seed, dir, cmd.ErrOrStderr())
 		},
 	}
-	for _, pair := range c.set {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return recorder.Experiment{}, usagef("--set %s: write NAME=VALUE", pair)
-		}
-		setup.Set[key] = value
+	if setup.Set, err = settingsOf(c.set); err != nil {
+		return recorder.Experiment{}, err
 	}
 	experiment, err := entry.New(setup)
 	if errors.Is(err, experiments.ErrSetting) {
@@ -207,6 +221,19 @@ func (c recordCall) experiment(cmd *cobra.Command, name string) (recorder.Experi
 		return experiment, unsupportedError{err}
 	}
 	return experiment, err
+}
+
+// settingsOf reads the values of --set.
+func settingsOf(pairs []string) (map[string]string, error) {
+	settings := map[string]string{}
+	for _, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, usagef("--set %s: write NAME=VALUE", pair)
+		}
+		settings[key] = value
+	}
+	return settings, nil
 }
 
 func describeCatalog() string {

@@ -17,6 +17,7 @@ import (
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/frame"
 	"beliefscope/internal/home"
+	"beliefscope/internal/need"
 	"beliefscope/internal/workspace"
 )
 
@@ -48,6 +49,7 @@ var writings = []writing{
 	{first: probeSmall + "--chart OUT/table.csv", again: probeSmall + "--seed 1 --chart OUT/table.csv", names: []string{"table.csv"}},
 	{first: "run IN/a/mine.ipynb --html --out OUT", again: "run IN/b/mine.ipynb --html --out OUT", names: []string{"mine.ipynb", "mine.html"}},
 	{first: "kernel install", again: "kernel remove", names: []string{kernelFolder + "kernel.json"}},
+	{first: "train matrix-type --player knows --steps 1 --out OUT", names: []string{"config.json", "model.safetensors", "recipe.json", "curve.csv"}},
 	{first: "lab", names: []string{"start.ipynb", "course/7-decodable-is-not-used.ipynb"}},
 }
 
@@ -127,6 +129,9 @@ func TestAUsersFilesAreNeverChanged(t *testing.T) {
 				}
 			} else {
 				t.Setenv(home.Variable, filepath.Join(in, "cache"))
+			}
+			if name == "train" {
+				need.Python(t)
 			}
 			run := func(out, command string) (failure string) {
 				t.Setenv("JUPYTER_DATA_DIR", out)
