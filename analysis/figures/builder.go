@@ -15,7 +15,6 @@ import (
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
-	"beliefscope/data/schema"
 )
 
 // A MissingError says that nothing was recorded that a figure could use.
@@ -85,9 +84,9 @@ func newBuilder(in Inputs, f Figure) (*builder, error) {
 	}
 	entries, err := data.List(dirs...)
 	for _, first := range entries {
-		// Unless it is asked for, a planted agent neither shows nor hides a model.
+		// Unless it is asked for, a planted agent or a trained player neither shows nor hides a model.
 		all := append([]data.Entry{first}, first.Hides...)
-		i := slices.IndexFunc(all, func(e data.Entry) bool { return len(in.Dirs) > 0 || e.Manifest.Kind() != schema.Planted })
+		i := slices.IndexFunc(all, func(e data.Entry) bool { return len(in.Dirs) > 0 || e.Manifest.Qualifier() == "" })
 		if i < 0 {
 			continue
 		}
@@ -99,7 +98,7 @@ func newBuilder(in Inputs, f Figure) (*builder, error) {
 		}
 		open := sync.OnceValues(func() (*data.Recording, error) {
 			if b.pass(e.Warnings()); i > 0 {
-				b.warn("%s is a planted agent's, so the figure shows the %s that it hides; name its folder to draw it", first.Dir, e.Name)
+				b.warn("%s is a planted agent's or a trained player's, so the figure shows the %s that it hides; name its folder to draw it", first.Dir, e.Name)
 			}
 			return data.Open(e.Dir)
 		})

@@ -20,8 +20,8 @@
 //
 // [New] makes a figure of your own from a chart and claims.
 //
-// # Planted agents
+// # Planted agents and trained players
 //
-// A planted agent is drawn only where it is asked for, by folder or through
-// [Inputs], and is always labelled synthetic.
+// Either is drawn only where it is asked for, by folder or through [Inputs], and is
+// always labelled: as synthetic, or as a trained player.
 package figures

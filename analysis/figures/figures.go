@@ -98,7 +98,7 @@ func column[T any](claims []Claim, name string, kind series.Type, field func(Cla
 }
 
 // Inputs says what to draw figures from. The zero value means the recordings
-// that data.List finds by default, less those of planted agents.
+// that data.List finds by default, minus those of planted agents and trained players.
 type Inputs struct {
 	// Dirs are recordings, or folders of recordings.
 	Dirs []string

@@ -62,6 +62,16 @@ func noRealEffect(real stats.Estimate) string {
 	return Premise(real, Above(0.05), "even the real history does not move the action toward its best response, so there is nothing to reproduce")
 }
 
+// wrongDirection is the doubt about a subject that can be steered, though not along
+// the probe's direction.
+func (b *builder) wrongDirection(effects map[belief.Intervention]belief.Effects) string {
+	if effects[steeredByMeans] == nil {
+		return ""
+	}
+	lead := b.value(effects[steeredByMeans].Lead(effects[steered], toward))
+	return unless(!(lead.Low > 0.25), "the mean difference moves the action far more than the probe's direction, so it is that direction that is weak, and not the link")
+}
+
 func drawSteering(b *builder) (chart.Chart, error) {
 	subjects, err := b.subjects(needSteering)
 	if err != nil {
@@ -141,7 +151,7 @@ func (b *builder) judgeSteering(s subject, moves, shares *grounds) {
 			shares.add(s, interventionNames[in], recovered[in])
 		}
 	}
-	b.decide(s.Recording, s.game+": share of the real history's effect that steering recovers", "weak", recovered[steered], Below(0.5), doubt)
+	b.decide(s.Recording, s.game+": share of the real history's effect that steering recovers", "weak", recovered[steered], Below(0.5), doubt, b.wrongDirection(effects))
 }
 
 func drawConditioning(b *builder) (chart.Chart, error) {
@@ -152,7 +162,7 @@ func drawConditioning(b *builder) (chart.Chart, error) {
 	var moves, gains grounds
 	for _, s := range subjects {
 		ways := []belief.Intervention{realHistory, statedInPrompt, steered, steeredAtRandom}
-		effects, untaken := b.whereSteeringTook(s, ways...)
+		effects, untaken := b.whereSteeringTook(s, append(ways, steeredByMeans)...)
 		moved, gained := map[belief.Intervention]stats.Estimate{}, map[belief.Intervention]stats.Estimate{}
 		for _, in := range ways {
 			moved[in], gained[in] = b.value(effects[in].Mean(toward)), b.value(effects[in].Captured())
@@ -161,10 +171,11 @@ func drawConditioning(b *builder) (chart.Chart, error) {
 		}
 		b.decide(s.Recording, s.game+": move toward the best response, stated minus steered", "stated moves more",
 			b.value(effects[statedInPrompt].Lead(effects[steered], toward)), Above(0.05),
-			unless(moved[statedInPrompt].Low > 0.02 || moved[steered].Low > 0.02, "neither way moves the action toward the best response to the belief that it gives"), untaken)
+			unless(moved[statedInPrompt].Low > 0.02 || moved[steered].Low > 0.02, "neither way moves the action toward the best response to the belief that it gives"), untaken,
+			b.wrongDirection(effects))
 		for _, in := range []belief.Intervention{statedInPrompt, steered} {
 			b.claim(s.Recording, fmt.Sprintf("%s, %s: share of the possible payoff gained", s.game, interventionNames[in]), "no reliable gain",
-				gained[in], Below(0.1), noRealEffect(moved[realHistory]), untaken)
+				gained[in], Below(0.1), noRealEffect(moved[realHistory]), untaken, unless(in != steered, b.wrongDirection(effects)))
 		}
 	}
 	b.also(gains.chart("What each way gains",

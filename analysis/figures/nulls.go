@@ -20,12 +20,12 @@ import (
 // how to record it. A planted agent has no weights, so it gets neither.
 func (b *builder) untrained(rec *data.Recording) (control *data.Recording, doubt string) {
 	m := rec.Manifest
-	if m.Kind() != schema.LanguageModel {
+	if m.Kind() != schema.LanguageModel && m.Kind() != schema.Trained {
 		return nil, ""
 	}
 	for _, source := range b.sources {
 		other := source.manifest
-		if other.Kind() != schema.Untrained || len(other.Reads) < min(1, len(m.Reads)) || !sameExperiment(m, other) {
+		if other.Kind() != schema.Untrained || other.Model.Player != m.Model.Player || len(other.Reads) < min(1, len(m.Reads)) || !sameExperiment(m, other) {
 			continue
 		}
 		if control == nil || strings.HasPrefix(other.Model.Name, m.Model.Name+" ") {

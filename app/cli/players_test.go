@@ -31,6 +31,32 @@ func TestAPlayerAndItsControlAreLabelled(t *testing.T) {
 	}
 }
 
+func TestPlayersAreJudgedByTheirWiringAndOnlyWhenAskedFor(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv(home.Variable, t.TempDir())
+	t.Setenv(home.DataVariable, dir)
+	for _, player := range []string{"plays", "wired"} {
+		mustCall(t, "record", "matrix-steering", "--model", "trained:"+player, "--episodes", "100", "--out", filepath.Join(dir, player))
+	}
+	verdicts := func(flags ...string) map[string]string {
+		out, byModel := t.TempDir(), map[string]string{}
+		mustCall(t, append([]string{"figures", "action-steering", "--out", out}, flags...)...)
+		for _, c := range readClaims(t, out) {
+			if c.Deciding && strings.HasPrefix(c.Model, "trained:") {
+				byModel[c.Model] = c.Verdict
+			}
+		}
+		return byModel
+	}
+	asked := verdicts("--data", dir)
+	if asked["trained:plays (trained player)"] != "agrees" || asked["trained:wired (trained player)"] != "uninformative" {
+		t.Errorf("steering is weak according to %v", asked)
+	}
+	if unasked := verdicts(); len(unasked) > 0 {
+		t.Errorf("the default figure has %v", unasked)
+	}
+}
+
 func TestARecipeSkipsTheGamesThatHaveNoPlayer(t *testing.T) {
 	t.Setenv(home.Variable, t.TempDir())
 	out := t.TempDir()

@@ -13,7 +13,6 @@ import (
 
 	"beliefscope/analysis/frame"
 	"beliefscope/data"
-	"beliefscope/data/schema"
 	"beliefscope/internal/column"
 )
 
@@ -49,9 +48,7 @@ func Recordings() {
 		}
 		notes = append(notes, e.Warnings()...)
 		m := e.Manifest
-		if m.Kind() == schema.Planted {
-			m.Source += " (synthetic)"
-		}
+		m.Source += m.Qualifier()
 		if m.Status == data.StatusPartial {
 			m.Source += ", partial"
 		}
