@@ -91,7 +91,8 @@ def main() -> None:
         cases[rules] = {"tokenizer": json.loads(tokenizer.to_str()), **expected(tokenizer, strings)}
     real = expected(Tokenizer.from_file(hf_hub_download(SMOL, "tokenizer.json")), strings)
     text = json.dumps({"strings": strings, "trained": cases, "real": real}, separators=(",", ":"))
-    Path("recorder/internal/tokenizer/testdata/ids.json.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+    stored = Path("recorder/internal/tokenizer/testdata/ids.json.gz")
+    stored.write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 if __name__ == "__main__":

@@ -140,3 +140,22 @@ func TestAPlantedRecordingDoesNotHideAShippedModel(t *testing.T) {
 		t.Errorf("the warnings are %q, and the verdict\n%s", f.Warnings(), f.Verdict())
 	}
 }
+
+func TestADriftThatOnlyTheProbeShowsIsUninformative(t *testing.T) {
+	drifting := play(t, "matrix-rounds", "bayesian,under=0.6,noise=0.05,drift=1", 0)
+	// The same states, beside a verbal belief that is the exact posterior.
+	exact := must(drifting.Vectors("opponent_type_posterior"))
+	rec := must(drifting.With(data.Column{Name: "type"}, must(drifting.Strings("opponent_type"))))
+	if column := must(drifting.Column("opponent_type")); column.Levels[0] > column.Levels[1] {
+		for _, p := range exact {
+			slices.Reverse(p) // a column without levels has its values sorted
+		}
+	}
+	for _, name := range []string{"type_posterior", "type_verbal"} {
+		rec = must(rec.With(data.Column{Name: name}, exact))
+	}
+	rec.Manifest.Settings = map[string]any{"hidden": "type"}
+	if c := deciding(t, "belief-coherence", rec); c.Ours.Low < 0.1 || !strings.Contains(c.Doubt, "the drift is the probe's") {
+		t.Error(c)
+	}
+}

@@ -131,5 +131,22 @@ func (b *builder) judgeCoherence(judge judge, s subject, held belief.Belief, upd
 		b.beatsBlind(held),
 		Premise(b.value(updates.At(early).BCC()), expected, "the first update does not follow Bayes, so there is nothing to drift from"),
 		unless(!expected.holds(beyond) || own.Low > 0, "BCC does not clearly fall: it is the Bayesian's that rises"),
+		b.saysBetter(s, held, updates, early, late, beyond, expected),
 		b.unlikeUntrained(s, held, beyond, expected, untrainedFall))
+}
+
+// saysBetter is the doubt about a drift that is the probe's own: a subject holds at
+// least the belief that it can put into words.
+func (b *builder) saysBetter(s subject, held belief.Belief, updates belief.Updates, early, late int, ours stats.Estimate, expected Range) string {
+	if !isInternal(held) || !expected.holds(ours) {
+		return ""
+	}
+	verbal, ok := b.verbal(s, held.Variable())
+	if !ok {
+		return ""
+	}
+	said, _ := verbal.Updates() // without any, the measures are undefined
+	better := b.value(said.At(late).BCC()).Low > b.value(updates.At(late).BCC()).High
+	return unless(!better || expected.holds(b.value(said.FallBeyond(b.matchedUpdates(verbal), early, late))),
+		"what the subject says follows Bayes better than what the probe reads, and does not clearly drift, so the drift is the probe's")
 }
