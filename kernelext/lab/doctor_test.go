@@ -26,7 +26,7 @@ func TestBareMachine(t *testing.T) {
 	if err := Doctor(t.Context(), &report); err == nil {
 		t.Error("doctor found nothing wrong")
 	}
-	for _, want := range []string{`MISSING +Go .*go\.dev`, `MISSING +JupyterLab .*install Python`, `ok +Cache folder`} {
+	for _, want := range []string{`MISSING +Go .*go\.dev`, `MISSING +JupyterLab .*no Python .*install one`, `ok +Cache folder`} {
 		if !regexp.MustCompile(want).MatchString(report.String()) {
 			t.Errorf("no line matches %q:\n%s", want, &report)
 		}
