@@ -56,6 +56,9 @@ type Message struct {
 // analysis channel), and then Lead.
 type Query struct {
 	Messages []Message `json:"messages"`
+	// Plain drops the template, and thinking with it. The prompt is then the
+	// messages' contents, with nothing before or between them, and Lead.
+	Plain bool `json:"plain,omitempty"`
 	// Lead is put in the model's mouth as the first words of its answer.
 	Lead string `json:"lead,omitempty"`
 	// Think lets a model with a thinking mode reason, for at most this many

@@ -93,7 +93,7 @@ func (m *remote) Info() model.Info { return m.info }
 
 func (m *remote) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
 	for i, q := range queries {
-		if err := cmp.Or(q.Check(m.info), m.checkThinking(q)); err != nil {
+		if err := cmp.Or(q.Check(m.info), m.check(q)); err != nil {
 			return nil, fmt.Errorf("query %d: %w", i, err)
 		}
 	}
@@ -116,8 +116,10 @@ func (m *remote) Ask(ctx context.Context, queries []model.Query) ([]model.Answer
 	return answers, nil
 }
 
-func (m *remote) checkThinking(q model.Query) error {
+func (m *remote) check(q model.Query) error {
 	switch {
+	case q.Plain:
+		return errors.New("a server puts every prompt in its chat template, and this one is plain text: use the native or transformers back end")
 	case q.Think == 0 && m.reasons:
 		return fmt.Errorf("%s reasons before every answer: give it room with --think, as in --think 2000", m.info.Name)
 	case q.Think > 0 && m.top > 0 && len(q.Options) > 0:

@@ -27,7 +27,16 @@ type prompt struct {
 
 // open renders a query up to its reasoning or, without any, up to its lead.
 func (c *Chat) open(q model.Query) (*prompt, error) {
-	p := &prompt{Chat: c, query: q, think: q.Think > 0 && c.thinking != nil, starts: make(map[int]int)}
+	p := &prompt{Chat: c, query: q, think: q.Think > 0 && c.thinking != nil && !q.Plain, starts: make(map[int]int)}
+	if q.Plain {
+		var text strings.Builder
+		for i, message := range q.Messages {
+			p.starts[i] = text.Len()
+			text.WriteString(message.Content)
+		}
+		p.text = text.String()
+		return p, nil
+	}
 	text, err := c.text.Render(q.Messages, p.think)
 	p.text = c.thinking.opening(text, p.think)
 	return p, err
@@ -121,12 +130,13 @@ func (p *prompt) options() ([][]int, error) {
 		}
 		if len(joined) > len(ids) && slices.Equal(joined[:len(ids)], ids) {
 			options[i] = joined[len(ids):]
-		} else if p.query.Lead == "" {
+		} else if p.query.Lead == "" && !p.query.Plain {
 			// An answer starts a new token whatever the template ends with.
 			options[i] = p.Encode(option)
 		}
 		if len(options[i]) == 0 {
-			return nil, fmt.Errorf("option %q joins the end of the lead %q in one token: end the lead at a whole word, and start each option with the space", option, p.query.Lead)
+			return nil, fmt.Errorf("option %q joins the end of the prompt, %q, in one token: end the prompt at a whole word, and start each option with the space",
+				option, p.Decode(ids[max(0, len(ids)-4):]))
 		}
 		if err := p.fits(options[i], len(options[i])); err != nil {
 			return nil, err

@@ -45,6 +45,7 @@ func RunFamily(t *testing.T, open Open, name string) {
 	t.Run("batch", s.batch)
 	t.Run("strength 0", s.strengthZero)
 	t.Run("cached prefix", s.cachedPrefix)
+	t.Run("plain text", s.plainText)
 	t.Run("generation", s.generation)
 	t.Run("bad queries", s.badQueries)
 }
@@ -148,6 +149,25 @@ func (s suite) cachedPrefix(t *testing.T) {
 	Compare(t, "after the caller changed an answer", s.ask(t, c.Query)[0], c.Answer, tolerance)
 	bare := model.Query{Messages: c.Query.Messages, Lead: c.Query.Lead}
 	Compare(t, "nothing asked", s.ask(t, bare)[0], model.Answer{Prompt: c.Answer.Prompt, Tokens: c.Answer.Tokens}, 0)
+}
+
+// plainText spells out the template of a stored case, which must change nothing.
+func (s suite) plainText(t *testing.T) {
+	c := s.cases[0]
+	q, rest := c.Query, strings.TrimSuffix(c.Answer.Prompt, c.Query.Lead)
+	q.Plain, q.Think, q.Messages, q.Reads = true, 5, nil, slices.Clone(q.Reads)
+	for _, message := range c.Query.Messages {
+		var before string
+		before, rest, _ = strings.Cut(rest, message.Content)
+		q.Messages = append(q.Messages, model.Message{Role: "system", Content: before}, message)
+	}
+	q.Messages = append(q.Messages, model.Message{Role: "system", Content: rest})
+	for i, read := range q.Reads {
+		if read.At.End > 0 {
+			q.Reads[i].At.Message = 2*read.At.Message + 1
+		}
+	}
+	Compare(t, c.Name, s.ask(t, q)[0], c.Answer, tolerance)
 }
 
 func (s suite) generation(t *testing.T) {
