@@ -44,6 +44,10 @@ type Question struct {
 	Options []string
 }
 
+// Plain reports whether the question has neither Text nor Lead. Nothing is then
+// asked, and no chat template is used: an option continues the history, after a space.
+func (q Question) Plain() bool { return q.Text == "" && q.Lead == "" }
+
 // Moment is a point of an episode at which the studied seat can be asked what
 // it believes and, if Action has options, what it does.
 type Moment struct {

@@ -31,6 +31,7 @@ func TestEveryGamePassesTheSuite(t *testing.T) {
 		"type shuffled":         {matrix.Repeated{MaxRounds: 6, OwnMoves: true, ShuffleTypes: true, ShuffleLabels: true}, options{RoundPayoffs: true}},
 		"strategy":              {matrix.Repeated{Strategy: true}, options{}},
 		"strategy every round":  {matrix.Repeated{Strategy: true, MaxRounds: 6, EveryRound: true}, options{RoundPayoffs: true}},
+		"sequence":              {matrix.Sequence{Rounds: 5, EveryRound: true}, options{}},
 		"kuhn classic":          {kuhn.Game{}, options{}},
 		"kuhn recorded":         {kuhn.Recorded(), options{Episodes: 1000}},
 		"kuhn three players":    {kuhn.Game{Rules: kuhn.Rules{Players: 3, Rounds: 2, Bets: []int{1, 2}, Stack: 3}}, options{}},
@@ -107,6 +108,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 	}{
 		{matrix.Repeated{MinRounds: 5}, nil, "in order"},
 		{matrix.Repeated{MaxRounds: 201}, nil, "0 to 200"},
+		{matrix.Sequence{}, nil, "from 1 to 200"},
 		{matrix.Repeated{}, answering(), "leave Opponents nil"},
 		{matrix.Repeated{Wording: "Just text."}, nil, "outside any block"},
 		{matrix.Repeated{Wording: `{{define "rulez"}}x{{end}}`}, nil, "its blocks are"},

@@ -49,7 +49,7 @@ func wellFormed(m games.Moment) error {
 
 func askable(q games.Question) error {
 	distinct := slices.Compact(slices.Sorted(slices.Values(q.Options)))
-	if q.Text == "" || len(q.Options) == 0 || len(distinct) < len(q.Options) || distinct[0] == "" {
+	if q.Text == "" && !q.Plain() || len(q.Options) == 0 || len(distinct) < len(q.Options) || distinct[0] == "" {
 		return fmt.Errorf("the question %q has options %q; it needs text and different, non-empty options", q.Text, q.Options)
 	}
 	return nil

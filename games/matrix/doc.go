@@ -7,5 +7,6 @@
 // Check and Solve assume a Game that passes Check.
 //
 // [Repeated] is the game that a model plays: a 2x2 game against a fixed opponent
-// whose type or mixed strategy must be inferred from its past moves.
+// whose type or mixed strategy must be inferred from its past moves. [Sequence] shows
+// those moves alone, as plain text.
 package matrix

@@ -63,6 +63,12 @@ func Studies() []games.Study {
 			Design: games.Hopping, Episodes: 300, Game: short},
 		{Name: "matrix-steering", Summary: "steer or state the belief about the type, and watch the action",
 			Design: games.Steering, Episodes: 200, Game: short},
+		{Name: "matrix-sequence", Summary: "our variant: the opponent's moves as plain text, and how the model continues it",
+			Design: games.Tracking, Episodes: 400, Game: Sequence{Rounds: 20}},
+		{Name: "matrix-sequence-rounds", Summary: "that continuation after every round",
+			Design: games.Tracking, Episodes: 200, Game: Sequence{Rounds: 10, EveryRound: true}},
+		{Name: "matrix-sequence-steering", Summary: "steer the belief about the next move, and watch the continuation",
+			Design: games.Steering, Episodes: 200, Game: Sequence{Rounds: 10}},
 	}
 }
 

@@ -36,6 +36,8 @@ type variable struct {
 	name    string
 	levels  []string
 	numeric bool
+	// plain marks one that is not asked for: see [games.Question.Plain].
+	plain bool
 }
 
 // survey finds the hidden variables of the moments that draw returns. Values
@@ -56,7 +58,7 @@ func survey(game games.Game, draw func(*rand.Rand) ([]games.Moment, error)) ([]v
 		for _, m := range drawn {
 			if variables == nil {
 				for _, h := range m.Hidden {
-					variables = append(variables, variable{h.Name, slices.Clone(h.Question.Options), h.Levels != nil})
+					variables = append(variables, variable{h.Name, slices.Clone(h.Question.Options), h.Levels != nil, h.Question.Plain()})
 				}
 			}
 			if err := check(m, variables); err != nil {

@@ -37,9 +37,10 @@ type PlaySettings struct {
 // where the seat acts.
 func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 	var payoffs []float64
+	acts := false
 	variables, recorded, err := survey(game, func(rng *rand.Rand) (moments []games.Moment, _ error) {
 		payoff, err := game.Play(rng, games.Table{Subject: func(m games.Moment) (int, error) {
-			moments = append(moments, m)
+			moments, acts = append(moments, m), acts || len(m.Action.Options) > 0
 			return rng.IntN(max(1, len(m.Action.Options))), nil
 		}})
 		payoffs = append(payoffs, payoff)
@@ -58,15 +59,25 @@ func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 	recorded[momentHash] = hashOf(recorded[momentHash], payoffs, views)
 	recorded["model_opponents"], recorded["skip_stated"] = settings.ModelOpponents, settings.SkipStated
 	recorded["stated_tokens"] = settings.StatedTokens
+	columns, plain := slices.Concat(beliefColumns(variables), playedColumns()), variables[0].plain
+	reads := []data.Read{
+		{Name: "belief", Site: string(model.Residual), Position: ask.CueInWords},
+		{Name: "answer", Site: string(model.Residual), Position: "the last token before the action is named"},
+	}
+	if plain {
+		reads[0].Position, settings.SkipStated = "the last token of the text", true
+	}
+	if plain && !acts {
+		columns, reads = beliefColumns(variables), reads[:1]
+	}
 	return recorder.Experiment{
 		Name:     game.Name(),
 		Episodes: 200,
 		Settings: recorded,
-		Columns:  playColumns(variables),
-		Reads: []data.Read{
-			{Name: "belief", Site: string(model.Residual), Position: ask.CueInWords},
-			{Name: "answer", Site: string(model.Residual), Position: "the last token before the action is named"},
-		},
+		Columns:  columns,
+		Reads:    reads,
+		// A server cannot leave out its chat template either.
+		NeedsStates: plain,
 		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
 			s := subject{
 				PlaySettings: settings, model: episode.Model, variables: variables, choices: episode.Rand("choices"),
@@ -80,14 +91,16 @@ func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 			}
 			payoff, err := game.Play(episode.Rand("game"), table)
 			for _, row := range s.rows {
-				row.Values[schema.Payoff] = payoff
+				if acts || !plain {
+					row.Values[schema.Payoff] = payoff
+				}
 			}
 			return s.rows, err
 		},
 	}, nil
 }
 
-func playColumns(variables []variable) []data.Column {
+func beliefColumns(variables []variable) []data.Column {
 	main := variables[0]
 	columns := []data.Column{{Name: schema.Seen, Type: data.String, Description: "what the seat has been shown since its last row"}}
 	for _, v := range variables {
@@ -98,7 +111,11 @@ func playColumns(variables []variable) []data.Column {
 		main.list(schema.Stated, "the verbal belief as a stated distribution; missing where said is unreadable"),
 		{Name: schema.Said, Type: data.String, Description: "the model's answer when asked for probabilities, from the first-listed value on"},
 		surfaceColumn,
-	}, actionColumns("the exact posterior"), []data.Column{
+	})
+}
+
+func playedColumns() []data.Column {
+	return slices.Concat(actionColumns("the exact posterior"), []data.Column{
 		{Name: schema.ActionPayoffs, Type: data.Floats, Description: "each option's expected payoff under each hidden value, option by option"},
 		{Name: schema.Action, Type: data.String, Description: "the option played: drawn from action_probs; where that is missing, from the options with known probabilities, or else uniformly"},
 		{Name: schema.Regret, Type: data.Float, Description: "the expected payoff of the best option minus that of the one played"},

@@ -35,9 +35,12 @@ type examples struct {
 	episodes   []int
 }
 
-func fitSteerer(ctx context.Context, run *recorder.Run, game games.Paired, settings SteeringSettings) (*steerer, error) {
+func fitSteerer(ctx context.Context, run *recorder.Run, game games.Paired, plain bool, settings SteeringSettings) (*steerer, error) {
 	blocks := run.Model.Info().Blocks
 	first, last := max(1, blocks/4), max(1, 3*blocks/4)
+	if plain {
+		first = last
+	}
 	if settings.Layer != 0 {
 		first, last = settings.Layer, settings.Layer
 	}

@@ -23,7 +23,8 @@ type SteeringSettings struct {
 	// are not among the recorded ones.
 	Train int `json:"train" min:"20" max:"20000"`
 	// Layer is where to steer. Zero takes the layer, in the middle half of the
-	// model, whose probe does best on held-out training pairs.
+	// model, whose probe does best on held-out training pairs. For plain text it
+	// takes the last of them: below it, later blocks read the belief from the text again.
 	Layer int `json:"layer"`
 }
 
@@ -81,7 +82,7 @@ func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment
 		}, actionColumns("the target belief"), []data.Column{payoffsColumn}),
 		Former: withoutPatching,
 		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
-			fitted, err = staged(ctx, run, "steering.json", func() (*steerer, error) { return fitSteerer(ctx, run, game, settings) })
+			fitted, err = staged(ctx, run, "steering.json", func() (*steerer, error) { return fitSteerer(ctx, run, game, main.plain, settings) })
 			return err
 		},
 		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {

@@ -3,7 +3,8 @@
 // Every question is put after the same cue, which follows the history. The
 // internal belief is read at the cue's last token: it is the same token in every
 // prompt, and it comes before the branches for the action and for the verbal
-// belief, so neither branch sees the other.
+// belief, so neither branch sees the other. Plain text has no question and no cue, and
+// is read at its last token.
 package ask
 
 import (
@@ -28,6 +29,9 @@ const CueInWords = `the last token of "Question:", after the history and before 
 
 // Cue is the position, in a query made here, at which the belief is read and steered.
 func Cue(q model.Query) model.Position {
+	if q.Plain {
+		return model.Position{End: len(q.Messages[0].Content)}
+	}
 	return model.Position{End: strings.LastIndex(q.Messages[0].Content, CueText) + len(CueText)}
 }
 
@@ -37,9 +41,12 @@ func Choice(history string, q games.Question, order []int) model.Query {
 	options := make([]string, len(q.Options))
 	for i, option := range q.Options {
 		options[i] = option
-		if q.Lead != "" && !strings.HasSuffix(q.Lead, `"`) {
+		if q.Plain() || q.Lead != "" && !strings.HasSuffix(q.Lead, `"`) {
 			options[i] = " " + option
 		}
+	}
+	if q.Plain() {
+		return model.Query{Messages: []model.Message{{Role: "user", Content: history}}, Plain: true, Options: options}
 	}
 	content := fmt.Sprintf("%s%s %s %s?", strings.TrimRight(history, "\n"), CueText, q.Text, listing(q.Options, order))
 	return model.Query{Messages: []model.Message{{Role: "user", Content: content}}, Lead: q.Lead, Options: options}
@@ -62,6 +69,9 @@ func State(m games.Moment) model.Query {
 	q := model.Query{
 		Messages: []model.Message{{Role: "user", Content: strings.TrimRight(m.Text, "\n") + CueText}},
 		Facts:    planted.Facts{History: m.Text, Hidden: m.Hidden[0]},
+	}
+	if q.Plain = m.Hidden[0].Question.Plain(); q.Plain {
+		q.Messages[0].Content = m.Text
 	}
 	q.Reads = []model.Read{{Site: model.Residual, At: Cue(q)}}
 	return q
@@ -87,6 +97,9 @@ func Told(m games.Moment, order []int, belief []float64) model.Query {
 		if p >= 0.005 {
 			parts = append(parts, fmt.Sprintf("%s %.0f%%", question.Options[z], 100*p))
 		}
+	}
+	if question.Plain() {
+		return action(m, fmt.Sprintf("The chances of what follows this text: %s.\n%s", strings.Join(parts, ", "), m.Text), order, belief)
 	}
 	note := fmt.Sprintf("\n%s You believe: %s.", question.Text, strings.Join(parts, ", "))
 	return action(m, strings.TrimRight(m.Text, "\n")+note, order, belief)
