@@ -7,17 +7,17 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"beliefscope/games"
 	"beliefscope/internal/lock"
 	"beliefscope/internal/output"
-	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/internal/chat"
+	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
 	"beliefscope/recorder/transformers"
 )
@@ -43,8 +43,6 @@ type Options struct {
 var ErrOption = errors.New("cannot train")
 
 const (
-	// surveyed episodes decide the vocabulary and the temperature.
-	surveyed           = 3000
 	stepsPerCheckpoint = 200
 	weightsName        = "model.safetensors"
 	curveName          = "curve.csv"
@@ -78,82 +76,43 @@ func Run(ctx context.Context, game string, o Options) (Score, error) {
 	return r.Curve[len(r.Curve)-1], nil
 }
 
+// A course is what one player is taught, and how it is examined.
+type course interface {
+	// at gives the stage and the learning rate of a step, counted from 0, and whether it ends the stage.
+	at(step int) (stage string, rate float64, last bool)
+	// teach draws the lessons of a step.
+	teach(rng *rand.Rand, step int) ([]*lesson, error)
+	// note sets to '1' the marks of the held-out prompts that are among the lessons.
+	note(marks []byte, lessons []*lesson)
+	score(ctx context.Context, player model.Model, marks string) (Score, error)
+}
+
 type run struct {
 	recipe
 	options  Options
 	schedule schedule
-	teacher  teacher
-	heldOut  *heldOut
+	course   course
 	// files are those of the folder that training does not change.
 	files map[string][]byte
 }
 
-func newRun(game string, o Options) (r *run, err error) {
-	o.Player, o.Progress = cmp.Or(o.Player, stageNames[plays]), cmp.Or(o.Progress, io.Discard)
-	last, known := lastStages[o.Player]
+func newRun(game string, o Options) (*run, error) {
 	switch {
 	case o.Out == "":
 		return nil, fmt.Errorf("%w without a folder to write to: give --out DIR", ErrOption)
-	case !known:
-		return nil, fmt.Errorf("%w the player %q: choose from %s", ErrOption, o.Player, strings.Join(slices.Sorted(maps.Keys(lastStages)), ", "))
 	case o.Steps < 0 || o.Steps > mostSteps:
 		return nil, fmt.Errorf("%w for %d steps: give from 1 to %d", ErrOption, o.Steps, mostSteps)
 	}
-	r = &run{options: o, schedule: schedule{Player: o.Player, Steps: cmp.Or(o.Steps, stageEnds[last])}}
-	if r.teacher.studies, err = studiesOf(game, o.Set); err != nil {
+	o.Progress = cmp.Or(o.Progress, io.Discard)
+	r := &run{options: o, recipe: recipe{
+		Game: game, Settings: o.Set, Seed: o.Seed,
+		Optimiser: "Muon on the blocks, Adam on the embeddings", LearningRate: learningRate,
+	}}
+	if err := r.planStudies(); err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(o.Progress, "Playing %d episodes of %s to choose a vocabulary.\n", surveyed, game)
-	sample, err := r.teacher.lessons(stream("survey", 0, 0), surveyed, knows)
-	if err != nil {
-		return nil, err
-	}
-	if r.teacher.temperature = stakes(sample) / sharpness; r.teacher.temperature == 0 && last > knows {
-		return nil, fmt.Errorf("%w %q on %s, where no action pays more than another: give its moments Payoffs, or use --player knows", ErrOption, o.Player, game)
-	}
-	if r.heldOut, err = newHeldOut(r.teacher.studies); err != nil {
-		return nil, err
-	}
-	r.files = checkpointFiles(game, phrases(sample))
-	r.recipe = recipe{
-		Game: game, Settings: o.Set, Seed: o.Seed, Lessons: hashOf(sample), Schedules: []schedule{r.schedule},
-		Optimiser: "Muon on the blocks, Adam on the embeddings", LearningRate: learningRate, EpisodesPerStep: episodesPerStep,
-		Temperature: r.teacher.temperature, Seen: strings.Repeat("0", len(r.heldOut.moments)),
-	}
-	for _, study := range r.teacher.studies {
-		r.Studies = append(r.Studies, study.Name)
-	}
+	r.Schedules = []schedule{r.schedule}
 	return r, nil
-}
-
-// studiesOf gives the studies that the game allows with these settings.
-func studiesOf(game string, set map[string]string) (studies []games.Study, err error) {
-	var known []string
-	for _, entry := range experiments.Catalog() {
-		study := entry.Study
-		if study.Game == nil {
-			continue
-		}
-		if known = append(known, study.Game.Name()); study.Game.Name() != game {
-			continue
-		}
-		if wide, ok := study.Game.(games.Widener); ok {
-			study.Game = wide.Widen()
-		}
-		settings := struct{ games.Game }{study.Game}
-		if _, err := (experiments.Setup{Set: set}).Apply(&settings); err != nil {
-			return nil, err
-		}
-		study.Game = settings.Game
-		if _, err := draw(stream("survey", 0, 0), study); !errors.Is(err, errors.ErrUnsupported) {
-			studies = append(studies, study)
-		}
-	}
-	if studies == nil {
-		slices.Sort(known)
-		return nil, fmt.Errorf("%w on %q: choose a game from %s", ErrOption, game, strings.Join(slices.Compact(known), ", "))
-	}
-	return studies, nil
 }
 
 func (r *run) train(ctx context.Context) error {
@@ -187,14 +146,14 @@ func (r *run) train(ctx context.Context) error {
 	defer learner.Close()
 
 	first, began, seen, losses := r.done(), time.Now(), []byte(r.Seen), 0.0
-	fmt.Fprintf(o.Progress, "Training %q on %s, with a checkpoint every %d steps.\n", o.Player, strings.Join(r.Studies, ", "), stepsPerCheckpoint)
+	fmt.Fprintf(o.Progress, "Training %q on %s, with a checkpoint every %d steps.\n", r.schedule.Player, strings.Join(r.Studies, ", "), stepsPerCheckpoint)
 	for step := first; step < r.schedule.Steps; {
-		stage, rate, last := r.schedule.at(step)
-		lessons, err := r.teacher.lessons(stream("training", o.Seed, step), episodesPerStep, stage)
+		stage, rate, last := r.course.at(step)
+		lessons, err := r.course.teach(stream("training", o.Seed, step), step)
 		if err != nil {
 			return err
 		}
-		r.heldOut.note(seen, lessons)
+		r.course.note(seen, lessons)
 		trees, err := batch(text, lessons)
 		if err != nil {
 			return err
@@ -220,7 +179,7 @@ func (r *run) train(ctx context.Context) error {
 
 // checkpoint scores the weights as they are saved, on the native back end, and
 // brings the folder up to date.
-func (r *run) checkpoint(ctx context.Context, learner *transformers.Learner, scratch string, step int, stage stage, loss float64) (s Score, err error) {
+func (r *run) checkpoint(ctx context.Context, learner *transformers.Learner, scratch string, step int, stage string, loss float64) (s Score, err error) {
 	if err := learner.Save(ctx, scratch, filepath.Join(scratch, stateName(0))); err != nil {
 		return s, err
 	}
@@ -228,11 +187,11 @@ func (r *run) checkpoint(ctx context.Context, learner *transformers.Learner, scr
 	if err != nil {
 		return s, err
 	}
-	s, err = r.heldOut.score(ctx, player, r.Seen)
+	s, err = r.course.score(ctx, player, r.Seen)
 	if err := errors.Join(err, player.Close()); err != nil {
 		return s, err
 	}
-	s.Step, s.Stage, s.Loss = step, stageNames[stage], rounded(loss)
+	s.Step, s.Stage, s.Loss = step, stage, rounded(loss)
 	dir, before := r.options.Out, r.done()
 	r.Curve = append(r.Curve, s)
 

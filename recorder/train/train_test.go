@@ -186,7 +186,7 @@ func TestFixedPhrasesAreSingleTokens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, m := range r.heldOut.moments {
+	for _, m := range r.course.(studyCourse).moments {
 		// Nine tokens of rules, one for each round, the cue, the question and the lead.
 		job, prompt, err := text.Prepare(model.Info{}, experiments.Action(m, []int{1, 0}))
 		if err != nil || len(job.Tokens) != 9+m.Step+3 || len(job.Options[0]) != 1 {
