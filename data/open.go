@@ -16,11 +16,19 @@ import (
 // such recording, the error matches fs.ErrNotExist.
 //
 // A recording that is still being written opens as it was at its last flush.
+// Open also takes what [Recording.Address] returns.
 func Open(nameOrPath string) (*Recording, error) {
+	if path, sum, ok := cutAddress(nameOrPath); ok {
+		return openAddress(path, sum)
+	}
 	dir, hidden, err := locate(nameOrPath)
 	if err != nil {
 		return nil, err
 	}
+	return openFolder(dir, hidden)
+}
+
+func openFolder(dir string, hidden []string) (*Recording, error) {
 	s, err := openStore(dir)
 	if err != nil {
 		return nil, err

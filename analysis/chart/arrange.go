@@ -118,7 +118,7 @@ func (p *plan) sizePanels() {
 			}
 		}
 		for _, name := range upright.categories.list {
-			row = max(row, smallStyle.height(smallStyle.wrapAtMost(name, categoryWidth, 3))+4)
+			row = max(row, smallStyle.height(smallStyle.wrapAtMost(name, upright.nameWidth, int(3*categoryWidth/upright.nameWidth)))+4)
 		}
 		width, height = max(width, min(columns*column, widest)), max(height, min(rows*row, 900))
 	}
@@ -192,7 +192,7 @@ func (p *plan) textWidth() float64 {
 	if p.Print.Millimetres != 0 {
 		return p.Print.pixels() - 2*margin
 	}
-	return max(p.plotWidth(), 420)
+	return max(p.plotWidth(), min(420, p.fit()-2*margin))
 }
 
 // plotWidth is the width of the panels, their axes and the colour scale.
@@ -207,7 +207,7 @@ func (p *plan) plotWidth() float64 {
 // legendWidth is the room for the legend, which starts above the first panel.
 func (p *plan) legendWidth() float64 {
 	lefts, _ := p.lefts()
-	if p.Print.Millimetres != 0 {
+	if p.Print.Millimetres != 0 || p.MaxWidth != 0 {
 		return p.textWidth() - lefts[0]
 	}
 	return max(p.textWidth()-lefts[0], 200)
@@ -216,6 +216,11 @@ func (p *plan) legendWidth() float64 {
 func (pn *panel) titleLines() []string {
 	level, _ := pn.sides()
 	return panelStyle.wrapAtMost(pn.title, level.length, 3)
+}
+
+func (pn *panel) noteLines() []string {
+	level, _ := pn.sides()
+	return smallStyle.wrapAtMost(pn.note, level.length, 3)
 }
 
 // stepLine says where the slider stands.

@@ -27,6 +27,9 @@ type Chart struct {
 
 	// Width and Height are those of one panel, in pixels. Zero picks a size.
 	Width, Height float64
+	// MaxWidth is the most pixels that the whole chart may take, from 300 up. It
+	// overrides Width and Facets.Columns. Zero means 800, which those override.
+	MaxWidth float64
 
 	Print Print
 }
@@ -109,6 +112,9 @@ type Point struct {
 	// Tip holds more lines for the tooltip, and columns for the CSV, such as
 	// {"episode": "17"}.
 	Tip map[string]string
+	// Recording is the address of the recording that Tip["episode"] and
+	// Tip["step"] are of. A click on the point then shows that episode.
+	Recording string
 }
 
 // Shade is the continuous colour scale of heat maps and Shaded layers.
@@ -123,6 +129,8 @@ type Shade struct {
 type Facets struct {
 	Columns      int  // panels in a row; zero means up to three
 	FreeX, FreeY bool // give each panel its own range, or its own categories
+	// Notes holds, by Facet, a line to go under a panel's title, such as "n = 200".
+	Notes map[string]string
 }
 
 // A Slider shows only the points at one Step. A chart has one when Title is set.
@@ -152,6 +160,23 @@ func XY(mark Mark, name string, x, y []float64) Layer {
 		points[i] = Point{X: at(x, i), Y: at(y, i)}
 	}
 	return Layer{Mark: mark, Name: name, Points: points}
+}
+
+// Of returns a copy of the chart in which a click on a point shows its episode
+// of rec, a *data.Recording. That is every point with Tip["episode"] and no Recording yet.
+func (c Chart) Of(rec interface{ Address() string }) Chart {
+	address := rec.Address()
+	c.Layers = slices.Clone(c.Layers)
+	for i := range c.Layers {
+		points := slices.Clone(c.Layers[i].Points)
+		for j, p := range points {
+			if p.Tip["episode"] != "" && p.Recording == "" {
+				points[j].Recording = address
+			}
+		}
+		c.Layers[i].Points = points
+	}
+	return c
 }
 
 // With returns a copy of the chart with more layers on top.

@@ -3,6 +3,7 @@ package chart
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-gota/gota/dataframe"
@@ -42,5 +43,25 @@ func TestNamesAreColouredAsNames(t *testing.T) {
 	}
 	if want := []string{palette[2], "#cc2a1e", "#0072b2"}; p.shade != nil || !slices.Equal(colors, want) {
 		t.Errorf("the colours are %q, want %q and no scale", colors, want)
+	}
+}
+
+func TestChartsFitAPhone(t *testing.T) {
+	for name, c := range gallery() {
+		c.MaxWidth, c.Width, c.Facets.Columns, c.Print = 340, 560, 3, Print{}
+		if size := planOf(t, c).draw(pen{}); size.x > 340 {
+			t.Errorf("%s takes %g pixels", name, size.x)
+		}
+	}
+}
+
+func TestAPanelShowsItsOwnNote(t *testing.T) {
+	c := Chart{Facets: Facets{Notes: map[string]string{"a": "n = 200", "b": "n = 16"}}}
+	c = c.With(Layer{Mark: Dots, Points: []Point{{Facet: "a"}, {Facet: "b"}}})
+	for _, format := range []string{"svg", "vl.json"} {
+		text := string(render(t, c, format))
+		if first, second := strings.Index(text, "n = 200"), strings.Index(text, "n = 16"); first < 0 || second < first {
+			t.Errorf("in %s, the notes are at %d and %d", format, first, second)
+		}
 	}
 }

@@ -29,30 +29,30 @@ func (p *plan) raster(zoom float64) image.Image {
 	return c.Image()
 }
 
-// picture writes the chart as svg, pdf or png.
-func (p *plan) picture(w io.Writer, format string) error {
-	scale := p.Print.scale()
-	if format == "png" {
-		zoom := float64(printZoom)
-		if p.Print.Millimetres != 0 {
-			zoom = 300.0 / 72 * scale
-		}
-		return png.Encode(w, p.raster(zoom))
+func (p *plan) writePNG(w io.Writer) error {
+	zoom := float64(printZoom)
+	if p.Print.Millimetres != 0 {
+		zoom = 300.0 / 72 * p.Print.scale()
 	}
-	size := p.draw(pen{})
-	width, height := vg.Length(size.x), vg.Length(size.y)
-	on := func(c vg.Canvas) { p.draw(pen{canvas: c, format: format, height: size.y}) }
-	if format == "pdf" {
-		c := vgpdf.New(width*vg.Length(scale), height*vg.Length(scale))
-		if scale != 1 {
-			c.Scale(scale, scale)
-		}
-		on(c)
-		_, err := c.WriteTo(w)
-		return err
+	return png.Encode(w, p.raster(zoom))
+}
+
+// writePDF is reached only from Write, so a cell that saves no chart links no PDF writer.
+func (p *plan) writePDF(w io.Writer) error {
+	size, scale := p.draw(pen{}), p.Print.scale()
+	c := vgpdf.New(vg.Length(size.x*scale), vg.Length(size.y*scale))
+	if scale != 1 {
+		c.Scale(scale, scale)
 	}
-	c := vgsvg.New(width, height)
-	on(c)
+	p.draw(pen{canvas: c, format: "pdf", height: size.y})
+	_, err := c.WriteTo(w)
+	return err
+}
+
+func (p *plan) writeSVG(w io.Writer) error {
+	size, scale := p.draw(pen{}), p.Print.scale()
+	c := vgsvg.New(vg.Length(size.x), vg.Length(size.y))
+	p.draw(pen{canvas: c, format: "svg", height: size.y})
 	var b bytes.Buffer
 	if _, err := c.WriteTo(&b); err != nil {
 		return err
@@ -97,8 +97,8 @@ func (p *plan) draw(page pen) spot {
 		}
 		var above, below float64
 		for _, pn := range row {
-			if pn.title != "" {
-				above = max(above, panelStyle.height(pn.titleLines())+4)
+			if pn.title != "" || pn.note != "" {
+				above = max(above, panelStyle.height(pn.titleLines())+smallStyle.height(pn.noteLines())+4)
 			}
 		}
 		if first == 0 && p.shade != nil {
@@ -160,7 +160,8 @@ func (p *plan) drawPanel(d pen, i int) float64 {
 	level, upright := pn.sides()
 	width, height := level.length, upright.length
 	levelTitle, uprightTitle, uprightLabels := p.labelled(i)
-	d.write(block{style: panelStyle, color: ink, across: middle, down: end}, spot{width / 2, -4}, pn.titleLines()...)
+	note := d.write(block{style: smallStyle, color: mutedInk, across: middle, down: end}, spot{width / 2, -4}, pn.noteLines()...)
+	d.write(block{style: panelStyle, color: ink, across: middle, down: end}, spot{width / 2, -4 - note}, pn.titleLines()...)
 
 	for _, t := range level.ticks {
 		at := spot{level.pixel(t.at), height}

@@ -31,6 +31,7 @@ type plan struct {
 
 type panel struct {
 	title   string
+	note    string
 	x, y    *scale // shared between panels unless the facets are free
 	groups  []group
 	abreast int // the most series side by side in one category
@@ -91,6 +92,9 @@ func (c Chart) check() error {
 	if c.Print != (Print{}) && !(c.Print.Points >= 0 && c.Print.pixels() > 0 && c.Print.pixels() <= maxPixels) {
 		return fmt.Errorf("cannot print %g mm wide with text of %g points: give sizes such as 85 and 8", c.Print.Millimetres, c.Print.Points)
 	}
+	if c.MaxWidth != 0 && !(c.MaxWidth >= 300) {
+		return fmt.Errorf("a chart cannot fit in %g pixels: give a MaxWidth of 300 or more, or leave it zero", c.MaxWidth)
+	}
 	for _, size := range []float64{c.Width, c.Height} {
 		if size != 0 && !(size >= 40 && size <= maxPixels) {
 			return fmt.Errorf("a panel cannot measure %g pixels: give a Width and Height from 40 to %d, or leave them zero", size, maxPixels)
@@ -106,23 +110,30 @@ const (
 	narrowest = 120
 )
 
+// fit is the width that the whole chart should keep within.
+func (c Chart) fit() float64 { return cmp.Or(c.MaxWidth, fitWidth) }
+
 func newPlan(c Chart) (*plan, error) {
 	if c.Print.Millimetres != 0 {
 		return printPlan(c)
 	}
-	given := c.Width != 0 && c.Facets.Columns > 0 // nothing is left to choose
+	fixed, least := c.Width != 0, float64(narrowest)
+	if c.MaxWidth != 0 {
+		fixed, least = false, 40
+	}
+	given := fixed && c.Facets.Columns > 0 // nothing is left to choose
 	for width := c.Width; ; {
 		p, err := layOut(c, width)
 		if err != nil {
 			return nil, c.named(err)
 		}
 		level, _ := p.panels[0].sides()
-		excess := p.textWidth() + 2*margin - fitWidth
+		excess := p.textWidth() + 2*margin - c.fit()
 		switch width = math.Floor(level.length - excess/float64(p.columns)); {
-		case excess <= 0 || given || p.columns == 1 && (c.Width != 0 || width < narrowest):
+		case excess <= 0 || given || p.columns == 1 && (fixed || width < least):
 			p.placeLabels()
 			return p, nil
-		case c.Width != 0 || width < narrowest:
+		case p.columns > 1 && (fixed || width < narrowest):
 			c.Facets.Columns, width = p.columns-1, c.Width
 		}
 	}
@@ -190,14 +201,15 @@ func (p *plan) makePanels() error {
 		facets.add("")
 	}
 	var x, y *scale
+	nameWidth := min(categoryWidth, 0.3*p.fit())
 	for _, title := range facets.list {
 		if x == nil || p.Facets.FreeX {
-			x = &scale{Axis: p.X, categorical: p.isCategorical(), vertical: p.Horizontal}
+			x = &scale{Axis: p.X, categorical: p.isCategorical(), vertical: p.Horizontal, nameWidth: nameWidth}
 		}
 		if y == nil || p.Facets.FreeY {
-			y = &scale{Axis: p.Y, categorical: p.has(Heat), vertical: !p.Horizontal}
+			y = &scale{Axis: p.Y, categorical: p.has(Heat), vertical: !p.Horizontal, nameWidth: nameWidth}
 		}
-		p.panels = append(p.panels, &panel{title: title, x: x, y: y})
+		p.panels = append(p.panels, &panel{title: title, note: p.Facets.Notes[title], x: x, y: y})
 	}
 	p.columns = p.Facets.Columns
 	if p.columns <= 0 {

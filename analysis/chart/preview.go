@@ -26,7 +26,7 @@ func (c Chart) Preview() (mediaType string, picture []byte, err error) {
 	}
 	var b bytes.Buffer
 	if marks <= 150 {
-		err = p.picture(&b, "svg")
+		err = p.writeSVG(&b)
 		return "image/svg+xml", b.Bytes(), err
 	}
 	err = png.Encode(&b, fewColors(p.raster(1).(*image.RGBA)))

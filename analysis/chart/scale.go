@@ -28,6 +28,7 @@ type scale struct {
 	Axis
 	categorical bool
 	categories  names
+	nameWidth   float64 // the most room that a category's name takes beside the panel
 
 	lo, hi     float64
 	seen       bool // lo and hi hold something
@@ -185,14 +186,14 @@ func (s *scale) logTicks() {
 	}
 }
 
-// categoryWidth is the most room a category's name takes beside the panel.
+// categoryWidth is a scale's nameWidth, unless the chart is narrow.
 const categoryWidth = 170
 
 func (s *scale) rowTicks() {
 	lines := max(int(s.band()/smallStyle.leading()), 1)
 	stride := int(math.Ceil(smallSize / s.band()))
 	for i := 0; i < len(s.categories.list); i += stride {
-		s.ticks = append(s.ticks, tick{float64(i), smallStyle.wrapAtMost(s.categories.list[i], categoryWidth, lines)})
+		s.ticks = append(s.ticks, tick{float64(i), smallStyle.wrapAtMost(s.categories.list[i], s.nameWidth, lines)})
 	}
 }
 
@@ -215,7 +216,7 @@ func (s *scale) columnTicks() {
 		stride, s.angled = int(math.Ceil(1.3*smallSize/s.band())), true
 	}
 	for i := 0; i < len(all); i += stride {
-		label := []string{smallStyle.shorten(all[i], categoryWidth)}
+		label := []string{smallStyle.shorten(all[i], s.nameWidth)}
 		if !s.angled {
 			label = smallStyle.wrap(all[i], room+2)
 		}

@@ -177,17 +177,31 @@ func (p *plan) view(i int) object {
 	if i == 0 && len(p.keys) > 0 {
 		layers = append(layers, p.legendLayer())
 	}
+	if i == 0 && p.anyPoint(func(_ *Layer, pt *Point) bool { return pt.opens() }) {
+		// Only if it listens for clicks does Vega tell the page which point was hit.
+		layers = append(layers, object{
+			"data": object{"values": list{}}, "mark": object{"type": "point", "aria": false},
+			"params": list{object{"name": "clicked", "select": object{"type": "point", "fields": list{"episode"}}}},
+		})
+	}
 	var labels list
 	for _, g := range pn.groups {
 		marks, texts := p.vegaGroup(pn, g)
 		layers, labels = append(layers, marks), append(labels, texts...)
 	}
 	view := object{"width": level.length, "height": upright.length, "layer": append(layers, labels...)}
-	if pn.title != "" {
-		view["title"] = object{
+	if pn.title != "" || pn.note != "" {
+		title := object{
 			"text": listOf(pn.titleLines()), "anchor": "middle", "frame": "group", "offset": 4,
 			"fontSize": textSize, "lineHeight": panelStyle.leading(),
 		}
+		if pn.title == "" {
+			title["text"], title["fontSize"] = " ", 1
+		}
+		if note := pn.noteLines(); len(note) > 0 {
+			title["subtitle"], title["subtitleFontSize"], title["subtitleLineHeight"] = listOf(note), smallSize, smallStyle.leading()
+		}
+		view["title"] = title
 	}
 	return view
 }

@@ -57,7 +57,12 @@ type drawing struct {
 	panel *panel
 	group
 	marks list
+	// recordings are the addresses that the rows' field "source" counts in.
+	recordings names
 }
+
+// opens reports whether a click on the point shows an episode.
+func (pt *Point) opens() bool { return pt.Recording != "" && pt.Tip["episode"] != "" }
 
 // at maps the channels x, y, x2 and y2, in that order, to fields.
 func (d *drawing) at(fields ...string) object {
@@ -85,6 +90,9 @@ func (d *drawing) add(mark, encoding object, opacity float64, filter string) {
 	if tooltip, ok := mark["tooltip"]; ok { // beside a selection, only an encoded tooltip makes a mark answer the pointer
 		encoding["tooltip"] = object{"value": tooltip}
 		delete(mark, "tooltip")
+		if len(d.recordings.list) > 0 {
+			mark["cursor"] = "pointer"
+		}
 	}
 	encoding["opacity"] = object{"value": opacity}
 	if slices.ContainsFunc(d.keys, func(k key) bool { return k.name != "" }) {
@@ -155,6 +163,9 @@ func (d *drawing) rows(tips []string) []object {
 		}
 		if it.interval {
 			row["low"], row["high"] = pn.y.precise(it.Low), pn.y.precise(it.High)
+		}
+		if it.opens() {
+			row["source"] = d.recordings.add(it.Recording)
 		}
 		if d.isShaded() {
 			row["value"] = d.shade.precise(it.Value)
@@ -278,7 +289,24 @@ func (p *plan) vegaGroup(pn *panel, g group) (marks object, labels list) {
 		d.symbols(color, tooltip)
 	}
 	marks = d.layer(rows)
+	d.link(marks, tips)
 	return marks, d.labels(rows, tooltip)
+}
+
+// link gives the rows of a layer the field "opens", which a page reads on a click.
+func (d *drawing) link(layer object, tips []string) {
+	if len(d.recordings.list) == 0 {
+		return
+	}
+	fields := "recording: " + literal(d.recordings.list) + "[datum.source]"
+	for _, name := range []string{"episode", "step"} {
+		if i := slices.Index(tips, name); i >= 0 {
+			fields += fmt.Sprintf(", %s: toNumber(datum.tip%d)", name, i)
+		}
+	}
+	transform, _ := layer["transform"].(list)
+	layer["transform"] = append(transform, object{"calculate": "isValid(datum.source) ? {" + fields + "} : null", "as": "opens"})
+	d.recordings = names{}
 }
 
 // ruleEnds lets level and upright rules span the panel however far it is zoomed.

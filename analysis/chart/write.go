@@ -21,8 +21,12 @@ func (c Chart) Write(w io.Writer, format string) error {
 		return err
 	}
 	switch format {
-	case "svg", "pdf", "png":
-		return p.picture(w, format)
+	case "svg":
+		return p.writeSVG(w)
+	case "pdf":
+		return p.writePDF(w)
+	case "png":
+		return p.writePNG(w)
 	case "vl.json":
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", " ")

@@ -18,6 +18,7 @@ import (
 //	Warnings() []string
 //	Chart() chart.Chart
 //	Charts() []chart.Chart
+//	Headline() string, with the next folded away under it
 //	Verdict() string, or else Summary() string, or else String() string
 //	Frame() dataframe.DataFrame (folded away if there is a chart)
 //
@@ -55,7 +56,14 @@ func offers(value any) {
 	}
 	text, hasText := words(value)
 	framed, hasFrame := value.(interface{ Frame() dataframe.DataFrame })
+	headed, hasHeadline := value.(interface{ Headline() string })
 	switch {
+	case hasHeadline:
+		p := paragraph(strings.TrimRight(headed.Headline(), "\n"), "")
+		if text != "" {
+			p.add(folded("Every claim and comparison", false, paragraph(strings.TrimRight(text, "\n"), "")))
+		}
+		p.show()
 	case strings.Contains(text, "  "): // columns are lined up with spaces
 		plain(text)
 	case text != "":
