@@ -51,8 +51,11 @@ func (r *Run) describe(e Experiment) error {
 	r.kept = map[string][]int{}
 	for _, read := range e.Reads {
 		first, width := 0, info.Width
-		if read.Site == string(model.Heads) {
+		switch model.Site(read.Site) {
+		case model.Heads:
 			first, width = 1, info.Heads*info.HeadWidth
+		case model.AttentionOutput, model.MLP:
+			first = 1
 		}
 		if read.Width == 0 {
 			read.Width = width

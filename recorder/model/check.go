@@ -41,7 +41,7 @@ func (q Query) Check(info Info) error {
 		return fmt.Errorf("%s: %w", info.Name, ErrNoStates)
 	}
 	for i, read := range q.Reads {
-		if err := q.checkPlace(info, read.Site, read.At, read.Layers...); err != nil {
+		if err := q.checkRead(info, read); err != nil {
 			return fmt.Errorf("read %d: %w", i, err)
 		}
 	}
@@ -67,21 +67,43 @@ func (g *Generation) check() error {
 	return nil
 }
 
-func (q Query) checkPlace(info Info, site Site, at Position, layers ...int) error {
-	if site != Residual && site != Heads {
-		return fmt.Errorf("no site %q: use %q or %q", site, Residual, Heads)
+const mostGuesses = 100
+
+var sites = []Site{Residual, Heads, AttentionOutput, MLP, Attention, Lens}
+
+func (q Query) checkRead(info Info, read Read) error {
+	switch {
+	case read.Top < 0 || read.Top > mostGuesses || read.Top > 0 && read.Site != Lens:
+		return fmt.Errorf("it asks for the top %d tokens: only the site %q gives any, and at most %d", read.Top, Lens, mostGuesses)
+	case read.Onward && info.Synthetic:
+		return errNoTokens
 	}
-	first := 0
-	if site == Heads {
-		first = 1
+	return q.checkPlace(info, read.Site, read.At, read.Layers...)
+}
+
+var errNoTokens = errors.New("a planted agent has no tokens, attention or MLP: use a trained player or a language model")
+
+func (q Query) checkPlace(info Info, site Site, at Position, layers ...int) error {
+	if !slices.Contains(sites, site) {
+		return fmt.Errorf("no site %q: use one of %q", site, sites)
+	}
+	if info.Synthetic && (site != Residual && site != Heads || at.Tokens != 0) {
+		return errNoTokens
+	}
+	first := 1
+	if site == Residual || site == Lens {
+		first = 0
 	}
 	for _, layer := range layers {
 		if layer < first || layer > info.Blocks {
 			return fmt.Errorf("no layer %d: the %s site of %s has layers %d to %d", layer, site, info.Name, first, info.Blocks)
 		}
 	}
-	if at == (Position{}) {
+	if at.Message == 0 && at.End == 0 {
 		return nil
+	}
+	if at.Tokens != 0 {
+		return errors.New("the position names both a token and a place in a message: give one")
 	}
 	if at.Message < 0 || at.Message >= len(q.Messages) {
 		return fmt.Errorf("no message %d: the query has messages 0 to %d", at.Message, len(q.Messages)-1)
@@ -93,18 +115,39 @@ func (q Query) checkPlace(info Info, site Site, at Position, layers ...int) erro
 }
 
 func (q Query) checkEdit(info Info, edit Edit) error {
-	if edit.Op != Add && edit.Op != Replace && edit.Op != ProjectOut {
-		return fmt.Errorf("no operation %q: use %q, %q or %q", edit.Op, Add, Replace, ProjectOut)
-	}
 	if err := q.checkPlace(info, edit.Site, edit.At, edit.Layer); err != nil {
 		return err
+	}
+	if edit.Site == Lens {
+		return fmt.Errorf("the lens is only read: edit the site %q", Residual)
+	}
+	ops := []Op{Add, Replace, ProjectOut}
+	if edit.Site == Attention {
+		ops = []Op{Add, Replace, Boost}
+	}
+	if !slices.Contains(ops, edit.Op) {
+		return fmt.Errorf("no operation %q at the %s site: use %q, %q or %q", edit.Op, edit.Site, ops[0], ops[1], ops[2])
+	}
+	for i, head := range edit.Heads {
+		switch {
+		case edit.Site != Heads && edit.Site != Attention:
+			return fmt.Errorf("the %s site has no heads: use the site %q or %q", edit.Site, Heads, Attention)
+		case info.Synthetic:
+			return errNoTokens
+		case head < 0 || head >= info.Heads:
+			return fmt.Errorf("no head %d: %s has heads 0 to %d", head, info.Name, info.Heads-1)
+		case slices.Contains(edit.Heads[:i], head):
+			return fmt.Errorf("head %d is listed twice", head)
+		}
 	}
 	width := info.Width
 	if edit.Site == Heads {
 		width = info.Heads * info.HeadWidth
 	}
-	if len(edit.Vector) != width {
-		return fmt.Errorf("the vector has %d numbers, but the %s site of %s has %d", len(edit.Vector), edit.Site, info.Name, width)
+	if n := len(edit.Vector); edit.Site == Attention && (n == 0 || n%max(info.Heads, 1) != 0) {
+		return fmt.Errorf("the vector has %d numbers, which is no run of weights for each of %d heads", n, info.Heads)
+	} else if edit.Site != Attention && n != width {
+		return fmt.Errorf("the vector has %d numbers, but the %s site of %s has %d", n, edit.Site, info.Name, width)
 	}
 	if !list.Finite(edit.Strength) {
 		return fmt.Errorf("the strength is %v", edit.Strength)

@@ -94,22 +94,45 @@ const (
 	// Heads is the attention heads' outputs side by side, before the output
 	// projection, at layers 1 to Blocks.
 	Heads Site = "heads"
+	// AttentionOutput and MLP are what the two halves of a block add to the
+	// residual stream, at layers 1 to Blocks.
+	AttentionOutput Site = "attention_output"
+	MLP             Site = "mlp"
+	// Attention is a token's attention pattern, at layers 1 to Blocks: for each
+	// head in turn, its weights on the tokens up to and including this one.
+	Attention Site = "attention"
+	// Lens is the logit lens, at layers 0 to Blocks: what the model would predict
+	// if its blocks ended there. It holds the log-probability of each option's
+	// first token, and cannot be edited.
+	Lens Site = "lens"
 )
 
 // Position names the token that holds the last byte of
 // Messages[Message].Content[:End]. The zero Position is the last token of the
-// prompt, from which the answer is predicted.
+// prompt, from which the answer is predicted. [Token] names any other.
 type Position struct {
 	Message int `json:"message"`
 	End     int `json:"end"`
+	// Tokens, in place of Message and End, names the last of the prompt's first
+	// Tokens tokens. Below zero, that many are left off the prompt's end.
+	Tokens int `json:"tokens,omitempty"`
 }
+
+// Token is the position of any token of the prompt, be it the template's, the
+// reasoning's or the lead's. The first has index 0, and the last is also -1.
+func Token(index int) Position { return Position{Tokens: index + 1} }
 
 // Read asks for the states of one token.
 type Read struct {
 	Site Site     `json:"site"`
 	At   Position `json:"at"`
-	// Layers nil means every layer of the site, in rising order.
+	// Onward also reads every later token of the prompt.
+	Onward bool `json:"onward,omitempty"`
+	// Layers nil means every layer of the site, in rising order. An empty list
+	// computes nothing, and only finds the token for [Answer.ReadAt].
 	Layers []int `json:"layers,omitempty"`
+	// Top asks the [Lens] for this many of the likeliest tokens, up to 100.
+	Top int `json:"top,omitempty"`
 }
 
 // Op is what an edit does to a state x.
@@ -122,6 +145,9 @@ const (
 	Replace Op = "replace"
 	// ProjectOut gives x − Strength·(x·u)u, where u is Vector at unit length.
 	ProjectOut Op = "project_out"
+	// Boost adds Strength·Vector to the scores from which the softmax makes an
+	// [Attention] pattern. The other operations do not renormalise a pattern.
+	Boost Op = "boost"
 )
 
 // Edit changes a state during the forward pass. Vector is in raw units.
@@ -132,7 +158,12 @@ type Edit struct {
 	Layer int      `json:"layer"`
 	At    Position `json:"at"`
 	// Onward also edits every later token, scored and generated ones included.
-	Onward   bool      `json:"onward,omitempty"`
+	Onward bool `json:"onward,omitempty"`
+	// Heads, at the sites Heads and Attention, edits only these heads, each on its
+	// own. Vector still has a run for every head.
+	Heads []int `json:"heads,omitempty"`
+	// Vector is as long as the state. In an Onward edit of Attention, each head's
+	// run is cut, or padded with zeros, to the tokens that are seen.
 	Vector   []float32 `json:"vector"`
 	Strength float64   `json:"strength"`
 }
@@ -144,6 +175,9 @@ type Answer struct {
 	Prompt string
 	// Tokens is the prompt's length.
 	Tokens int
+	// IDs holds each token's id, and Ends the byte of Prompt at which it ends.
+	// Servers and planted agents give neither, nor ReadAt.
+	IDs, Ends []int
 	// LogProbs holds each option's log-probability, summed over its tokens and
 	// not renormalised over the options. From a server it is NaN where it is
 	// unknown, and minus infinity where no sample named the option.
@@ -153,10 +187,21 @@ type Answer struct {
 	// Invalid marks reasoning that did not close within Think tokens, or an answer
 	// that a server withheld. LogProbs, Text and States are then empty.
 	Invalid bool
-	// States[i][j] is the state of the j-th layer asked for by Reads[i].
+	// States[i][j] is the state of the j-th layer asked for by Reads[i]. An Onward
+	// read lists its first token's layers, then the next token's, and so on.
 	States [][][]float32
+	// ReadAt[i] is the index of the token that Reads[i] names.
+	ReadAt []int
+	// Top[i][j] goes with States[i][j], the likeliest first. It is nil unless a read asks for it.
+	Top [][][]Guess
 	// Usage is what a server counted for this answer.
 	Usage Usage
+}
+
+// Guess is a token that may come next.
+type Guess struct {
+	Text    string
+	LogProb float64
 }
 
 // Usage counts requests to a server, the tokens that it read, and those that it wrote.

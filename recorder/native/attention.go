@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"beliefscope/internal/simd"
+	"beliefscope/recorder/model"
 )
 
 // tile is up to simd.TileRows query heads that attend together, because they
@@ -76,6 +77,9 @@ func (p *pass) attendTile(space *attentionSpace, block, keyHead int, t tile) {
 	for i := range t.count {
 		scores := padded(weights.Row(i), sees(i))
 		totals[i] = simd.ExpSum(scores, simd.Max(scores), scale)
+		if r := p.rows[(t.first+i)/group]; r.watches(model.Attention, block+1) {
+			totals[i] = p.visitPattern(r, block+1, keyHead*group+(t.first+i)%group, scores[:sees(i)], totals[i])
+		}
 	}
 
 	// Each step mixes in the tokens that the heads from i on all see. Zero weights
@@ -90,6 +94,27 @@ func (p *pass) attendTile(space *attentionSpace, block, keyHead int, t tile) {
 		clear(out)
 		simd.Axpy(1/totals[i], mixed.Row(0), out)
 	}
+}
+
+// visitPattern edits, and then reads, one head's weights, which are still to be
+// divided by total. It returns their new divisor. A read leaves them as they are.
+func (p *pass) visitPattern(r *row, layer, head int, weights []float32, total float32) float32 {
+	pattern := make([]float32, len(weights))
+	for i, w := range weights {
+		pattern[i] = w / total
+	}
+	for _, e := range r.edits {
+		if e.Layer == layer && e.Site == model.Attention && e.applyToPattern(pattern, head, p.Heads) {
+			copy(weights, pattern)
+			total = 1
+		}
+	}
+	for _, wanted := range r.reads {
+		if wanted.layer == layer && wanted.site == model.Attention {
+			copy(wanted.into[head*len(pattern):], pattern)
+		}
+	}
+	return total
 }
 
 // eachSpan visits the parts of spans that lie between two positions.

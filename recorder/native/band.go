@@ -37,16 +37,16 @@ func newBandSpace(c *config) *bandSpace {
 	}
 }
 
-// eachBand calls work on bands that cover the rows. Given enough rows, each
-// thread takes whole bands, which get shorter so that the threads finish
+// eachBand calls work on bands that cover the rows from one on. Given enough
+// rows, each thread takes whole bands, which get shorter so that the threads finish
 // together. Otherwise all threads share each band, and read the weights once.
-func (p *pass) eachBand(work func(*band)) {
+func (p *pass) eachBand(from int, work func(*band)) {
 	run := func(first, end, threads int) {
 		space := p.bandSpace.Get().(*bandSpace)
 		defer p.bandSpace.Put(space)
-		work(&band{pass: p, bandSpace: space, first: first, count: end - first, threads: threads})
+		work(&band{pass: p, bandSpace: space, first: from + first, count: end - first, threads: threads})
 	}
-	rows, threads := len(p.rows), runtime.GOMAXPROCS(0)
+	rows, threads := len(p.rows)-from, runtime.GOMAXPROCS(0)
 	if rows < 2*minBand*threads {
 		for first, left := 0, ceilDiv(rows, maxBand); left > 0; left-- {
 			end := min(rows, first+roundUp(ceilDiv(rows-first, left), simd.TileRows))
@@ -70,18 +70,32 @@ func (b *band) of(m matrix) matrix { return m.View(b.first, 0, b.count, m.Cols) 
 // own returns the used rows of one of the band's matrices.
 func (b *band) own(m matrix) matrix { return m.View(0, 0, b.count, m.Cols) }
 
+func (b *band) ownRows() []*row { return b.rows[b.first:][:b.count] }
+
 func (b *band) visit(site model.Site, layer int, states matrix) {
-	for i, r := range b.rows[b.first:][:b.count] {
-		r.visit(site, layer, states.Row(b.first+i))
+	for i, r := range b.ownRows() {
+		r.visit(site, layer, states.Row(b.first+i), b.Heads)
 	}
 }
 
-func (b *band) embed() {
+// enter starts rows at a layer: from their embeddings, or from states computed before.
+func (b *band) enter(layer int) {
 	for i := b.first; i < b.first+b.count; i++ {
-		b.embedding.Row(b.residual.Row(i), b.rows[i].token)
+		if r := b.rows[i]; layer == 0 {
+			b.embedding.Row(b.residual.Row(i), r.token)
+		} else {
+			copy(b.residual.Row(i), r.start.residual)
+		}
 		b.setAngles(b.cos.Row(i), b.sin.Row(i), b.rows[i].position)
 	}
-	b.visit(model.Residual, 0, b.residual)
+	b.arrive(layer)
+}
+
+// arrive does all that comes between a layer of the residual stream and the next attention.
+func (b *band) arrive(layer int) {
+	b.visit(entry, layer, b.residual)
+	b.visit(model.Residual, layer, b.residual)
+	b.project(layer)
 }
 
 func (b *band) normalise(weight []float32) matrix {
@@ -91,14 +105,27 @@ func (b *band) normalise(weight []float32) matrix {
 	return b.own(b.normed)
 }
 
-// project computes a block's queries, and stores its keys and values.
+// project computes a block's queries, and stores its keys and values, as far as they are wanted.
 func (b *band) project(index int) {
+	attends := func(r *row) bool { return index < r.last() }
+	stores := func(r *row) bool { return r.stored <= index && index < r.blocks }
+	var products []product
+	if slices.ContainsFunc(b.ownRows(), attends) {
+		products = append(products, product{b.blocks[index].query, b.of(b.queries)})
+	}
+	if slices.ContainsFunc(b.ownRows(), stores) {
+		products = append(products, product{b.blocks[index].key, b.own(b.keys)}, product{b.blocks[index].value, b.own(b.values)})
+	}
+	if products == nil {
+		return
+	}
 	block := &b.blocks[index]
-	b.multiply(b.normalise(block.attentionNorm), simd.Store,
-		product{block.query, b.of(b.queries)}, product{block.key, b.own(b.keys)}, product{block.value, b.own(b.values)})
-	for i, r := range b.rows[b.first:][:b.count] {
-		b.rotate(b.queries.Row(b.first+i), block.queryNorm, b.first+i)
-		if r.ready {
+	b.multiply(b.normalise(block.attentionNorm), simd.Store, products...)
+	for i, r := range b.ownRows() {
+		if attends(r) {
+			b.rotate(b.queries.Row(b.first+i), block.queryNorm, b.first+i)
+		}
+		if !stores(r) {
 			continue
 		}
 		b.rotate(b.keys.Row(i), block.keyNorm, b.first+i)
@@ -123,7 +150,7 @@ func (b *band) rotate(heads, norm []float32, row int) {
 func (b *band) finishBlock(index int) {
 	block := &b.blocks[index]
 	b.visit(model.Heads, index+1, b.heads)
-	b.multiply(b.of(b.heads), simd.Add, product{block.output, b.of(b.residual)})
+	b.addOutput(model.AttentionOutput, index+1, block.output, b.of(b.heads))
 
 	x := b.normalise(block.mlpNorm)
 	splitColumns(b.Inner, b.threads, func(first, cols int) {
@@ -136,8 +163,27 @@ func (b *band) finishBlock(index int) {
 			simd.SwiGLU(gate.Row(i), gate.Row(i), up.Row(i))
 		}
 	})
-	b.multiply(b.own(b.gate), simd.Add, product{block.down, b.of(b.residual)})
-	b.visit(model.Residual, index+1, b.residual)
+	b.addOutput(model.MLP, index+1, block.down, b.own(b.gate))
+	b.arrive(index + 1)
+}
+
+// addOutput adds a product to the residual stream. If a row reads or edits it, it
+// is also computed on its own, in b.normed, so that unedited rows keep their bits.
+func (b *band) addOutput(site model.Site, layer int, l linear, x matrix) {
+	var edited []int
+	if slices.ContainsFunc(b.ownRows(), func(r *row) bool { return r.watches(site, layer) }) {
+		b.multiply(x, simd.Store, product{l, b.own(b.normed)})
+		for i, r := range b.ownRows() {
+			if r.visit(site, layer, b.normed.Row(i), b.Heads) {
+				simd.Axpy(1, b.residual.Row(b.first+i), b.normed.Row(i))
+				edited = append(edited, i)
+			}
+		}
+	}
+	b.multiply(x, simd.Add, product{l, b.of(b.residual)})
+	for _, i := range edited {
+		copy(b.residual.Row(b.first+i), b.normed.Row(i))
+	}
 }
 
 // product is a layer and the destination of its outputs.

@@ -22,10 +22,11 @@ type node struct {
 	position int
 	parent   *node
 	children []*node
-	// slot is the node's place in the store, which is filled once ready.
-	slot  int
-	ready bool
-	uses  int
+	// slot is the node's place in the store, which is filled for the first stored blocks.
+	slot, stored int
+	// paused is where to go on from, if the blocks above were never computed.
+	paused state
+	uses   int
 }
 
 // page is the bookkeeping of pageSlots consecutive slots.

@@ -26,6 +26,10 @@
 // on. Put what varies last. Ask for many queries in one call: their tokens, and
 // each step of their generation, then share one pass over the weights.
 //
+// Queries of one call that differ only in their edits also share the layers below
+// those. A query that only reads stops at its last token and its highest layer,
+// and a later one goes on from there.
+//
 // # Memory
 //
 // bf16 weights take their size on disk. f16 weights, and any that an adapter

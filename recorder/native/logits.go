@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"beliefscope/internal/simd"
+	"beliefscope/recorder/internal/chat"
 )
 
 // logitRows is the most rows whose logits are held at once.
@@ -19,13 +20,7 @@ func (p *pass) predict(ctx context.Context) error {
 			return err
 		}
 		rows := p.rows[first:min(first+logitRows, len(p.rows))]
-		x := p.residual.View(first, 0, len(rows), p.Width)
-		for i := range rows {
-			simd.RMSNorm(x.Row(i), x.Row(i), p.finalNorm, p.Epsilon)
-		}
-		splitColumns(p.Vocabulary, runtime.GOMAXPROCS(0), func(col, cols int) {
-			p.unembedding.Apply(p.logits.View(0, col, len(rows), cols), x, col/simd.PanelWidth, simd.Store)
-		})
+		p.unembed(p.residual.View(first, 0, len(rows), p.Width))
 		simd.Parallel(len(rows), func(i int) { rows[i].score(p.logits.Row(i)) })
 		for i, r := range rows {
 			for _, t := range r.texts {
@@ -34,6 +29,57 @@ func (p *pass) predict(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// unembed fills p.logits from states of the residual stream, which it overwrites.
+func (p *pass) unembed(x matrix) {
+	for i := range x.Rows {
+		simd.RMSNorm(x.Row(i), x.Row(i), p.finalNorm, p.Epsilon)
+	}
+	splitColumns(p.Vocabulary, runtime.GOMAXPROCS(0), func(col, cols int) {
+		p.unembedding.Apply(p.logits.View(0, col, x.Rows, cols), x, col/simd.PanelWidth, simd.Store)
+	})
+}
+
+// lens is a state of the residual stream, and what is wanted of its logits.
+type lens struct {
+	chat.Read
+	residual, into []float32
+}
+
+// look fills in the lenses, once their states have been read.
+func (p *pass) look(ctx context.Context, all []lens) error {
+	for lenses := range slices.Chunk(all, logitRows) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		for i, l := range lenses {
+			copy(p.residual.Row(i), l.residual)
+		}
+		p.unembed(p.residual.View(0, 0, len(lenses), p.Width))
+		simd.Parallel(len(lenses), func(i int) { lenses[i].fill(p.logits.Row(i)) })
+	}
+	return nil
+}
+
+func (l lens) fill(logits []float32) {
+	var top []int // the likeliest first, and of equals the earliest
+	for id, logit := range logits {
+		place := len(top)
+		for place > 0 && logit > logits[top[place-1]] {
+			place--
+		}
+		if place < l.Top {
+			top = slices.Insert(top[:min(len(top), l.Top-1)], place, id)
+		}
+	}
+	total := logSumExp(logits)
+	for i, id := range slices.Concat(l.Of, top) {
+		l.into[i] = float32(float64(logits[id]) - total)
+	}
+	for i, id := range top {
+		l.into[len(l.Of)+l.Top+i] = float32(id)
+	}
 }
 
 func (r *row) score(logits []float32) {

@@ -3,11 +3,9 @@ package native
 import (
 	"context"
 	"math"
-	"slices"
 	"sync"
 
 	"beliefscope/internal/simd"
-	"beliefscope/recorder/model"
 )
 
 type matrix = simd.Matrix[float32]
@@ -55,33 +53,41 @@ func newMatrix(rows, cols int) matrix {
 }
 
 // run stores the rows' keys and values, and delivers all that is wanted of them.
+// Each row joins the pass at its first layer and leaves it after its last.
 func (p *pass) run(ctx context.Context, rows []*row) error {
-	p.rows = slices.Clone(rows)
-	p.eachBand(func(b *band) {
-		b.embed()
-		b.project(0)
+	simd.Parallel(len(rows), func(i int) {
+		if r := rows[i]; r.stored < r.start.layer {
+			p.store.copy(r.slot, r.twin.slot, r.stored, r.start.layer)
+		}
 	})
-	tiles := p.planAttention()
-	for block := range p.Blocks {
+	p.rows = p.rows[:0]
+	var tiles []tile
+	for layer := 0; ; layer++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		last := block == p.Blocks-1
-		if last {
-			// With their keys and values stored, most rows have nothing more to give.
-			p.keepOnly(func(r *row) bool { return len(r.reads) > 0 || r.wantsLogits() }, p.residual, p.queries)
+		before := len(p.rows)
+		for _, r := range rows {
+			if r.start.layer == layer {
+				p.rows = append(p.rows, r)
+			}
+		}
+		p.eachBand(before, func(b *band) { b.enter(layer) })
+		if layer == p.Blocks {
+			break
+		}
+		joined := len(p.rows)
+		p.keepOnly(func(r *row) bool { return layer < r.last() }, p.residual, p.queries, p.cos, p.sin)
+		if joined > before || len(p.rows) < joined {
 			tiles = p.planAttention()
 		}
-		p.attend(block, tiles)
-		p.eachBand(func(b *band) {
-			b.finishBlock(block)
-			if !last {
-				b.project(block + 1)
-			}
-		})
+		p.attend(layer, tiles)
+		p.eachBand(0, func(b *band) { b.finishBlock(layer) })
 	}
 	for _, r := range rows {
-		r.ready = true
+		if r.blocks >= r.stored {
+			r.stored, r.paused = r.blocks, r.end
+		}
 	}
 	p.keepOnly((*row).wantsLogits, p.residual)
 	return p.predict(ctx)
@@ -93,7 +99,9 @@ func (p *pass) keepOnly(keep func(*row) bool, matrices ...matrix) {
 	for i, r := range p.rows {
 		if keep(r) {
 			for _, m := range matrices {
-				copy(m.Row(len(kept)), m.Row(i))
+				if len(kept) < i {
+					copy(m.Row(len(kept)), m.Row(i))
+				}
 			}
 			kept = append(kept, r)
 		}
@@ -107,19 +115,5 @@ func (n *network) setAngles(cos, sin []float32, position int) {
 	for i, frequency := range n.frequencies {
 		s, c := math.Sincos(float64(float32(float32(position) * frequency)))
 		cos[i], sin[i] = float32(c), float32(s)
-	}
-}
-
-// visit applies the row's edits of a state, and then its reads.
-func (r *row) visit(site model.Site, layer int, state []float32) {
-	for _, e := range r.edits {
-		if e.Layer == layer && e.Site == site {
-			e.apply(state)
-		}
-	}
-	for _, wanted := range r.reads {
-		if wanted.layer == layer && wanted.site == site {
-			copy(wanted.into, state)
-		}
 	}
 }

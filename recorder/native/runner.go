@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"beliefscope/internal/list"
 	"beliefscope/recorder/internal/chat"
 	"beliefscope/recorder/model"
 )
@@ -16,35 +17,10 @@ type runner struct {
 	net   *network
 	cache *cache
 	pass  *pass
-	// rows wait for the next forward pass, each after its parent.
+	// rows wait for the next forward pass, and lenses for its end.
 	rows   []*row
 	queued map[*node]*row
-}
-
-// row is a token to compute: either it is new, or something is wanted from it.
-// No hidden state is kept between passes, because computing one token again
-// from the cached keys and values is cheap and gives the same bits.
-type row struct {
-	*node
-	edits  edits
-	reads  []read
-	scores []score
-	texts  []*text
-}
-
-func (r *row) wantsLogits() bool { return len(r.scores)+len(r.texts) > 0 }
-
-// read is a state to copy out.
-type read struct {
-	site  model.Site
-	layer int
-	into  []float32
-}
-
-// score asks for the log-probability that token comes next.
-type score struct {
-	token int
-	into  *float64
+	lenses []lens
 }
 
 // text is a generation in progress.
@@ -71,6 +47,7 @@ func (r *runner) Run(ctx context.Context, jobs []chat.Job) ([]chat.Result, error
 			return nil, err
 		}
 	}
+	repeated := repeatedPrompts(jobs)
 	defer r.clearQueue()
 	results := make([]chat.Result, len(jobs))
 	terms := make([][][]float64, len(jobs))
@@ -79,7 +56,7 @@ func (r *runner) Run(ctx context.Context, jobs []chat.Job) ([]chat.Result, error
 		var texts []*text
 		for first := i; i == first || i < len(jobs) && r.cache.pinned+len(r.rows) < r.cache.budget/2; i++ {
 			changes := newEdits(jobs[i].Edits)
-			path := r.addPrompt(jobs[i].Tokens, changes)
+			path := r.addPrompt(jobs[i], changes, repeated[i])
 			last := path[len(path)-1]
 			results[i].States = r.addReads(path, jobs[i].Reads, changes)
 			terms[i] = r.addOptions(last, jobs[i].Options, changes)
@@ -117,33 +94,73 @@ func (r *runner) checkTokens(job chat.Job) error {
 	return nil
 }
 
+// repeatedPrompts marks the jobs whose tokens another job has too.
+func repeatedPrompts(jobs []chat.Job) []bool {
+	order, repeated := list.UpTo(len(jobs)), make([]bool, len(jobs))
+	slices.SortFunc(order, func(a, b int) int { return slices.Compare(jobs[a].Tokens, jobs[b].Tokens) })
+	for i := 1; i < len(order); i++ {
+		if a, b := order[i-1], order[i]; slices.Equal(jobs[a].Tokens, jobs[b].Tokens) {
+			repeated[a], repeated[b] = true, true
+		}
+	}
+	return repeated
+}
+
 // row returns a node's row, queueing one if need be.
 func (r *runner) row(n *node, changes edits) *row {
 	found := r.queued[n]
 	if found == nil {
-		found = &row{node: n}
+		found = &row{node: n, spared: changes.spared(n.position)}
 		found.edits, _ = changes.at(n.position)
 		r.queued[n], r.rows = found, append(r.rows, found)
 	}
 	return found
 }
 
-// follow returns the node for a token after parent, queued if it is new.
-func (r *runner) follow(parent *node, token int, changes edits) *node {
+// follow returns the node for a token after parent, queued if it lacks the keys
+// and values of some blocks.
+func (r *runner) follow(parent *node, token int, changes edits, blocks int) *node {
 	_, key := changes.at(parent.position + 1)
 	n := r.cache.child(parent, token, key)
-	if !n.ready && n.uses == 1 {
-		r.row(n, changes)
+	if n.slot == noSlot || n.stored < blocks {
+		queued := r.row(n, changes)
+		queued.blocks = max(queued.blocks, blocks)
 	}
 	return n
 }
 
-func (r *runner) addPrompt(tokens []int, changes edits) []*node {
-	path := make([]*node, len(tokens))
-	n := &r.cache.root
-	for i, token := range tokens {
-		n = r.follow(n, token, changes)
-		path[i] = n
+// depths gives the number of blocks that a job needs of each token. It leaves out
+// those after the last that anything is wanted from.
+func (r *runner) depths(job chat.Job) []int {
+	if len(job.Options) > 0 || job.Next != nil || len(job.Reads) == 0 {
+		return slices.Repeat([]int{r.net.Blocks}, len(job.Tokens))
+	}
+	depths, last := make([]int, len(job.Tokens)), 0
+	for _, read := range job.Reads {
+		depths[read.Token], last = max(depths[read.Token], slices.Max(read.Layers)), max(last, read.Token)
+	}
+	for i := last; i > 0; i-- {
+		depths[i-1] = max(depths[i-1], depths[i])
+	}
+	return depths[:last+1]
+}
+
+// addPrompt returns the nodes of a job's tokens. If other jobs repeat those, its
+// edited rows get twins, so that the layers below the edits are computed once.
+func (r *runner) addPrompt(job chat.Job, changes edits, repeated bool) (path []*node) {
+	n, twin := &r.cache.root, &r.cache.root
+	for i, depth := range r.depths(job) {
+		n = r.follow(n, job.Tokens[i], changes, depth)
+		path = append(path, n)
+		switch spared := changes.spared(i); {
+		case spared == unedited:
+			twin = n
+		case repeated && min(spared, depth) > 0:
+			twin = r.follow(twin, job.Tokens[i], nil, min(spared, depth))
+			if queued := r.queued[n]; queued != nil {
+				queued.twin = twin
+			}
+		}
 	}
 	return path
 }
@@ -152,14 +169,17 @@ func (r *runner) addPrompt(tokens []int, changes edits) []*node {
 func (r *runner) addReads(path []*node, reads []chat.Read, changes edits) [][][]float32 {
 	var states [][][]float32
 	for _, asked := range reads {
-		width := r.net.Width
-		if asked.Site == model.Heads {
-			width = r.net.Heads * r.net.HeadWidth
-		}
-		at := r.row(path[asked.Token], changes)
-		layers := slices.Collect(slices.Chunk(make([]float32, len(asked.Layers)*width), width))
+		size := asked.Size(model.Info{Width: r.net.Width, Heads: r.net.Heads, HeadWidth: r.net.HeadWidth})
+		at, layers := r.row(path[asked.Token], changes), make([][]float32, len(asked.Layers))
 		for i, layer := range asked.Layers {
-			at.reads = append(at.reads, read{asked.Site, layer, layers[i]})
+			layers[i] = make([]float32, size)
+			if asked.Site != model.Lens {
+				at.read(asked.Site, layer, layers[i])
+				continue
+			}
+			l := lens{asked, make([]float32, r.net.Width), layers[i]}
+			at.read(model.Residual, layer, l.residual)
+			r.lenses = append(r.lenses, l)
 		}
 		states = append(states, layers)
 	}
@@ -175,10 +195,11 @@ func (r *runner) addOptions(last *node, options [][]int, changes edits) [][]floa
 		n := last
 		for j, token := range tokens {
 			if j > 0 {
-				n = r.follow(n, tokens[j-1], changes)
+				n = r.follow(n, tokens[j-1], changes, r.net.Blocks)
 			}
 			at := r.row(n, changes)
 			at.scores = append(at.scores, score{token, &terms[i][j]})
+			at.reach(r.net.Blocks)
 		}
 	}
 	return terms
@@ -188,6 +209,7 @@ func (r *runner) addOptions(last *node, options [][]int, changes edits) [][]floa
 func (r *runner) await(t *text) {
 	at := r.row(t.last, t.edits)
 	at.texts = append(at.texts, t)
+	at.reach(r.net.Blocks)
 }
 
 func (r *runner) generate(ctx context.Context, texts []*text) error {
@@ -206,7 +228,7 @@ func (r *runner) generate(ctx context.Context, texts []*text) error {
 			advancing = texts[:max(1, (r.cache.budget-r.cache.pinned)/pageSlots)]
 		}
 		for _, t := range advancing {
-			t.last = r.follow(t.last, t.token, t.edits)
+			t.last = r.follow(t.last, t.token, t.edits, r.net.Blocks)
 			r.await(t)
 			if t.last.slot == noSlot {
 				if err := r.cache.placeGenerated(&t.slots, t.last, t.generated); err != nil {
@@ -240,22 +262,72 @@ func (r *runner) flush(ctx context.Context) error {
 			}
 		}
 	}
-	size := ceilDiv(len(r.rows), max(1, ceilDiv(len(r.rows), passRows)))
-	for rows := range slices.Chunk(r.rows, max(size, 1)) {
-		if err := r.pass.run(ctx, rows); err != nil {
-			return err
+	for _, stage := range r.plan() {
+		size := ceilDiv(len(stage), max(1, ceilDiv(len(stage), passRows)))
+		for rows := range slices.Chunk(stage, max(size, 1)) {
+			if err := r.pass.run(ctx, rows); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	return r.pass.look(ctx, r.lenses)
 }
 
-// clearQueue also takes from the cache whatever an error left uncomputed.
+// plan settles where each row starts, and puts each after its parent. If any
+// starts from its twin's state, the edited rows wait for a second stage.
+func (r *runner) plan() (stages [2][]*row) {
+	resume := func(at *row) {
+		if at.paused.layer <= at.latestStart() {
+			at.start = at.paused
+		}
+	}
+	borrows := false
+	for _, at := range r.rows {
+		if at.twin == nil {
+			continue
+		}
+		resume(at)
+		// Another job may have made the row go deeper than its twin does.
+		twinBlocks := at.twin.stored
+		if queued := r.queued[at.twin]; queued != nil {
+			twinBlocks = max(twinBlocks, queued.blocks)
+		}
+		if layer := min(at.spared, at.latestStart(), twinBlocks); layer > at.start.layer {
+			at.start, borrows = r.row(at.twin, nil).keep(layer, r.net.Width), true
+		}
+	}
+	var order func(*row)
+	order = func(at *row) {
+		if at == nil || at.ordered {
+			return
+		}
+		at.ordered = true
+		order(r.queued[at.parent])
+		if at.twin == nil {
+			resume(at)
+		}
+		if last := at.last(); last > 0 && at.blocks < r.net.Blocks {
+			at.end = at.keep(last, r.net.Width)
+		}
+		if borrows && at.spared != unedited {
+			stages[1] = append(stages[1], at)
+		} else {
+			stages[0] = append(stages[0], at)
+		}
+	}
+	for _, at := range r.rows {
+		order(at)
+	}
+	return stages
+}
+
+// clearQueue also takes from the cache whatever an error left without a slot.
 func (r *runner) clearQueue() {
 	for _, queued := range r.rows {
-		if !queued.ready {
+		if queued.slot == noSlot {
 			r.cache.remove(queued.node)
 		}
 	}
-	r.rows = nil
+	r.rows, r.lenses = nil, nil
 	clear(r.queued)
 }

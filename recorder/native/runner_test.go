@@ -17,7 +17,7 @@ import (
 // oddShape has sizes that fill no vector, panel or tile evenly.
 func oddShape() *config {
 	return &config{
-		Type: "qwen3", Blocks: 2, Width: 44, Inner: 75, Heads: 10, KeyHeads: 2, HeadWidth: 38, Vocabulary: 70,
+		Type: "qwen3", Blocks: 3, Width: 44, Inner: 75, Heads: 10, KeyHeads: 2, HeadWidth: 38, Vocabulary: 70,
 		Epsilon: 1e-6, InitScale: 0.2, Rope: &rope{Theta: 1e4},
 	}
 }
@@ -90,25 +90,40 @@ func mustRun(t testing.TB, r *runner, tasks ...task) []outcome {
 // and edits.
 func randomTasks(rng *rand.Rand, c *config, n int) []task {
 	histories := [][]int{randomTokens(rng, 40, c.Vocabulary), randomTokens(rng, 130, c.Vocabulary), randomTokens(rng, 260, c.Vocabulary)}
+	sites := []model.Site{model.Residual, model.Residual, model.Heads, model.AttentionOutput, model.MLP, model.Attention, model.Lens}
 	tasks := make([]task, n)
 	for i := range tasks {
 		history := histories[rng.IntN(len(histories))]
 		job := chat.Job{Tokens: slices.Concat(history[:len(history)-rng.IntN(3)*9], randomTokens(rng, rng.IntN(9), 3))}
-		for range rng.IntN(4) {
+		if i > 0 && rng.IntN(2) == 0 {
+			job.Tokens = tasks[rng.IntN(i)].Tokens
+		}
+		for range rng.IntN(4) * rng.IntN(2) {
 			job.Options = append(job.Options, randomTokens(rng, 1+rng.IntN(3), 3))
 		}
 		for range rng.IntN(3) {
-			site := []model.Site{model.Residual, model.Heads}[rng.IntN(2)]
-			job.Reads = append(job.Reads, chat.Read{Site: site, Token: rng.IntN(len(job.Tokens)), Layers: []int{2, 1}})
+			read := chat.Read{Site: sites[rng.IntN(len(sites))], Token: rng.IntN(len(job.Tokens)), Layers: []int{1 + rng.IntN(c.Blocks), 1 + rng.IntN(c.Blocks)}}
+			if read.Site == model.Lens {
+				read.Of, read.Top, read.Layers[1] = []int{3, 1}, 2, rng.IntN(2)
+			}
+			job.Reads = append(job.Reads, read)
 		}
 		for range rng.IntN(3) {
-			job.Edits = append(job.Edits, chat.Edit{
-				Op: []model.Op{model.Add, model.Replace, model.ProjectOut}[rng.IntN(3)], Site: model.Residual,
-				Layer: rng.IntN(2), Token: len(job.Tokens) - 1 - rng.IntN(2)*12, Onward: rng.IntN(2) == 0,
-				Vector: slices.Repeat([]float32{float32(1 + rng.IntN(2))}, c.Width), Strength: float64(1+rng.IntN(2)) / 4,
-			})
+			e := chat.Edit{
+				Op: []model.Op{model.Add, model.Replace, model.ProjectOut}[rng.IntN(3)], Site: sites[rng.IntN(len(sites)-1)],
+				Layer: 1 + rng.IntN(c.Blocks), Token: len(job.Tokens) - 1 - rng.IntN(2)*12, Onward: rng.IntN(2) == 0, Strength: float64(1+rng.IntN(2)) / 4,
+			}
+			size := chat.Read{Site: e.Site, Token: 6}.Size(model.Info{Width: c.Width, Heads: c.Heads, HeadWidth: c.HeadWidth})
+			e.Vector = slices.Repeat([]float32{float32(1 + rng.IntN(2))}, size)
+			switch e.Site {
+			case model.Residual:
+				e.Layer = rng.IntN(c.Blocks + 1)
+			case model.Attention:
+				e.Op, e.Heads = model.Boost, rng.Perm(3)[:2]
+			}
+			job.Edits = append(job.Edits, e)
 		}
-		tasks[i] = task{job, []int{0, 0, 6, 45}[rng.IntN(4)]}
+		tasks[i] = task{job, []int{0, 0, 0, 0, 6, 45}[rng.IntN(6)]}
 	}
 	return tasks
 }
@@ -120,7 +135,11 @@ func TestAnswersRepeatToTheBit(t *testing.T) {
 	tasks := randomTasks(rng, net.config, 60)
 	var alone []outcome
 	for _, task := range tasks {
-		alone = append(alone, mustRun(t, runnerWithBudget(t, net, 512), task)...)
+		// With an option more, and in a cache of its own, no block of any token is skipped.
+		task.Options = append(slices.Clone(task.Options), []int{0})
+		whole := mustRun(t, runnerWithBudget(t, net, 512), task)[0]
+		whole.LogProbs = append([]float64(nil), whole.LogProbs[:len(task.Options)-1]...)
+		alone = append(alone, whole)
 	}
 	// The smallest budget forces evictions, waves, and growth in mid-text.
 	for cores, budget := range map[int]int{1: 64, 2: budgetSlots, 3: 640} {
@@ -165,6 +184,41 @@ func TestSharedTokensAreComputedOnce(t *testing.T) {
 		if got := r.cache.clock - before; got != step.want {
 			t.Errorf("%s took %d new tokens, want %d", step.name, got, step.want)
 		}
+	}
+}
+
+func TestOnlyTheLayersThatAreNeededRun(t *testing.T) {
+	net := randomNetwork(t, oddShape())
+	r := runnerWithBudget(t, net, budgetSlots)
+	tokens := randomTokens(rand.New(rand.NewPCG(1, 2)), 20, net.Vocabulary)
+	// blocks counts those that the jobs' rows go through, and then runs them.
+	blocks := func(jobs ...chat.Job) (count int) {
+		for i, job := range jobs {
+			changes := newEdits(job.Edits)
+			path := r.addPrompt(job, changes, repeatedPrompts(jobs)[i])
+			r.addReads(path, job.Reads, changes)
+			r.addOptions(path[len(path)-1], job.Options, changes)
+		}
+		rows := r.rows
+		if err := r.flush(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		for _, at := range rows {
+			count += at.last() - at.start.layer
+		}
+		return count
+	}
+	if got := blocks(chat.Job{Tokens: tokens, Reads: []chat.Read{{Site: model.Residual, Token: 9, Layers: []int{2}}}}); got != 9*1+2 {
+		t.Errorf("a read of token 9 at layer 2 ran %d blocks", got)
+	}
+	plain := chat.Job{Tokens: tokens, Options: [][]int{{1}}}
+	if got := blocks(plain); got != 9*1+0+9*2+3 {
+		t.Errorf("going on from there to the logits ran %d blocks", got)
+	}
+	patched := plain
+	patched.Edits = []chat.Edit{{Op: model.Replace, Site: model.Residual, Layer: 2, Token: 15, Vector: make([]float32, net.Width), Strength: 1}}
+	if got := blocks(patched, patched); got != 1 {
+		t.Errorf("beside their twins, the tokens from a patch at layer 2 on ran %d blocks", got)
 	}
 }
 

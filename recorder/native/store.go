@@ -59,13 +59,35 @@ func (s *store) grow(slots int) error {
 	return err
 }
 
+// column starts at a slot's key, whose numbers lie pageSlots apart.
+func (s *store) column(h headStore, slot int) []float32 {
+	return h.keys[slot/pageSlots*pageSlots*s.HeadWidth+slot%pageSlots:]
+}
+
+func (s *store) panel(h headStore, panel, slot int) []float32 {
+	return h.values[(panel*s.slots+slot)*simd.PanelWidth:][:simd.PanelWidth]
+}
+
 func (s *store) put(h headStore, slot int, key, value []float32) {
-	column := h.keys[slot/pageSlots*pageSlots*s.HeadWidth+slot%pageSlots:]
+	column := s.column(h, slot)
 	for i, x := range key {
 		column[i*pageSlots] = x
 	}
 	for panel := range s.valuePanels() {
-		copy(h.values[(panel*s.slots+slot)*simd.PanelWidth:][:simd.PanelWidth], value[panel*simd.PanelWidth:])
+		copy(s.panel(h, panel, slot), value[panel*simd.PanelWidth:])
+	}
+}
+
+// copy gives a slot another's keys and values, in the blocks from first up to end.
+func (s *store) copy(to, from, first, end int) {
+	for _, h := range s.heads[first*s.KeyHeads : end*s.KeyHeads] {
+		dst, src := s.column(h, to), s.column(h, from)
+		for i := range s.HeadWidth {
+			dst[i*pageSlots] = src[i*pageSlots]
+		}
+		for panel := range s.valuePanels() {
+			copy(s.panel(h, panel, to), s.panel(h, panel, from))
+		}
 	}
 }
 

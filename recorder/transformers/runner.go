@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"beliefscope/recorder/internal/chat"
-	"beliefscope/recorder/model"
 )
 
 // list makes a nil slice an empty list in JSON.
@@ -68,7 +67,6 @@ func (r runner) score(ctx context.Context, jobs []chat.Job) ([]chat.Result, erro
 		}
 		return floats[taken-n : taken : taken]
 	}
-	widths := map[model.Site]int{model.Residual: r.info.Width, model.Heads: r.info.Heads * r.info.HeadWidth}
 	for i, job := range jobs {
 		for _, logProb := range take(len(job.Options)) {
 			results[i].LogProbs = append(results[i].LogProbs, float64(logProb))
@@ -76,7 +74,7 @@ func (r runner) score(ctx context.Context, jobs []chat.Job) ([]chat.Result, erro
 		for _, read := range job.Reads {
 			states := make([][]float32, len(read.Layers))
 			for j := range states {
-				states[j] = take(widths[read.Site])
+				states[j] = take(read.Size(r.info))
 			}
 			results[i].States = append(results[i].States, states)
 		}

@@ -13,18 +13,26 @@ import (
 // Ask answers queries with a runner. Those that think take one run for the
 // reasoning; then all take one for the answer.
 func (c *Chat) Ask(ctx context.Context, info model.Info, runner Runner, queries []model.Query) ([]model.Answer, error) {
-	prompts := make([]*prompt, len(queries))
+	prompts, jobs := make([]*prompt, len(queries)), make([]Job, len(queries))
+	bytes := 0
 	for i, q := range queries {
 		err := q.Check(info)
 		if err == nil {
 			prompts[i], err = c.open(q)
 		}
+		if err == nil {
+			jobs[i], err = prompts[i].firstJob(info)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("query %d: %w", i, err)
 		}
+		bytes += prompts[i].readBytes(info)
+	}
+	if err := checkMemory(bytes); err != nil {
+		return nil, err
 	}
 	answers := make([]model.Answer, len(queries))
-	if err := c.reason(ctx, runner, prompts, answers); err != nil {
+	if err := c.reason(ctx, runner, prompts, jobs, answers); err != nil {
 		return nil, err
 	}
 	var b batch
@@ -32,7 +40,10 @@ func (c *Chat) Ask(ctx context.Context, info model.Info, runner Runner, queries 
 		if answers[i].Invalid {
 			continue
 		}
-		job, err := p.job(info)
+		var err error
+		if p.think {
+			jobs[i], err = p.job(info)
+		}
 		var w *writer
 		if g := p.query.Generate; g != nil && err == nil {
 			w, err = c.newWriter(*g, answerStream), p.fits(p.ids, g.MaxTokens)
@@ -40,8 +51,10 @@ func (c *Chat) Ask(ctx context.Context, info model.Info, runner Runner, queries 
 		if err != nil {
 			return nil, fmt.Errorf("query %d: %w", i, err)
 		}
-		answers[i].Prompt, answers[i].Tokens = p.text, len(p.ids)
-		b.add(i, job, w)
+		p.describe(&answers[i])
+		if w != nil || len(jobs[i].Options)+len(jobs[i].Reads) > 0 {
+			b.add(i, jobs[i], w)
+		}
 	}
 	results, err := b.run(ctx, runner)
 	if err != nil {
@@ -51,7 +64,8 @@ func (c *Chat) Ask(ctx context.Context, info model.Info, runner Runner, queries 
 		if err := results[j].checkFinite(b.jobs[j]); err != nil {
 			return nil, fmt.Errorf("query %d: %w: weaken any edit, and use bf16 or f32 rather than f16", i, err)
 		}
-		answers[i].LogProbs, answers[i].States = results[j].LogProbs, results[j].States
+		answers[i].LogProbs = results[j].LogProbs
+		prompts[i].deliver(&answers[i], results[j].States)
 		if w := b.writers[j]; w != nil {
 			answers[i].Text = w.text
 		}
@@ -60,17 +74,12 @@ func (c *Chat) Ask(ctx context.Context, info model.Info, runner Runner, queries 
 }
 
 // reason extends each thinking prompt past its reasoning, or marks its answer invalid.
-func (c *Chat) reason(ctx context.Context, runner Runner, prompts []*prompt, answers []model.Answer) error {
+func (c *Chat) reason(ctx context.Context, runner Runner, prompts []*prompt, jobs []Job, answers []model.Answer) error {
 	var b batch
 	for i, p := range prompts {
-		if !p.think {
-			continue
+		if p.think {
+			b.add(i, jobs[i], c.newReasoner(p))
 		}
-		job, err := p.reasoningJob()
-		if err != nil {
-			return fmt.Errorf("query %d: %w", i, err)
-		}
-		b.add(i, job, c.newReasoner(p))
 	}
 	if _, err := b.run(ctx, runner); err != nil {
 		return err
@@ -81,7 +90,8 @@ func (c *Chat) reason(ctx context.Context, runner Runner, prompts []*prompt, ans
 		if w.stopped {
 			p.text += w.text + c.thinking.end + c.thinking.rest
 		} else {
-			answers[i].Prompt, answers[i].Tokens, answers[i].Invalid = p.text, len(p.ids), true
+			p.describe(&answers[i])
+			answers[i].Invalid = true
 		}
 	}
 	return nil
@@ -106,15 +116,47 @@ func (c *Chat) newReasoner(p *prompt) *writer {
 	return w
 }
 
-func (p *prompt) reasoningJob() (Job, error) {
+// firstJob is that of the reasoning, if there is any, and else that of the answer.
+func (p *prompt) firstJob(info model.Info) (Job, error) {
+	if !p.think {
+		return p.job(info)
+	}
 	if err := p.tokenize(); err != nil {
 		return Job{}, err
 	}
 	if err := p.fits(p.ids, p.query.Think); err != nil {
 		return Job{}, err
 	}
-	edits, err := p.edits(true)
+	var places []model.Position
+	for _, read := range p.query.Reads {
+		places = append(places, read.At)
+	}
+	for _, edit := range p.query.Edits {
+		places = append(places, edit.At)
+	}
+	for _, at := range places {
+		if at.Tokens > p.mostTokens() || at.Tokens <= -p.mostTokens() {
+			return Job{}, fmt.Errorf("no token %d: with its reasoning, the prompt has at most %d tokens", at.Tokens-1, p.mostTokens())
+		}
+	}
+	edits, err := p.edits(info, true)
 	return Job{Tokens: p.ids, Edits: edits}, err
+}
+
+// mostTokens bounds the prompt's final length, before any reasoning.
+func (p *prompt) mostTokens() int {
+	if !p.think {
+		return len(p.ids)
+	}
+	return len(p.ids) + p.query.Think + len(p.thinking.rest) + len(p.query.Lead) // no token is shorter than a byte
+}
+
+// describe fills in what is known of an answer without running the model.
+func (p *prompt) describe(a *model.Answer) {
+	a.Prompt, a.Tokens, a.IDs, a.Ends, a.ReadAt = p.text, len(p.ids), p.ids, p.ends, p.readAt
+	if p.readAt != nil {
+		a.States = make([][][]float32, len(p.readAt))
+	}
 }
 
 // batch is the jobs of one run, with the query and the writer of each.

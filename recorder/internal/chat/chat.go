@@ -40,6 +40,23 @@ type Read struct {
 	Site   model.Site `json:"site"`
 	Token  int        `json:"token"`
 	Layers []int      `json:"layers"`
+	// A state of the lens holds the log-probabilities of the tokens Of, then those
+	// of the Top likeliest tokens, then those tokens' ids.
+	Of  []int `json:"of,omitempty"`
+	Top int   `json:"top,omitempty"`
+}
+
+// Size is the length of each state that the read gives.
+func (r Read) Size(info model.Info) int {
+	switch r.Site {
+	case model.Heads:
+		return info.Heads * info.HeadWidth
+	case model.Attention:
+		return info.Heads * (r.Token + 1)
+	case model.Lens:
+		return len(r.Of) + 2*r.Top
+	}
+	return info.Width
 }
 
 // Edit is a [model.Edit] at an index of [Job.Tokens].
@@ -49,6 +66,7 @@ type Edit struct {
 	Layer    int        `json:"layer"`
 	Token    int        `json:"token"`
 	Onward   bool       `json:"onward"`
+	Heads    []int      `json:"heads,omitempty"`
 	Vector   []float32  `json:"vector"`
 	Strength float64    `json:"strength"`
 }
@@ -76,6 +94,7 @@ type Chat struct {
 	text     Text
 	thinking *thinking // nil without a thinking mode
 	stops    map[int]bool
+	spelt    map[int]string // the tokens that the lens has named
 	// reasoning is how the checkpoint's makers sample it.
 	reasoning sampling
 	// Zero means that the checkpoint states no such limit.
@@ -117,6 +136,7 @@ func New(dir string, text Text) (*Chat, error) {
 		PlayerOf:   config.PlayerOf,
 		text:       text,
 		stops:      make(map[int]bool),
+		spelt:      make(map[int]string),
 		context:    cmp.Or(config.Context, config.Positions, config.Text.Context),
 		vocabulary: cmp.Or(config.Vocabulary, config.Text.Vocabulary),
 	}

@@ -23,6 +23,8 @@ type prompt struct {
 	text      string
 	ids, ends []int
 	starts    map[int]int // where each located message begins in text
+	// readAt holds the first token of each of the query's reads.
+	readAt []int
 }
 
 // open renders a query up to its reasoning or, without any, up to its lead.
@@ -68,8 +70,12 @@ func (p *prompt) fits(ids []int, more int) error {
 
 // token returns the index of the token at a position.
 func (p *prompt) token(at model.Position) (int, error) {
-	if at == (model.Position{}) {
-		return len(p.ids) - 1, nil
+	if at.End == 0 {
+		index := at.Tokens - 1
+		if index < -len(p.ids) || index >= len(p.ids) {
+			return 0, fmt.Errorf("no token %d: the prompt has tokens 0 to %d, or %d to -1 from its end", index, len(p.ids)-1, -len(p.ids))
+		}
+		return (index + len(p.ids)) % len(p.ids), nil
 	}
 	start, err := p.messageStart(at.Message)
 	if err != nil {
@@ -145,41 +151,30 @@ func (p *prompt) options() ([][]int, error) {
 	return options, nil
 }
 
-// edits places the query's edits. While the model reasons, the last token of
-// the prompt does not exist yet, so edits there wait.
-func (p *prompt) edits(reasoning bool) ([]Edit, error) {
+// edits places the query's edits. While the model reasons, the end of the prompt
+// does not exist yet, so edits that count from there wait.
+func (p *prompt) edits(info model.Info, reasoning bool) ([]Edit, error) {
 	var edits []Edit
 	for i, e := range p.query.Edits {
-		if e.Strength == 0 || (reasoning && e.At == model.Position{}) {
+		if reasoning && e.At.End == 0 && e.At.Tokens <= 0 {
 			continue
 		}
 		token, err := p.token(e.At)
-		if err != nil {
-			return nil, fmt.Errorf("edit %d: %w", i, err)
+		if reasoning && e.At.Tokens > 0 {
+			token, err = e.At.Tokens-1, nil
 		}
-		edits = append(edits, Edit{Op: e.Op, Site: e.Site, Layer: e.Layer, Token: token, Onward: e.Onward, Vector: e.Vector, Strength: e.Strength})
+		switch {
+		case e.Strength == 0 && (err == nil || e.At.End > 0):
+			continue
+		case err != nil:
+			return nil, fmt.Errorf("edit %d: %w", i, err)
+		case e.Site == model.Attention && !e.Onward && len(e.Vector) != info.Heads*(token+1):
+			return nil, fmt.Errorf("edit %d: the pattern covers %d tokens, but token %d sees %d: take it from a prompt that is as long",
+				i, len(e.Vector)/max(info.Heads, 1), token, token+1)
+		}
+		edits = append(edits, Edit{Op: e.Op, Site: e.Site, Layer: e.Layer, Token: token, Onward: e.Onward, Heads: e.Heads, Vector: e.Vector, Strength: e.Strength})
 	}
 	return edits, nil
-}
-
-func (p *prompt) reads(blocks int) ([]Read, error) {
-	var reads []Read
-	for i, r := range p.query.Reads {
-		token, err := p.token(r.At)
-		if err != nil {
-			return nil, fmt.Errorf("read %d: %w", i, err)
-		}
-		layers := r.Layers
-		if layers == nil {
-			for layer := range blocks + 1 {
-				if layer > 0 || r.Site == model.Residual {
-					layers = append(layers, layer)
-				}
-			}
-		}
-		reads = append(reads, Read{Site: r.Site, Token: token, Layers: layers})
-	}
-	return reads, nil
 }
 
 // job adds the lead and gives everything but generation.
@@ -192,10 +187,10 @@ func (p *prompt) job(info model.Info) (job Job, err error) {
 	if job.Options, err = p.options(); err != nil {
 		return job, err
 	}
-	if job.Reads, err = p.reads(info.Blocks); err != nil {
+	if job.Reads, err = p.reads(info.Blocks, job.Options); err != nil {
 		return job, err
 	}
-	job.Edits, err = p.edits(false)
+	job.Edits, err = p.edits(info, false)
 	return job, err
 }
 

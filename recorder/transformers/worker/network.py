@@ -1,66 +1,30 @@
 """Forward passes with reads, edits and shared prefixes, for any causal model in Transformers."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from typing import Any
 
 import torch
-from plan import Edit, Job, Row, common, groups
+from plan import Job, Read, Row, common, groups, source
+from sites import attention_of, eager_attention, mlp_of, on_input, on_output, on_pattern, visit, visit_pattern
 from torch import Tensor, nn
 from transformers import DynamicCache
 
 Past = list[tuple[Tensor, Tensor]]  # each block's keys and values: batch, head, token, number
 ATTENTION_LAYERS = {"full_attention", "sliding_attention", "chunked_attention"}
-OUTPUT_PROJECTIONS = {"o_proj", "out_proj", "c_proj", "dense", "wo"}
 HEAD_ROWS = 16384  # of the output head, held in f32 at once
+LENS_ROWS = 256  # states whose logits are held at once
 
 
 def cut(past: Past, row: int, length: int) -> Past:
     return [(k[row : row + 1, :, :length], v[row : row + 1, :, :length]) for k, v in past] if length else []
 
 
-def edited(x: Tensor, edit: Edit) -> Tensor:
-    x = x.float()
-    vector = torch.tensor(edit["vector"], dtype=torch.float64)
-    if edit["op"] == "project_out":
-        unit = (vector / vector.norm()).float().to(x.device)
-        return x - edit["strength"] * (x @ unit)[:, None] * unit
-    vector = vector.float().to(x.device)
-    return x + edit["strength"] * (vector - x if edit["op"] == "replace" else vector)
-
-
-def visit(site: str, layer: int, rows: list[Row], starts: list[int], x: Tensor) -> Tensor:
-    """Edits, then reads, the states x of a batch whose rows begin at the tokens starts."""
-    x = x.clone()
-    for i, (row, start) in enumerate(zip(rows, starts, strict=True)):
-        for edit in row.edits:
-            at = edit["token"] - start
-            if (edit["site"], edit["layer"]) == (site, layer) and (at >= 0 or edit["onward"]):
-                span = slice(max(at, 0), None if edit["onward"] else at + 1)
-                x[i, span] = edited(x[i, span], edit).to(x.dtype)
-        for read in row.reads:
-            if read["site"] == site and layer in read["layers"]:
-                row.states[site, layer, read["token"]] = x[i, read["token"] - start].to(
-                    torch.float32, copy=True
-                )
-    return x
-
-
-def on_input(module: nn.Module, change: Callable[[Tensor], Tensor]) -> Any:
-    def hook(_: nn.Module, args: Any, named: Any) -> Any:
-        if args:
-            return (change(args[0]), *args[1:]), named
-        return args, named | {"hidden_states": change(named["hidden_states"])}
-
-    return module.register_forward_pre_hook(hook, with_kwargs=True)
-
-
-def on_output(module: nn.Module, change: Callable[[Tensor], Tensor]) -> Any:
-    def hook(_: nn.Module, __: Any, out: Any) -> Any:
-        return change(out) if isinstance(out, Tensor) else (change(out[0]), *out[1:])
-
-    return module.register_forward_hook(hook)
+def widened(x: Tensor, rows: int) -> Tensor:
+    """Repeats the last row, until there are that many."""
+    return x if len(x) == rows else torch.cat([x, x[-1:].expand(rows - len(x), *x.shape[1:])])
 
 
 def in_f32(head: nn.Linear, args: Any, logits: Tensor) -> Tensor:
@@ -86,6 +50,9 @@ class Network:
         # A recurrent state cannot be cut back to a prefix, so such a model runs whole sequences.
         kinds = set(getattr(self.config, "layer_types", None) or [])
         self.reuse = kinds <= ATTENTION_LAYERS and not getattr(model, "_is_stateful", False)
+        # A batch can widen between blocks if they share nothing but masks and rotations, which broadcast.
+        self.forks = self.reuse and hasattr(model.get_decoder(), "rotary_emb")
+        self.forks = self.forks and not getattr(self.config, "num_kv_shared_layers", 0)
         self.forget()
 
     def forget(self) -> None:
@@ -98,43 +65,95 @@ class Network:
         head_width = head_width or width // max(heads, 1)
         return {"blocks": len(self.blocks), "width": width, "heads": heads, "head_width": head_width}
 
-    def watch(self, site: str, layer: int, change: Callable[[Tensor], Tensor]) -> Any:
+    def on_residual(self, layer: int, change: Callable[[Tensor], Tensor]) -> Any:
+        return on_output(self.blocks[layer - 1], change) if layer else on_input(self.blocks[0], change)
+
+    def watch(self, site: str, layer: int, rows: list[Row], starts: list[int]) -> Any:
+        change = partial(visit, site, layer, self.shape()["heads"], rows, starts)
         if site == "residual":
-            return on_output(self.blocks[layer - 1], change) if layer else on_input(self.blocks[0], change)
-        for name, module in self.blocks[layer - 1].named_modules():
-            parent, _, last = name.rpartition(".")
-            if last in OUTPUT_PROJECTIONS and ("attn" in parent or "attention" in parent):
-                return on_input(module, change)
-        raise ValueError(f"block {layer} of this model has no attention heads: use the residual site")
+            return self.on_residual(layer, change)
+        if site == "mlp":
+            return on_output(mlp_of(self.blocks[layer - 1], layer), change)
+        attention, projection = attention_of(self.blocks[layer - 1], layer)
+        if site == "attention":
+            sinks = getattr(attention, "sinks", None) is not None
+            return on_pattern(attention, partial(visit_pattern, layer, sinks, rows, starts))
+        return on_input(projection, change) if site == "heads" else on_output(projection, change)
+
+    def widths(self, rows: list[Row]) -> list[int]:
+        """Gives the rows in the batch at each layer of the residual stream.
+
+        Edits of one text are alike below their forks, so until then the last row in the batch stands for
+        those after it.
+        """
+        forks = [row.fork(len(self.blocks)) for row in rows]
+        alike = any(row.edits for row in rows) and all(row.tokens == rows[0].tokens for row in rows)
+        if not (self.forks and alike and forks == sorted(forks)):
+            return [len(rows)] * (len(self.blocks) + 1)
+        return [min(bisect_right(forks, layer) + 1, len(rows)) for layer in range(len(self.blocks) + 1)]
 
     def forward(
         self, rows: list[Row], starts: list[int], past: Past, **named: Any
     ) -> tuple[list[Tensor], Past]:
         """Runs each row from its start on, after past. Gives each row's wanted logits, and the new past."""
+        widths = [len(rows)] * (len(self.blocks) + 1) if named else self.widths(rows)
         # Padding goes on the right, where no real token of a causal model can see it.
         parts = [torch.tensor(row.tokens[start:]) for row, start in zip(rows, starts, strict=True)]
         ids = nn.utils.rnn.pad_sequence(parts, batch_first=True).to(self.model.device)
         cache = DynamicCache() if self.reuse else None
         for block, (k, v) in enumerate(past):
             assert cache is not None
-            cache.update(k.expand(len(rows), -1, -1, -1), v.expand(len(rows), -1, -1, -1), block)
+            cache.update(k.expand(widths[block], -1, -1, -1), v.expand(widths[block], -1, -1, -1), block)
         wanted = [i * ids.shape[1] + at - starts[i] for i, row in enumerate(rows) for at in row.predict]
-        places = {(edit["site"], edit["layer"]) for row in rows for edit in row.edits}
-        places |= {(read["site"], layer) for row in rows for read in row.reads for layer in read["layers"]}
+        places = {place for row in rows for place in row.places()}
         with ExitStack() as hooks:
+            if widths[0] < len(rows):
+                ids = ids[:1]
+                for layer, width in enumerate(widths):
+                    hooks.enter_context(self.on_residual(layer, partial(widened, rows=width)))
+            if any(site == "attention" for site, _ in places):
+                hooks.enter_context(eager_attention(self.model))
             for site, layer in places:
-                hooks.enter_context(self.watch(site, layer, partial(visit, site, layer, rows, starts)))
+                hooks.enter_context(self.watch(site, layer, rows, starts))
             head = self.model.get_output_embeddings()
             hooks.enter_context(on_input(head, lambda x: x.flatten(0, 1)[wanted or [0]][None]))
-            if isinstance(head, nn.Linear):
-                hooks.enter_context(head.register_forward_hook(in_f32))
-            logits = self.model(input_ids=ids, past_key_values=cache, use_cache=self.reuse, **named).logits
-        past = [] if cache is None else [(layer.keys, layer.values) for layer in cache.layers]
+            logits = self.logits(input_ids=ids, past_key_values=cache, use_cache=self.reuse, **named)
+        layers = [] if cache is None else cache.layers
+        past = [(widened(layer.keys, len(rows)), widened(layer.values, len(rows))) for layer in layers]
         return list(logits[0, : len(wanted)].float().split([len(row.predict) for row in rows])), past
+
+    def logits(self, **inputs: Any) -> Any:
+        head = self.model.get_output_embeddings()
+        with head.register_forward_hook(in_f32) if isinstance(head, nn.Linear) else nullcontext():
+            return self.model(**inputs).logits
+
+    def lens(self, states: list[Tensor]) -> Iterator[Tensor]:
+        """Gives log-probabilities for states put in place of the last block's, whatever follows that."""
+        token = torch.zeros(1, 1, dtype=torch.long, device=self.model.device)
+        for first in range(0, len(states), LENS_ROWS):
+            x = torch.stack([state.to(token.device) for state in states[first : first + LENS_ROWS]])
+            with on_output(self.blocks[-1], x[None].to):
+                logits = self.logits(input_ids=token, use_cache=False)
+            yield from logits.reshape(len(x), -1).float().log_softmax(-1)
+
+    def states(self, rows: list[Row]) -> list[list[Tensor]]:
+        """Gives each row's states in the order asked for."""
+        asked = [
+            [(r, row.states[source(r), k, r["token"]]) for r in row.reads for k in r["layers"]]
+            for row in rows
+        ]
+        lenses = self.lens([x for own in asked for read, x in own if read["site"] == "lens"])
+
+        def seen(read: Read, logs: Tensor) -> Tensor:
+            top = logs.topk(read.get("top", 0))
+            return torch.cat([logs[read.get("of", [])], top.values, top.indices.float()])
+
+        return [[seen(r, next(lenses)) if r["site"] == "lens" else x for r, x in own] for own in asked]
 
     def run(self, rows: list[Row]) -> Iterator[tuple[Row, Tensor, Past]]:
         """Runs rows in batches, reusing the last sequence run. Yields each with its logits and its past."""
         for group, prefix in groups(rows, self.pass_cost, self.batch_tokens):
+            group.sort(key=lambda row: (row.tokens, row.fork(len(self.blocks))))
             prefix = prefix if self.reuse else 0
             start = min(prefix, common(self.known, group[0].tokens))
             past = cut(self.past, 0, start)
@@ -171,10 +190,7 @@ class Network:
             for j, i in options.get(id(row), []):
                 option = jobs[j]["options"][i]
                 logs[j][i] = table[list(range(len(option))), option].sum()[None].cpu()
-        return [
-            (torch.cat(log), [row.states[r["site"], k, r["token"]] for r in row.reads for k in r["layers"]])
-            for log, (row, *_) in zip(logs, rows, strict=True)
-        ]
+        return list(zip(map(torch.cat, logs), self.states([own[0] for own in rows]), strict=True))
 
 
 class Stream:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class Read(TypedDict):
     site: str
     token: int
     layers: list[int]
+    of: NotRequired[list[int]]
+    top: NotRequired[int]
 
 
 class Edit(TypedDict):
@@ -17,6 +19,7 @@ class Edit(TypedDict):
     token: int
     layer: int
     onward: bool
+    heads: NotRequired[list[int]]
     vector: list[float]
     strength: float
 
@@ -26,6 +29,10 @@ class Job(TypedDict):
     options: list[list[int]]
     reads: list[Read]
     edits: list[Edit]
+
+
+def source(read: Read) -> str:
+    return "residual" if read["site"] == "lens" else read["site"]
 
 
 @dataclass
@@ -40,6 +47,15 @@ class Row:
 
     def unedited(self) -> int:
         return min([len(self.tokens), *(edit["token"] for edit in self.edits)])
+
+    def places(self) -> set[tuple[str, int]]:
+        """Gives the sites and layers that are read or edited."""
+        read = {(source(read), layer) for read in self.reads for layer in read["layers"]}
+        return read | {(edit["site"], edit["layer"]) for edit in self.edits}
+
+    def fork(self, blocks: int) -> int:
+        """Gives the layer of the residual stream below which nothing is read or edited."""
+        return min([blocks, *(layer - (site != "residual") for site, layer in self.places())])
 
     def skippable(self) -> int:
         """Counts the first tokens that a cache may stand in for."""

@@ -1,0 +1,154 @@
+"""Finds the sites of a block, and reads and edits the states there."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from plan import Edit, Row, source
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+OUTPUT_PROJECTIONS = {"o_proj", "out_proj", "c_proj", "dense", "wo"}
+MLPS = {"mlp", "feed_forward", "ffn", "block_sparse_moe"}
+
+
+def combined(x: Tensor, vector: Tensor, edit: Edit) -> Tensor:
+    """Applies an edit along the last axis."""
+    if edit["op"] == "project_out":
+        unit = nn.functional.normalize(vector, dim=-1, eps=1e-300).float().to(x.device)
+        return x - edit["strength"] * (x * unit).sum(-1, keepdim=True) * unit
+    vector = vector.float().to(x.device)
+    return x + edit["strength"] * (vector - x if edit["op"] == "replace" else vector)
+
+
+def edited(x: Tensor, edit: Edit, heads: int) -> Tensor:
+    x, vector = x.float().clone(), torch.tensor(edit["vector"], dtype=torch.float64)
+    if not (chosen := edit.get("heads")):
+        return combined(x, vector, edit)
+    parts = x.unflatten(-1, (heads, -1))
+    parts[:, chosen] = combined(parts[:, chosen], vector.view(heads, -1)[chosen], edit)
+    return x
+
+
+def edited_pattern(x: Tensor, edit: Edit, first: int, sinks: bool) -> Tensor:
+    """Edits the weights (head, token, token seen) of the tokens from first on."""
+    x, chosen = x.float().clone(), edit.get("heads") or slice(None)
+    vector = torch.tensor(edit["vector"], device=x.device).view(len(x), 1, -1)
+    vector = nn.functional.pad(vector, (0, x.shape[2] - vector.shape[2]))[chosen]
+    if edit["op"] != "boost":
+        x[chosen] = combined(x[chosen], vector, edit).tril(first)
+        return x
+    # A sink takes part in the softmax, and holds the weight that the tokens do not.
+    sink = (1 - x[chosen].sum(-1, keepdim=True)).clamp(min=0) * sinks
+    scores = torch.cat([x[chosen].log() + edit["strength"] * vector, sink.log()], -1)
+    x[chosen] = scores.softmax(-1)[..., :-1]
+    return x
+
+
+def edits_at(site: str, layer: int, row: Row, start: int) -> Iterator[tuple[Edit, slice]]:
+    for edit in row.edits:
+        at = edit["token"] - start
+        if (edit["site"], edit["layer"]) == (site, layer) and (at >= 0 or edit["onward"]):
+            yield edit, slice(max(at, 0), None if edit["onward"] else at + 1)
+
+
+def reads_at(site: str, layer: int, row: Row) -> list[int]:
+    return [read["token"] for read in row.reads if source(read) == site and layer in read["layers"]]
+
+
+def visit(site: str, layer: int, heads: int, rows: list[Row], starts: list[int], x: Tensor) -> Tensor:
+    """Edits, then reads, the states x of a batch's first rows, which begin at the tokens starts."""
+    x = x.clone()
+    for i, row, start in zip(range(len(x)), rows, starts, strict=False):
+        for edit, span in edits_at(site, layer, row, start):
+            x[i, span] = edited(x[i, span], edit, heads).to(x.dtype)
+        for token in reads_at(site, layer, row):
+            row.states[site, layer, token] = x[i, token - start].to(torch.float32, copy=True)
+    return x
+
+
+def visit_pattern(layer: int, sinks: bool, rows: list[Row], starts: list[int], x: Tensor) -> Tensor:
+    """Is visit for attention weights: row, head, token, token seen."""
+    x = x.clone()
+    for i, row, start in zip(range(len(x)), rows, starts, strict=False):
+        weights = x[i, :, :, x.shape[3] - x.shape[2] - start :]  # past any padding on the left
+        for edit, span in edits_at("attention", layer, row, start):
+            weights[:, span] = edited_pattern(weights[:, span], edit, start + span.start, sinks).to(x.dtype)
+        for token in reads_at("attention", layer, row):
+            seen = weights[:, token - start, : token + 1]
+            row.states["attention", layer, token] = seen.to(torch.float32, copy=True).flatten()
+    return x
+
+
+def on_input(module: nn.Module, change: Callable[[Tensor], Tensor]) -> Any:
+    def hook(_: nn.Module, args: Any, named: Any) -> Any:
+        if args:
+            return (change(args[0]), *args[1:]), named
+        return args, named | {"hidden_states": change(named["hidden_states"])}
+
+    return module.register_forward_pre_hook(hook, with_kwargs=True)
+
+
+def on_output(module: nn.Module, change: Callable[[Tensor], Tensor]) -> Any:
+    def hook(_: nn.Module, __: Any, out: Any) -> Any:
+        return change(out) if isinstance(out, Tensor) else (change(out[0]), *out[1:])
+
+    return module.register_forward_hook(hook)
+
+
+class OnWeights(TorchFunctionMode):
+    """Changes attention weights where eager attention passes them through dropout."""
+
+    def __init__(self, change: Callable[[Tensor], Tensor]) -> None:
+        super().__init__()
+        self.change, self.met = change, False
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        out = func(*args, **(kwargs or {}))
+        if func is nn.functional.dropout and out.ndim == 4:
+            out, self.met = self.change(out), True
+        return out
+
+
+@contextmanager
+def on_pattern(attention: nn.Module, change: Callable[[Tensor], Tensor]) -> Iterator[None]:
+    mode = OnWeights(change)
+
+    def begin(*_: Any) -> None:
+        mode.__enter__()  # type: ignore[no-untyped-call]
+
+    def end(*_: Any) -> None:
+        mode.__exit__(None, None, None)  # type: ignore[no-untyped-call]
+
+    with attention.register_forward_pre_hook(begin), attention.register_forward_hook(end, always_call=True):
+        yield
+    if not mode.met:
+        raise ValueError(f"{type(attention).__name__} does not show its attention weights: use another site")
+
+
+@contextmanager
+def eager_attention(model: Any) -> Iterator[None]:
+    """The faster kinds of attention never form the weights."""
+    before = model.config._attn_implementation
+    model.set_attn_implementation("eager")
+    try:
+        yield
+    finally:
+        model.set_attn_implementation(before)
+
+
+def attention_of(block: nn.Module, layer: int) -> tuple[nn.Module, nn.Module]:
+    """Gives a block's attention, and its output projection."""
+    for name, module in block.named_modules():
+        parent, _, last = name.rpartition(".")
+        if last in OUTPUT_PROJECTIONS and ("attn" in parent or "attention" in parent):
+            return block.get_submodule(parent), module
+    raise ValueError(f"block {layer} of this model has no attention heads: use the residual site")
+
+
+def mlp_of(block: nn.Module, layer: int) -> nn.Module:
+    for name, module in block.named_children():
+        if name in MLPS:
+            return module
+    raise ValueError(f"block {layer} of this model has no MLP in one piece: use the residual site")
