@@ -114,11 +114,9 @@ func Ratio[E cmp.Ordered](numerators, denominators []float64, episodes []E, opti
 	if sum(bottoms) == 0 {
 		return Estimate{}, errors.New("stats: the denominators sum to 0, so the ratio is undefined")
 	}
-	random := s.random()
-	return s.interval(sum(tops)/sum(bottoms), len(groups), func() float64 {
+	return s.interval(sum(tops)/sum(bottoms), len(groups), func(drawn []int32) float64 {
 		var top, bottom float64
-		for range groups {
-			g := random.IntN(len(groups))
+		for _, g := range drawn {
 			top += tops[g]
 			bottom += bottoms[g]
 		}
@@ -135,15 +133,23 @@ func Bootstrap[E cmp.Ordered](episodes []E, statistic func(rows []int) float64, 
 		return Estimate{}, err
 	}
 	rows := slices.Concat(groups...)
+	only := slices.Clone(rows) // the row of each episode, if each has one
 	value := statistic(rows)
 	if !list.Finite(value) {
 		return Estimate{}, fmt.Errorf("stats: the statistic is %v on the data itself", value)
 	}
-	random := s.random()
-	return s.interval(value, len(groups), func() float64 {
+	return s.interval(value, len(groups), func(drawn []int32) float64 {
+		if len(only) == len(drawn) {
+			for i, g := range drawn {
+				rows[i] = only[g]
+			}
+			return statistic(rows)
+		}
 		rows = rows[:0]
-		for range groups {
-			rows = append(rows, groups[random.IntN(len(groups))]...)
+		for _, g := range drawn {
+			for _, row := range groups[g] { // groups are too short to repay a call to copy them
+				rows = append(rows, row)
+			}
 		}
 		return statistic(rows)
 	}), nil
@@ -151,14 +157,14 @@ func Bootstrap[E cmp.Ordered](episodes []E, statistic func(rows []int) float64, 
 
 // interval is the expanded percentile interval: plain percentiles are too
 // narrow for few episodes, so the tails are moved out to match Student's t.
-func (s settings) interval(value float64, episodes int, draw func() float64) Estimate {
+func (s settings) interval(value float64, episodes int, statistic func(drawn []int32) float64) Estimate {
 	e := Estimate{Value: value, Low: math.NaN(), High: math.NaN(), Episodes: episodes}
 	if episodes < 2 {
 		return e
 	}
 	draws := make([]float64, 0, s.resamples)
-	for range s.resamples {
-		if x := draw(); list.Finite(x) {
+	for drawn := range s.draws(episodes) {
+		if x := statistic(drawn); list.Finite(x) {
 			draws = append(draws, x)
 		}
 	}
