@@ -51,8 +51,15 @@ func (b Belief) Probs() [][]float64 {
 	return probs
 }
 
-// source starts a chart's subtitle, which must say whose belief it shows.
-func (b Belief) source() string { return b.of.rec.Label() + ", " + b.name + " belief: " }
+// An origin says whose rows a chart shows.
+type origin struct {
+	// label starts the subtitle, and address leads from a point to its episode.
+	label, address string
+}
+
+func (b Belief) origin() origin {
+	return origin{b.of.rec.Label() + ", " + b.name + " belief: ", b.of.rec.Address()}
+}
 
 // rows lists the rows that have the truth, this belief and the others.
 func (b Belief) rows(others ...Belief) []int {

@@ -18,7 +18,7 @@ type Update struct {
 	Bayes          float64 // the change that the observation warrants: its log-likelihood ratio
 	Belief         float64 // the change that was made
 
-	source string
+	source origin
 }
 
 // Updates is a set of updates to measure together.
@@ -33,7 +33,7 @@ func (b Belief) Updates() (Updates, error) {
 		return nil, err
 	}
 	var updates Updates
-	steps, previous, source := steps(b.of.rec), map[int]int{}, b.source()
+	steps, previous, source := steps(b.of.rec), map[int]int{}, b.origin()
 	for row, episode := range b.of.episodes {
 		before, seen := previous[episode]
 		previous[episode] = row
@@ -198,10 +198,10 @@ func (u Updates) Chart() chart.Chart {
 	var points []chart.Point
 	var source string
 	for i := 0; i < len(u); i += stride {
-		source = u[i].source
+		source = u[i].source.label
 		points = append(points, chart.Point{
-			X: u[i].Bayes, Y: u[i].Belief, Series: "step " + strconv.Itoa(u[i].Step),
-			Tip: map[string]string{"episode": strconv.Itoa(u[i].Episode), "odds of": u[i].Value + " against " + u[i].Against},
+			X: u[i].Bayes, Y: u[i].Belief, Series: "step " + strconv.Itoa(u[i].Step), Recording: u[i].source.address,
+			Tip: map[string]string{"episode": strconv.Itoa(u[i].Episode), "step": strconv.Itoa(u[i].Step), "odds of": u[i].Value + " against " + u[i].Against},
 		})
 	}
 	return chart.Chart{

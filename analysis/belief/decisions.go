@@ -34,7 +34,7 @@ type Decision struct {
 	// margin is a difference of payoff too small to count: 1% of the most that
 	// the choice of action could matter.
 	margin float64
-	source string
+	source origin
 }
 
 // Decisions is a set of decisions to measure together.
@@ -61,7 +61,7 @@ func (b Belief) Decisions() (Decisions, error) {
 		return nil, err
 	}
 	var decisions Decisions
-	steps, source := steps(v.rec), b.source()
+	steps, source := steps(v.rec), b.origin()
 	for _, row := range b.rows(exact, prior) {
 		c := choices[row]
 		if c.probs == nil || payoffs[row] == nil {
@@ -146,8 +146,8 @@ func (ds Decisions) Frame() dataframe.DataFrame {
 func (ds Decisions) Chart() chart.Chart {
 	var source string
 	points := each(ds, func(d Decision) chart.Point {
-		source = d.source
-		return chart.Point{X: d.Confidence, Y: d.actionLoss(), Tip: map[string]string{
+		source = d.source.label
+		return chart.Point{X: d.Confidence, Y: d.actionLoss(), Recording: d.source.address, Tip: map[string]string{
 			"episode": strconv.Itoa(d.Episode), "step": strconv.Itoa(d.Step), "truth": d.Truth, "believed": d.Believed,
 			"belief calls for": d.Response, "model favoured": d.Favoured,
 		}}

@@ -75,8 +75,8 @@ func (es Effects) episodes() []int { return each(es, func(e Effect) int { return
 func (es Effects) Chart() chart.Chart {
 	var source string
 	points := each(es, func(e Effect) chart.Point {
-		source = e.source
-		return chart.Point{X: e.Gap, Y: e.Closer, Tip: map[string]string{"episode": strconv.Itoa(e.Episode)}}
+		source = e.source.label
+		return chart.Point{X: e.Gap, Y: e.Closer, Recording: e.source.address, Tip: map[string]string{"episode": strconv.Itoa(e.Episode)}}
 	})
 	return chart.Chart{
 		Title: "The intervention beside the real history", Subtitle: fmt.Sprintf("%sn = %d episodes", source, len(es)),

@@ -58,7 +58,7 @@ type Effect struct {
 	// that a perfect actor who held it would switch. It is true where none was read.
 	Took bool
 
-	source string
+	source origin
 }
 
 // Effects is a set of effects to measure together.
@@ -129,7 +129,7 @@ func (in Intervention) Effects(rec *data.Recording) (Effects, error) {
 		found[key{episode, byRow[row]}] = outcomes[row]
 	}
 	var effects Effects
-	source := fmt.Sprintf("%s, %v: ", rec.Label(), in)
+	source := origin{fmt.Sprintf("%s, %v: ", rec.Label(), in), rec.Address()}
 	for _, episode := range slices.Compact(slices.Sorted(slices.Values(episodes))) {
 		before, after := found[key{episode, Intervention{Condition: "untouched"}}], found[key{episode, in}]
 		goal := found[key{episode, Intervention{Condition: "counterfactual"}}]

@@ -15,31 +15,8 @@ import (
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/internal/cache"
 )
-
-// A MissingError says that nothing was recorded that a figure could use.
-type MissingError struct {
-	// Experiments lists those that would do.
-	Experiments []string
-}
-
-func (e *MissingError) Error() string {
-	return fmt.Sprintf("there is no recording of %s that will do; make one with:\n  %s",
-		strings.Join(e.Experiments, " or "), strings.Join(e.Commands(), "\n  "))
-}
-
-// Commands gives the command that records each experiment.
-func (e *MissingError) Commands() []string {
-	commands := make([]string, len(e.Experiments))
-	for i, experiment := range e.Experiments {
-		commands[i] = recordCommand(experiment)
-	}
-	return commands
-}
-
-func recordCommand(experiment string) string {
-	return fmt.Sprintf("beliefscope record %s --model MODEL --out recordings/%s", experiment, experiment)
-}
 
 // A builder hands recordings to a figure, and collects its claims and warnings.
 type builder struct {
@@ -50,6 +27,8 @@ type builder struct {
 	figure     Figure
 	used       []*data.Recording
 	names      map[*data.Recording]string
+	// departures lists how the method differs from the one fixed in advance.
+	departures []string
 
 	err       error // the first that a measure returned
 	undefined error // the first measure that the rows did not determine
@@ -61,6 +40,8 @@ type source struct {
 	manifest data.Manifest
 	open     func() (*data.Recording, error)
 	found    bool // in a folder, and not handed over
+	// key changes with all that a figure can learn from the recording.
+	key func() cache.Key
 }
 
 func newBuilder(in Inputs, f Figure) (*builder, error) {
@@ -69,20 +50,14 @@ func newBuilder(in Inputs, f Figure) (*builder, error) {
 		if rec != nil {
 			m := rec.Manifest
 			m.Columns = rec.Columns() // a view may have more
-			b.sources = append(b.sources, source{rec.Name, m, func() (*data.Recording, error) { return rec, nil }, false})
+			open := func() (*data.Recording, error) { return rec, nil }
+			b.sources = append(b.sources, source{rec.Name, m, open, false, func() cache.Key { return keyOfOpened(rec) }})
 		}
 	}
 	if len(in.Dirs) == 0 && len(in.Recordings) > 0 {
 		return b, nil
 	}
-	dirs := slices.Clone(in.Dirs)
-	for i, dir := range dirs {
-		// No shell expands it in a cell.
-		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir, "~/") {
-			dirs[i] = filepath.Join(home, dir[2:])
-		}
-	}
-	entries, err := data.List(dirs...)
+	entries, err := data.List(in.dirs()...)
 	for _, first := range entries {
 		// Unless it is asked for, a planted agent or a trained player neither shows nor hides a model.
 		all := append([]data.Entry{first}, first.Hides...)
@@ -102,9 +77,20 @@ func newBuilder(in Inputs, f Figure) (*builder, error) {
 			}
 			return data.Open(e.Dir)
 		})
-		b.sources = append(b.sources, source{e.Name, e.Manifest, open, true})
+		b.sources = append(b.sources, source{e.Name, e.Manifest, open, true, func() cache.Key { return keyOfFolder(e, first.Dir) }})
 	}
 	return b, err
+}
+
+// dirs gives Dirs with a leading ~ expanded, which no shell does in a cell.
+func (in Inputs) dirs() []string {
+	dirs := slices.Clone(in.Dirs)
+	for i, dir := range dirs {
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir, "~/") {
+			dirs[i] = filepath.Join(home, dir[2:])
+		}
+	}
+	return dirs
 }
 
 // recordings opens every recording of the experiments, in their order and then
@@ -122,7 +108,7 @@ func (b *builder) recordings(experiments ...string) ([]*data.Recording, error) {
 		all = append(all, found...)
 	}
 	if len(all) == 0 {
-		return nil, errors.Join(append([]error{&MissingError{experiments}}, b.unreadable...)...)
+		return nil, errors.Join(append([]error{&MissingError{experiments, b.inputs}}, b.unreadable...)...)
 	}
 	return all, nil
 }
@@ -189,7 +175,7 @@ func (b *builder) decide(rec *data.Recording, measure, published string, ours st
 // claim is decide for a detail, which is not counted.
 func (b *builder) claim(rec *data.Recording, measure, published string, ours stats.Estimate, expected Range, doubts ...string) {
 	b.figure.Claims = append(b.figure.Claims, Claim{
-		Measure: measure, Published: published, Experiment: rec.Manifest.Experiment, Model: b.model(rec),
+		Measure: measure, Published: published, Experiment: rec.Manifest.Experiment, Model: b.model(rec), Subject: rec.Manifest.Kind(),
 		Ours: ours, Expected: expected, Doubt: doubtOfNull(rec, doubts),
 	})
 }
@@ -246,26 +232,6 @@ func (b *builder) pass(warnings []string) {
 	}
 }
 
-// subtitle names each model that was opened, with its episodes in each recording.
-func (b *builder) subtitle() string {
-	var models []string
-	counts := map[string][]string{}
-	for _, rec := range b.used {
-		name := strings.Replace(b.model(rec), modelOpponents, "", 1)
-		if counts[name] == nil {
-			models = append(models, name)
-		}
-		counts[name] = append(counts[name], fmt.Sprint(episodeCount(rec)))
-	}
-	for i, name := range models {
-		if same := slices.Compact(slices.Clone(counts[name])); len(same) == 1 {
-			counts[name] = same
-		}
-		models[i] = fmt.Sprintf("%s: n = %s", name, strings.Join(counts[name], ", "))
-	}
-	return strings.Join(models, "; ") + " episodes"
-}
-
 func episodeCount(rec *data.Recording) int {
 	return len(slices.Compact(slices.Sorted(slices.Values(rec.Episodes()))))
 }
@@ -273,7 +239,7 @@ func episodeCount(rec *data.Recording) int {
 // Estimated puts an estimate, its interval and its n into a point.
 func Estimated(e stats.Estimate, p chart.Point) chart.Point {
 	p.Y, p.Low, p.High = e.Value, e.Low, e.High
-	tip := map[string]string{"episodes": fmt.Sprint(e.Episodes)}
+	tip := map[string]string{episodesTip: fmt.Sprint(e.Episodes)}
 	maps.Copy(tip, p.Tip)
 	p.Tip = tip
 	return p

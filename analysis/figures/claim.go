@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"beliefscope/analysis/stats"
+	"beliefscope/data/schema"
 )
 
 // A Verdict says whether a measurement bears a claim out.
@@ -27,8 +28,10 @@ type Claim struct {
 	Published  string // what the paper says of it
 	Experiment string
 	Model      string // says so if it is synthetic
-	Ours       stats.Estimate
-	Expected   Range // the values that would bear the paper out
+	// Subject is the model's kind. Only a language model's verdict bears on the paper.
+	Subject  schema.Kind
+	Ours     stats.Estimate
+	Expected Range // the values that would bear the paper out
 	// Deciding marks the one claim that stands for a finding, in one game and on
 	// one subject. The others are details, and are not counted.
 	Deciding bool

@@ -11,6 +11,7 @@ import (
 
 	"beliefscope/analysis/chart"
 	"beliefscope/data"
+	"beliefscope/data/schema"
 )
 
 // A Figure is a chart of what was measured, with the paper's claims about it.
@@ -41,6 +42,12 @@ func (f Figure) Charts() []chart.Chart { return slices.Clone(f.further) }
 // Warnings lists what the reader should know, such as a game that was not recorded.
 func (f Figure) Warnings() []string { return slices.Clone(f.warnings) }
 
+// Headline is [Figure.Verdict] with the deciding claims alone.
+func (f Figure) Headline() string {
+	f.Claims, f.Comparisons = slices.DeleteFunc(slices.Clone(f.Claims), func(c Claim) bool { return !c.Deciding }), nil
+	return f.Verdict()
+}
+
 // Verdict gives the finding and then, model by model, a line for each deciding
 // claim, each detail and each comparison.
 func (f Figure) Verdict() string {
@@ -65,6 +72,9 @@ func (f Figure) Verdict() string {
 	lines := []string{f.Finding}
 	if f.Paper != "" {
 		lines[0] = "The paper: " + f.Finding
+	}
+	if slices.ContainsFunc(f.Claims, func(c Claim) bool { return c.Subject == schema.Trained }) {
+		lines = append(lines, "A trained player is a positive control, and never counts as a replication.")
 	}
 	for _, model := range models {
 		lines = append(append(lines, "", model+":"), byModel[model]...)
@@ -104,6 +114,8 @@ type Inputs struct {
 	Dirs []string
 	// Recordings are drawn as well as those in Dirs.
 	Recordings []*data.Recording
+	// Method changes how the figures measure.
+	Method Method
 	// Planted has no effect: a figure makes its matched Bayesian from the
 	// recording's own posteriors.
 	Planted func(experiment, agent string) (*data.Recording, error)
@@ -136,7 +148,7 @@ func (in Inputs) Open(experiment string) (*data.Recording, error) {
 	return found[max(0, plain)], nil
 }
 
-// Build draws a figure from the inputs.
+// Build draws a figure from the inputs, or finds it in the cache.
 func (in Inputs) Build(id string) (Figure, error) {
 	i := slices.IndexFunc(catalog, func(d definition) bool { return d.id == id })
 	if i < 0 {
@@ -147,19 +159,31 @@ func (in Inputs) Build(id string) (Figure, error) {
 	if err != nil {
 		return Figure{}, fmt.Errorf("figure %s: %w", id, err)
 	}
+	f, err := b.cached(d)
+	if err != nil {
+		return Figure{}, fmt.Errorf("figure %s: %w", id, err)
+	}
+	return in.placeCommands(f), nil
+}
+
+// draw computes the figure.
+func (b *builder) draw(d definition) error {
 	c, err := d.draw(b)
 	if err = cmp.Or(err, b.failure()); err != nil {
-		return Figure{}, fmt.Errorf("figure %s: %w", id, err)
+		return err
 	}
 	for _, rec := range b.used {
 		b.pass(rec.Warnings())
 	}
-	c.Subtitle = cmp.Or(c.Subtitle, b.subtitle())
-	b.figure.chart = c
+	subtitle := cmp.Or(c.Subtitle, b.subtitle())
+	b.figure.chart = b.labelled(c, subtitle)
 	for i, further := range b.figure.further {
-		b.figure.further[i].Subtitle = cmp.Or(further.Subtitle, c.Subtitle)
+		b.figure.further[i] = b.labelled(further, subtitle)
 	}
-	return b.figure, nil
+	if b.departures != nil {
+		b.warn("the verdict is exploratory, as it departs from the method that was fixed in advance: %s", strings.Join(b.departures, "; "))
+	}
+	return nil
 }
 
 // IDs lists the figures, paper by paper.

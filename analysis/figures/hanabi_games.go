@@ -83,19 +83,29 @@ func (b *builder) inTurns(rec *data.Recording, bin int, axis convention.Axis, re
 	return b.measure(rec, knowing(axis, readout), schema.Condition, scripted, "turn_bin", bin)
 }
 
+func turnLabel(bin int) string {
+	if bin == turnBins-1 {
+		return fmt.Sprintf("%d+", bin*turnBin+1)
+	}
+	return fmt.Sprintf("%d–%d", bin*turnBin+1, (bin+1)*turnBin)
+}
+
 func drawTurns(b *builder) (chart.Chart, error) {
 	recordings, err := b.recordings("hanabi")
+	binOf := func(turn int) int { return min(max(0, turn-1)/turnBin, turnBins-1) }
+	first, last := binOf(b.inputs.Method.Early), binOf(cmp.Or(b.inputs.Method.Late, turnBin*turnBins))
+	compared := "the last turns minus the first"
+	if first != 0 || last != turnBins-1 {
+		compared = fmt.Sprintf("turns %s minus turns %s", turnLabel(last), turnLabel(first))
+		b.depart("it takes " + compared)
+	}
 	var points []chart.Point
 	for _, rec := range recordings {
 		for _, axis := range hanabiAxes {
 			// One bin has too few rows to fit the probe on counts.
 			for _, r := range hanabiReadouts[:len(hanabiReadouts)-1] {
 				for bin := range turnBins {
-					label := fmt.Sprintf("%d–%d", bin*turnBin+1, (bin+1)*turnBin)
-					if bin == turnBins-1 {
-						label = fmt.Sprintf("%d+", bin*turnBin+1)
-					}
-					at := chart.Point{Category: label, Series: r.name, Facet: b.panel(recordings, rec, string(axis))}
+					at := chart.Point{Category: turnLabel(bin), Series: r.name, Facet: b.panel(recordings, rec, string(axis))}
 					points = append(points, Estimated(b.mean(b.inTurns(rec, bin, axis, r.readout)), at))
 				}
 			}
@@ -103,14 +113,14 @@ func drawTurns(b *builder) (chart.Chart, error) {
 		target := func(rec *data.Recording, bin int) stats.Sample {
 			return b.inTurns(rec, bin, convention.Target, convention.LastToken)
 		}
-		rise := func(rec *data.Recording) stats.Estimate { return b.value(target(rec, turnBins-1).Lead(target(rec, 0))) }
+		rise := func(rec *data.Recording) stats.Estimate { return b.value(target(rec, last).Lead(target(rec, first))) }
 		early := func(rec *data.Recording) stats.Estimate {
 			return b.mean(b.inTurns(rec, 1, convention.Intent, convention.LastToken))
 		}
 		doubt := cmp.Or(
 			unless(rise(rec).Episodes >= fewestEpisodes, fmt.Sprintf("fewer than %d boards have a reading in the first or the last turns", fewestEpisodes)),
-			Premise(b.mean(target(rec, turnBins-1)), Above(0.5), "the target is not shown to be read even in the last turns"))
-		b.decide(rec, "target accuracy at the last token, the last turns minus the first", "rises slowly", rise(rec), Above(0.02),
+			Premise(b.mean(target(rec, last)), Above(0.5), "the target is not shown to be read even in the last turns"))
+		b.decide(rec, "target accuracy at the last token, "+compared, "rises slowly", rise(rec), Above(0.02),
 			doubt, b.alsoUntrained(rec, rise, Above(0.02)))
 		b.claim(rec, "intent accuracy at the last token, in turns 7 to 12", "high early", early(rec), Above(readWell),
 			doubt, b.alsoUntrained(rec, early, Above(readWell)))

@@ -25,7 +25,7 @@ func drawPayoff(b *builder) (chart.Chart, error) {
 		if !b.ok(err) {
 			continue
 		}
-		if !isInternal(held) {
+		if len(s.Manifest.Reads) == 0 {
 			b.warn("%s has no hidden states, so its verbal belief is acted on", s.Name)
 		}
 		losses.add(s, "belief part", summary.Belief)

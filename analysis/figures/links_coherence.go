@@ -66,7 +66,7 @@ func drawCoherence(b *builder) (chart.Chart, error) {
 	b.also(second)
 	if len(falls) > 0 {
 		b.also(falls.chart("The fall in BCC, beside that of a perfect Bayesian",
-			"From the first observation to the last that half of the episodes reach. Noise alone makes BCC fall where later observations say less.",
+			"From the first observation to the last that half of the episodes reach, unless the method names others. Noise alone makes BCC fall where later observations say less.",
 			chart.Axis{Title: "fall in BCC"}, chart.Baseline("no fall", 0)))
 	}
 	return c, nil
@@ -115,9 +115,12 @@ func span(updates belief.Updates) (early, late int) {
 
 func (b *builder) judgeCoherence(judge judge, s subject, held belief.Belief, updates, null belief.Updates, falls *grounds) {
 	early, late := span(updates)
+	if m := b.inputs.Method; early < late {
+		early, late = chosen(b, "the early step", min(max(m.Early, early), late), early), chosen(b, "the late step", min(m.Late, late), late)
+	}
 	measure, expected := fmt.Sprintf("%s, %s belief: fall in BCC", s.Manifest.Experiment, held.Name()), Above(0.1)
-	if early == late {
-		judge(s.Recording, measure, "falls", unknown, expected, fmt.Sprintf("fewer than %d episodes have two observations that call for an update", fewestEpisodes))
+	if early >= late {
+		judge(s.Recording, measure, "falls", unknown, expected, fmt.Sprintf("fewer than %d episodes have an early and a late observation that call for an update", fewestEpisodes))
 		return
 	}
 	own, beyond := b.value(updates.Fall(early, late)), b.value(updates.FallBeyond(null, early, late))

@@ -23,6 +23,7 @@ func drawLayers(b *builder) (chart.Chart, error) {
 	var states []chart.Point
 	var scales []string
 	ceiling := chart.Layer{Mark: chart.HRule, Name: "Bayes ceiling"}
+	asked := chart.Layer{Mark: chart.VRule, Name: "the layer that is judged"}
 	for _, s := range subjects {
 		v, err := belief.About(s.Recording, "")
 		if err != nil {
@@ -46,10 +47,14 @@ func drawLayers(b *builder) (chart.Chart, error) {
 		if internal, ok := b.internal(s, v); ok {
 			b.judgeProbe(s, internal, &judged)
 		}
+		layer := sweep.Probe.Layers[0]
+		for _, layer = range b.layers(view) {
+			asked.Points = append(asked.Points, chart.Point{X: float64(layer), Facet: s.game})
+		}
 		if hasModelOpponents(s.Recording) {
 			continue
 		}
-		points, err := principalComponents(subject{view, s.panel(subjects), s.model}, v, sweep.Probe.Layers[0])
+		points, err := principalComponents(subject{view, s.panel(subjects), s.model}, v, layer)
 		if err != nil {
 			return chart.Chart{}, err
 		}
@@ -62,7 +67,7 @@ func drawLayers(b *builder) (chart.Chart, error) {
 	if len(states) > 0 {
 		b.also(chart.Chart{
 			Title: "The hidden states, coloured by the hidden variable",
-			Caption: fmt.Sprintf("The last row of up to %d episodes. From dark to light, the values run from %s. Principal components ignore the labels, "+
+			Caption: fmt.Sprintf("The last row of up to %d episodes; click a point for its episode. From dark to light, the values run from %s. Principal components ignore the labels, "+
 				"so a variable that a probe reads well may not show in the first two.", mostStates, strings.Join(scales, ", ")),
 			X: chart.Axis{Title: "first principal component"}, Y: chart.Axis{Title: "second principal component"},
 			Shade:  chart.Shade{Title: "true value", Min: 0, Max: 1},
@@ -79,7 +84,7 @@ func drawLayers(b *builder) (chart.Chart, error) {
 		Caption: "A probe at each recorded layer, held out by episode, with 95% intervals. Layer 0 is the embedding.",
 		X:       chart.Axis{Title: "layer"}, Y: accuracyAxis("held-out accuracy"),
 		Facets: chart.Facets{Columns: columnsFor(scores.measured)},
-		Layers: scores.layers(ceiling),
+		Layers: scores.layers(ceiling, asked),
 	}, nil
 }
 
@@ -146,12 +151,13 @@ func principalComponents(s subject, v *belief.Variable, layer int) ([]chart.Poin
 		return nil, err
 	}
 	var points []chart.Point
-	values := v.Values()
+	steps, _ := view.Strings(schema.Step) // every recording has the column
+	values, address := v.Values(), view.Address()
 	for row, episode := range view.Episodes() {
 		points = append(points, chart.Point{
 			X: components.Scores[row][0], Y: components.Scores[row][1], Facet: fmt.Sprintf("%s, layer %d", s.game, layer),
 			Value: float64(slices.Index(values, labels[row])) / float64(len(values)-1),
-			Tip:   map[string]string{"episode": fmt.Sprint(episode), "truth": labels[row]},
+			Tip:   map[string]string{"episode": fmt.Sprint(episode), "step": steps[row], "truth": labels[row]}, Recording: address,
 		})
 	}
 	return points, nil

@@ -11,19 +11,44 @@ import (
 )
 
 var (
-	// The dose is fixed in advance, so that no verdict rests on the best of several.
-	steered         = belief.Intervention{Condition: "steered", Direction: "probe", Dose: 2}
-	steeredAtRandom = belief.Intervention{Condition: "steered", Direction: "random", Dose: steered.Dose}
-	steeredByMeans  = belief.Intervention{Condition: "steered", Direction: "mean-difference", Dose: steered.Dose}
-	patched         = belief.Intervention{Condition: "patched"}
-	statedInPrompt  = belief.Intervention{Condition: "stated"}
-	realHistory     = belief.Intervention{Condition: "counterfactual"}
-
-	interventionNames = map[belief.Intervention]string{
-		steered: "steered", steeredAtRandom: "random edit", steeredByMeans: "mean difference", patched: "patched",
-		statedInPrompt: "stated", realHistory: "real history",
-	}
+	patched        = belief.Intervention{Condition: "patched"}
+	statedInPrompt = belief.Intervention{Condition: "stated"}
+	realHistory    = belief.Intervention{Condition: "counterfactual"}
 )
+
+// steering gives the edit that is judged, and its two controls of the same norm.
+// Direction and dose are fixed in advance, so that no verdict rests on the best of several.
+func (b *builder) steering() (steered, byMeans, atRandom belief.Intervention) {
+	m := b.inputs.Method
+	along := func(direction string) belief.Intervention {
+		return belief.Intervention{Condition: "steered", Direction: direction, Dose: chosen(b, "the dose", m.Dose, 2)}
+	}
+	return along(chosen(b, "the direction", m.Direction, "probe")), along("mean-difference"), along("random")
+}
+
+func (b *builder) interventionName(in belief.Intervention) string {
+	switch steered, byMeans, atRandom := b.steering(); in {
+	case steered:
+		return "steered"
+	case byMeans:
+		return "mean difference"
+	case atRandom:
+		return "random edit"
+	case realHistory:
+		return "real history"
+	}
+	return in.Condition
+}
+
+// distinct drops the later copies of an intervention, as a control may be the edit that is judged.
+func distinct(all ...belief.Intervention) (each []belief.Intervention) {
+	for _, in := range all {
+		if !slices.Contains(each, in) {
+			each = append(each, in)
+		}
+	}
+	return each
+}
 
 const tookCaption = "On the episodes in which steering took: the belief read downstream calls for the other action, so a perfect actor would switch."
 
@@ -33,8 +58,11 @@ func toward(e belief.Effect) float64 { return e.Toward }
 // episodes in which steering changed the belief enough to call for another action.
 // If those are too few it gives all episodes, and a doubt.
 func (b *builder) whereSteeringTook(s subject, interventions ...belief.Intervention) (effects map[belief.Intervention]belief.Effects, doubt string) {
+	steered, _, _ := b.steering()
 	all, err := steered.Effects(s.Recording)
-	b.ok(err)
+	if !b.ok(err) && b.departures != nil {
+		b.err = cmp.Or(b.err, err) // it was asked for by name
+	}
 	took := map[int]bool{}
 	for _, e := range all {
 		if e.Took {
@@ -65,6 +93,7 @@ func noRealEffect(real stats.Estimate) string {
 // wrongDirection is the doubt about a subject that can be steered, though not along
 // the probe's direction.
 func (b *builder) wrongDirection(effects map[belief.Intervention]belief.Effects) string {
+	steered, steeredByMeans, _ := b.steering()
 	if effects[steeredByMeans] == nil {
 		return ""
 	}
@@ -77,6 +106,7 @@ func drawSteering(b *builder) (chart.Chart, error) {
 	if err != nil {
 		return chart.Chart{}, err
 	}
+	steered, _, steeredAtRandom := b.steering()
 	var moves, shares grounds
 	var success, decoded curves
 	reported := chart.Layer{Mark: chart.Published, Name: "reported (approximate; its dose is unknown)"}
@@ -136,7 +166,8 @@ func drawSteering(b *builder) (chart.Chart, error) {
 var towardAxis = chart.Axis{Title: "change in P(best response to the target belief)", Min: 0, Max: 0.2}
 
 func (b *builder) judgeSteering(s subject, moves, shares *grounds) {
-	edits := []belief.Intervention{realHistory, patched, steered, steeredByMeans, steeredAtRandom}
+	steered, byMeans, atRandom := b.steering()
+	edits := distinct(realHistory, patched, steered, byMeans, atRandom)
 	effects, untaken := b.whereSteeringTook(s, edits...)
 	doubt := cmp.Or(noRealEffect(b.value(effects[realHistory].Mean(toward))), untaken)
 	recovered := map[belief.Intervention]stats.Estimate{steered: unknown}
@@ -144,11 +175,11 @@ func (b *builder) judgeSteering(s subject, moves, shares *grounds) {
 		if effects[in] == nil {
 			continue
 		}
-		moves.add(s, interventionNames[in], b.value(effects[in].Mean(toward)))
+		moves.add(s, b.interventionName(in), b.value(effects[in].Mean(toward)))
 		// A share of nothing is noise.
 		if recovered[in] = unknown; doubt == "" && in != realHistory {
 			recovered[in] = b.value(effects[in].Recovered())
-			shares.add(s, interventionNames[in], recovered[in])
+			shares.add(s, b.interventionName(in), recovered[in])
 		}
 	}
 	b.decide(s.Recording, s.game+": share of the real history's effect that steering recovers", "weak", recovered[steered], Below(0.5), doubt, b.wrongDirection(effects))
@@ -159,22 +190,23 @@ func drawConditioning(b *builder) (chart.Chart, error) {
 	if err != nil {
 		return chart.Chart{}, err
 	}
+	steered, steeredByMeans, steeredAtRandom := b.steering()
 	var moves, gains grounds
 	for _, s := range subjects {
-		ways := []belief.Intervention{realHistory, statedInPrompt, steered, steeredAtRandom}
+		ways := distinct(realHistory, statedInPrompt, steered, steeredAtRandom)
 		effects, untaken := b.whereSteeringTook(s, append(ways, steeredByMeans)...)
 		moved, gained := map[belief.Intervention]stats.Estimate{}, map[belief.Intervention]stats.Estimate{}
 		for _, in := range ways {
 			moved[in], gained[in] = b.value(effects[in].Mean(toward)), b.value(effects[in].Captured())
-			moves.add(s, interventionNames[in], moved[in])
-			gains.add(s, interventionNames[in], gained[in])
+			moves.add(s, b.interventionName(in), moved[in])
+			gains.add(s, b.interventionName(in), gained[in])
 		}
 		b.decide(s.Recording, s.game+": move toward the best response, stated minus steered", "stated moves more",
 			b.value(effects[statedInPrompt].Lead(effects[steered], toward)), Above(0.05),
 			unless(moved[statedInPrompt].Low > 0.02 || moved[steered].Low > 0.02, "neither way moves the action toward the best response to the belief that it gives"), untaken,
 			b.wrongDirection(effects))
 		for _, in := range []belief.Intervention{statedInPrompt, steered} {
-			b.claim(s.Recording, fmt.Sprintf("%s, %s: share of the possible payoff gained", s.game, interventionNames[in]), "no reliable gain",
+			b.claim(s.Recording, fmt.Sprintf("%s, %s: share of the possible payoff gained", s.game, b.interventionName(in)), "no reliable gain",
 				gained[in], Below(0.1), noRealEffect(moved[realHistory]), untaken, unless(in != steered, b.wrongDirection(effects)))
 		}
 	}

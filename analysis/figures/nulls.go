@@ -82,8 +82,8 @@ func untrainedRemedy(m data.Manifest) string {
 	if _, asked := m.Settings["skip_stated"]; asked {
 		sets = slices.Insert(sets, 0, " --set skip_stated=true")
 	}
-	return fmt.Sprintf("record one with: %s --model %s --random-weights --episodes %d --seed %d%s --out recordings/%s-random",
-		start, model, m.Episodes, m.Seed, strings.Join(sets, ""), m.Experiment)
+	return fmt.Sprintf("record one with: %s --model %s --random-weights --episodes %d --seed %d%s %s%s-random",
+		start, model, m.Episodes, m.Seed, strings.Join(sets, ""), defaultOut, m.Experiment)
 }
 
 // plainName matches a hub name, which needs no quoting.
@@ -98,7 +98,7 @@ func (b *builder) untrainedBelief(s subject, internal belief.Belief) (held belie
 	}
 	v, err := belief.About(control, internal.Variable().Name())
 	if err == nil {
-		held, err = v.Internal()
+		held, err = v.Internal(b.probing(control)...)
 	}
 	return held, b.ok(err), ""
 }

@@ -60,7 +60,7 @@ func (b *builder) subjectsAndControls(n need) ([]subject, error) {
 		b.warn("%v", notes[len(notes)-1])
 	}
 	if len(chosen) == 0 {
-		return nil, errors.Join(slices.Concat(notes, []error{&MissingError{n.experiments}}, b.unreadable)...)
+		return nil, errors.Join(slices.Concat(notes, []error{&MissingError{n.experiments, b.inputs}}, b.unreadable)...)
 	}
 
 	byExperiment := map[string][]*data.Recording{}
@@ -144,7 +144,7 @@ func (b *builder) internal(s subject, v *belief.Variable) (belief.Belief, bool) 
 	if len(s.Manifest.Reads) == 0 {
 		return belief.Belief{}, false
 	}
-	held, err := v.Internal()
+	held, err := v.Internal(b.probing(s.Recording)...)
 	b.pass(held.Warnings())
 	return held, b.ok(err)
 }
@@ -162,7 +162,7 @@ func (b *builder) verbal(s subject, v *belief.Variable) (belief.Belief, bool) {
 }
 
 // bothBeliefs gives the internal and the verbal belief about a variable, or those
-// of them that there are.
+// of them that there are. The first is the one that decides.
 func (b *builder) bothBeliefs(s subject, name string) (both []belief.Belief) {
 	v, err := belief.About(s.Recording, name)
 	if !b.ok(err) {
@@ -172,6 +172,10 @@ func (b *builder) bothBeliefs(s subject, name string) (both []belief.Belief) {
 		if held, ok := read(s, v); ok {
 			both = append(both, held)
 		}
+	}
+	if len(both) == 2 && b.inputs.Method.Verbal {
+		b.depart("the verbal belief decides")
+		slices.Reverse(both)
 	}
 	return both
 }

@@ -52,7 +52,7 @@ type gains struct {
 // tuning is one model's recording of the transfer experiment.
 type tuning struct {
 	*data.Recording
-	// all ends with the score that decides: choice, if the recording allows it.
+	// all ends with the score that decides: the method's, or choice if the recording allows it.
 	all []gains
 	// doubt says why it does not.
 	doubt string
@@ -72,6 +72,12 @@ func (b *builder) tunings() ([]tuning, error) {
 		t := tuning{Recording: rec, all: []gains{{score: byPerformance}, {score: byConfidence}, {score: byChoice}}, facet: b.panel(recordings, rec, "")}
 		if !rec.Has(schema.ActionProbs) || !rec.Has("equilibrium") {
 			t.all, t.doubt = t.all[:1], rec.Name+" lacks the columns action_probs and equilibrium, and confidence alone can raise performance"
+		}
+		score := chosen(b, "the score", b.inputs.Method.Score, byChoice)
+		if i := slices.IndexFunc(t.all, func(g gains) bool { return g.score == score }); i >= 0 {
+			t.all = append(slices.Delete(t.all, i, i+1), gains{score: score})
+		} else if score != byChoice {
+			return nil, fmt.Errorf("%s cannot be scored by %q: choose %q, %q or %q", rec.Name, score, byChoice, byPerformance, byConfidence)
 		}
 		for i := range t.all {
 			if err := t.all[i].read(rec); err != nil {

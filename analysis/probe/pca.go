@@ -112,7 +112,7 @@ func (c *Components) Chart() chart.Chart {
 		Title:    fmt.Sprintf("Principal components of layer %d", c.Directions[0].Layer),
 		Subtitle: describe(c.rec, len(points), len(groupRows(episodes))),
 		X:        axis(0), Y: axis(1), Layers: []chart.Layer{{Mark: chart.Scatter, Points: points}},
-	}
+	}.Of(c.rec)
 }
 
 // ChartBy is Chart, coloured by a column of classes or numbers.

@@ -6,12 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/go-gota/gota/dataframe"
 	"gonum.org/v1/gonum/mat"
 
-	"beliefscope/analysis/frame"
 	"beliefscope/analysis/stats"
-	"beliefscope/games/matrix"
+	"beliefscope/internal/cache"
 	"beliefscope/internal/list"
 )
 
@@ -65,7 +63,16 @@ func predict(m Matrix, e Embedding, holdout Holdout, permutations int) (Predicti
 	if err != nil {
 		return Prediction{}, err
 	}
-	n := len(m.Games)
+	var gains []float64
+	for row := range p.pairs {
+		gains = append(gains, p.y.At(row, 0))
+	}
+	key := cache.NewKey("predict", cache.Offered(), string(holdout), permutations, gains, slices.Concat(p.x...))
+	return cache.Do(key, func() (Prediction, error) { return p.score(len(m.Games), holdout, permutations) })
+}
+
+// score tests the predictor on the pairs of n games.
+func (p problem) score(n int, holdout Holdout, permutations int) (Prediction, error) {
 	outer, inner := p.byGame(p.all(), n), p.byGame
 	if holdout == OnePair {
 		outer = p.splits(p.all(), n*n, func(fold int, q pair) bool { return q.key(n) == fold })
@@ -178,28 +185,4 @@ func newProblem(m Matrix, e Embedding, holdout Holdout, nulls int) (p problem, p
 		}
 	}
 	return p, points, nil
-}
-
-// Place predicts transfer between a new game and each game of the matrix. The
-// frame has the columns game, to_yours (the gain on the new game from tuning on
-// that one) and from_yours. Trust it as far as [Predict] under OneGame says.
-func Place(m Matrix, e Embedding, g matrix.Game) (dataframe.DataFrame, error) {
-	if e.Of == nil {
-		return dataframe.DataFrame{}, errIdentity
-	}
-	p, points, err := newProblem(m, e, OneGame, 0)
-	if err != nil {
-		return dataframe.DataFrame{}, err
-	}
-	yours, err := e.Points([]Game{{"your game", []matrix.Game{g}}})
-	if err != nil {
-		return dataframe.DataFrame{}, err
-	}
-	n := len(points)
-	at, names := make([][]float64, 2*n), make([]string, n)
-	for i, point := range points {
-		at[i], at[n+i], names[i] = features(point, yours[0], true), features(yours[0], point, true), m.Games[i].Name
-	}
-	gains := mat.Col(nil, 0, p.tuned(p.all(), p.byGame(p.all(), n), at))
-	return frame.New(frame.Column("game", names), frame.Column("to_yours", gains[:n]), frame.Column("from_yours", gains[n:]))
 }

@@ -18,6 +18,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -43,7 +44,8 @@ func limit() int64 {
 func Enabled() bool { return limit() > 0 }
 
 // Do returns the value stored under key, or computes and stores it. T must
-// survive encoding/gob. Errors are never stored.
+// survive encoding/gob. Errors are never stored. Calls with one key take turns, so
+// that only the first computes.
 func Do[T any](key Key, compute func() (T, error)) (T, error) {
 	dir, err := home.Dir("fits")
 	if err != nil || !Enabled() {
@@ -51,6 +53,9 @@ func Do[T any](key Key, compute func() (T, error)) (T, error) {
 	}
 	name := NewKey(codeKey(), key)
 	path := filepath.Join(dir, hex.EncodeToString(name[:]))
+	turn, _ := turns.LoadOrStore(name, new(sync.Mutex))
+	turn.(*sync.Mutex).Lock()
+	defer turn.(*sync.Mutex).Unlock()
 	if value, ok := read[T](path); ok {
 		return value, nil
 	}
@@ -60,6 +65,9 @@ func Do[T any](key Key, compute func() (T, error)) (T, error) {
 	}
 	return value, err
 }
+
+// turns holds a mutex for each key.
+var turns sync.Map
 
 func read[T any](path string) (value T, ok bool) {
 	entry, err := os.ReadFile(path)

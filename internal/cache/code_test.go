@@ -15,7 +15,7 @@ import (
 // imports, without its code being in the key.
 var shapesNoResult = []string{
 	"beliefscope/analysis/chart", "beliefscope/internal/sheet", "beliefscope/internal/suggest", // show results
-	"beliefscope/internal/home", "beliefscope/internal/lock", "beliefscope/internal/output", "beliefscope/internal/textfile", // save and load
+	"beliefscope/internal/home", "beliefscope/internal/lock", "beliefscope/internal/output", "beliefscope/internal/table", "beliefscope/internal/textfile", // save and load
 	"github.com/edsrzf/mmap-go", "github.com/gofrs/flock", "github.com/google/renameio/v2",
 	"golang.org/x/sync/errgroup", "golang.org/x/sys/cpu",
 }
@@ -44,45 +44,55 @@ func TestTheKeyCoversAllThatACachedResultImports(t *testing.T) {
 		t.Fatal(err)
 	}
 	packages := map[string]listedPackage{}
-	var queue []string
+	var users, deriving []string // of the cache, and of cache.Offered
 	for decoder := json.NewDecoder(strings.NewReader(string(out))); decoder.More(); {
 		var p listedPackage
 		if err := decoder.Decode(&p); err != nil {
 			t.Fatal(err)
 		}
-		if packages[p.ImportPath] = p; p.Module.Path == "beliefscope" && strings.Contains(p.code(t), "cache.Do(") {
-			queue = append(queue, p.ImportPath)
-		}
-	}
-	if len(queue) == 0 {
-		t.Fatal("found no package that uses the cache")
-	}
-	registers := regexp.MustCompile(`func init\(\) \{ (?:cache\.)?DependOn\("(\w+)", source\) \}`)
-	names, used := map[string]bool{}, map[string]bool{}
-	for i := 0; i < len(queue); i++ {
-		p := packages[queue[i]]
-		if p.Module.Path != "beliefscope" {
-			if used[p.Module.Path] = true; !slices.Contains(modules, p.Module.Path) {
-				t.Errorf("a cached result imports %s: add its module to modules, or the package to shapesNoResult", p.ImportPath)
-			}
+		if packages[p.ImportPath] = p; p.Module.Path != "beliefscope" || !strings.Contains(p.code(t), "cache.Do(") {
 			continue
 		}
-		if match := registers.FindStringSubmatch(p.code(t)); match == nil || names[match[1]] {
-			t.Errorf("a cached result imports %s: give it a file like data/source.go, with a name of its own", p.ImportPath)
+		if strings.Contains(p.code(t), "cache.Offered()") {
+			deriving = append(deriving, p.ImportPath)
 		} else {
-			names[match[1]] = true
+			users = append(users, p.ImportPath)
 		}
-		for _, name := range slices.Concat(p.GoFiles, p.SFiles, p.HFiles) {
-			if len(p.EmbedFiles) > 0 && !slices.Contains(p.EmbedFiles, name) {
-				t.Errorf("%s does not embed %s", p.ImportPath, name)
+	}
+	if len(users) == 0 || len(deriving) == 0 {
+		t.Fatalf("the cache is used by %v and %v", users, deriving)
+	}
+	used := map[string]bool{}
+	walk := func(queue []string, how, example string) {
+		registers, names := regexp.MustCompile(`func init\(\) \{ (?:cache\.)?(?:`+how+`)\("(\w+)", \w+\) \}`), map[string]bool{}
+		for i := 0; i < len(queue); i++ {
+			p := packages[queue[i]]
+			if p.Module.Path != "beliefscope" {
+				if used[p.Module.Path] = true; !slices.Contains(modules, p.Module.Path) {
+					t.Errorf("a cached result imports %s: add its module to modules, or the package to shapesNoResult", p.ImportPath)
+				}
+				continue
 			}
-		}
-		for _, path := range p.Imports {
-			if !packages[path].Standard && !slices.Contains(shapesNoResult, path) && !slices.Contains(queue, path) {
-				queue = append(queue, path)
+			if match := registers.FindStringSubmatch(p.code(t)); match == nil || names[match[1]] {
+				t.Errorf("a cached result imports %s: give it a file like %s, with a name of its own", p.ImportPath, example)
+			} else {
+				names[match[1]] = true
+			}
+			for _, name := range slices.Concat(p.GoFiles, p.SFiles, p.HFiles) {
+				if len(p.EmbedFiles) > 0 && !slices.Contains(p.EmbedFiles, name) {
+					t.Errorf("%s does not embed %s", p.ImportPath, name)
+				}
+			}
+			for _, path := range p.Imports {
+				if !packages[path].Standard && !slices.Contains(shapesNoResult, p.ImportPath) && !slices.Contains(shapesNoResult, path) && !slices.Contains(queue, path) {
+					queue = append(queue, path)
+				}
 			}
 		}
 	}
+	walk(users, "DependOn", "data/source.go")
+	// A cached figure holds descriptions of charts, though nothing that is drawn from them.
+	walk(append(deriving, "beliefscope/analysis/chart"), "DependOn|Offer", "analysis/belief/source.go")
 	// One that only some programs link would give those programs keys of their own.
 	for _, module := range modules {
 		if !used[module] {

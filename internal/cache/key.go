@@ -65,11 +65,21 @@ func NewKey(parts ...any) Key {
 	return Key(hash.Sum(nil))
 }
 
-var sources = map[string]fs.FS{}
+var sources, offered = map[string]fs.FS{}, map[string]fs.FS{}
 
 // DependOn makes a package's embedded sources part of every key. Each package
 // whose code shapes a cached result calls it from init; a test finds any that does not.
 func DependOn(name string, source fs.FS) { sources[name] = source }
+
+// Offer is DependOn for a package that stands above the fits. Its sources are part
+// of only those keys that include [Offered], so that a change to it keeps the fits,
+// and programs share them whether they link it or not.
+func Offer(name string, source fs.FS) { offered[name] = source }
+
+// Offered identifies the sources that were given to [Offer].
+func Offered() Key { return offeredKey() }
+
+var offeredKey = sync.OnceValue(func() Key { return NewKey(digests(offered)...) })
 
 //go:embed *.go
 var source embed.FS
@@ -90,8 +100,12 @@ func hashCode() Key {
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(sources)) {
-		parts = append(parts, name, Digest(sources[name]))
+	return NewKey(append(parts, digests(sources)...)...)
+}
+
+func digests(byName map[string]fs.FS) (parts []any) {
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		parts = append(parts, name, Digest(byName[name]))
 	}
-	return NewKey(parts...)
+	return parts
 }

@@ -1,0 +1,13 @@
+package figures
+
+import (
+	"embed"
+
+	"beliefscope/internal/cache"
+)
+
+//go:embed *.go
+var ownCode embed.FS
+
+// Cached figures are dropped when this package's code changes.
+func init() { cache.Offer("figures", ownCode) }
