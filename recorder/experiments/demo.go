@@ -79,36 +79,47 @@ func (e Entry) Demo(spec string, set map[string]string) (*data.Recording, error)
 	if err != nil {
 		return nil, err
 	}
-	experiment.Episodes = cmp.Or(demoEpisodes[e.Name], experiment.Episodes)
-	var program []byte
-	if experiment.Settings[gameHash] == nil {
-		// Nothing but the program itself says what a user's own experiment does.
-		if program, err = programHash(); err != nil {
-			return nil, err
-		}
-	}
-	identity, err := json.Marshal([]any{experiment.Settings, experiment.Columns, experiment.Episodes, agent.Info(), cache.Digest(source), program})
+	command := fmt.Sprintf("beliefscope record %s --model %s --out %[1]s", e.Name, agent.Info().Name)
+	folder, err := Cached(context.Background(), experiment, agent, recorder.Options{Episodes: demoEpisodes[e.Name], Command: command})
 	if err != nil {
 		return nil, err
+	}
+	return data.Open(folder)
+}
+
+// Cached is [recorder.Record] into the cache, for a subject that is quick to record.
+// It returns the folder, which the same call finds again later. Out is only that
+// folder's name, and is the experiment's if empty.
+func Cached(ctx context.Context, e recorder.Experiment, m model.Model, o recorder.Options) (folder string, err error) {
+	var program []byte
+	if e.Settings[gameHash] == nil {
+		// Nothing but the program itself says what a user's own experiment does.
+		if program, err = programHash(); err != nil {
+			return "", err
+		}
+	}
+	progress := cmp.Or(o.Progress, io.Discard)
+	o.Progress = nil
+	identity, err := json.Marshal([]any{e.Settings, e.Columns, e.Episodes, o, m.Info(), cache.Digest(source), program})
+	if err != nil {
+		return "", err
 	}
 	key := cache.NewKey(string(identity))
 	dir, err := home.Dir("planted", fmt.Sprintf("%x", key[:8]))
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	ctx := context.Background()
 	unlock, err := proc.Lock(ctx, filepath.Join(dir, "lock"), io.Discard)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer unlock()
-	out := filepath.Join(dir, e.Name)
-	// Record leaves a whole recording as it is, and mends a damaged one.
-	command := fmt.Sprintf("beliefscope record %s --model %s --out %[1]s", e.Name, agent.Info().Name)
-	if err := recorder.Record(ctx, experiment, agent, recorder.Options{Out: out, Command: command}); err != nil {
-		return nil, err
+	o.Out = filepath.Join(dir, filepath.Base(cmp.Or(o.Out, e.Name)))
+	if _, err := os.Stat(o.Out); err != nil {
+		fmt.Fprintf(progress, "Recording %s in %s (once)...\n", m.Info().Name, e.Name)
 	}
-	return data.Open(out)
+	// Record leaves a whole recording as it is, and mends a damaged one.
+	return o.Out, recorder.Record(ctx, e, m, o)
 }
 
 var programHash = sync.OnceValues(func() ([]byte, error) {

@@ -66,6 +66,7 @@ var Papers = []Recipe{{
 		{Folder: "hanabi-readouts", Experiment: "hanabi-readouts", reuses: []string{"probes=hanabi"}},
 		{Folder: "hanabi-lora", Experiment: "hanabi-lora", reuses: []string{"probes=hanabi"}, Text: true},
 		{Folder: "hanabi-crossplay", Experiment: "hanabi-crossplay", reuses: []string{"probes=hanabi", "tuned=hanabi-lora"}, own: []string{"partners"}},
+		untrained("hanabi"),
 	},
 }}
 
