@@ -42,7 +42,7 @@ func trainCommand() *cobra.Command {
 	}
 	f := cmd.Flags()
 	f.StringVar(&o.Out, "out", "", "the player's folder")
-	f.StringVar(&o.Player, "player", "", "knows (believes, and acts at random), plays (acts well too; the default), or wired (through the state at the cue)")
+	f.StringVar(&o.Player, "player", "", "knows (believes, and acts at random), plays (acts well too; the default), wired (through the state at the cue), misreports or biased")
 	f.IntVar(&o.Steps, "steps", 0, "how many steps in all (default: the player's own number)")
 	f.Uint64Var(&o.Seed, "seed", 0, "the seed of the first weights and of the training episodes")
 	f.StringArrayVar(&set, "set", nil, "NAME=VALUE: change a setting of the game")

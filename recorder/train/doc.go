@@ -3,13 +3,15 @@
 // player is no language model. It shows what a measure finds in a real network
 // whose wiring is known.
 //
-// [Run] writes an ordinary Hugging Face folder. Training has four stages. The players
-// "knows" and "plays" stop after the stage of their name, and "wired" has all four:
+// [Run] writes an ordinary Hugging Face folder. Training goes by stages. A player stops
+// after the stage of its name, except that "wired" goes on through "steered":
 //
-//	knows    learns the beliefs, and to choose among its actions at random
-//	plays    also learns the best action
-//	wired    also learns to answer by the state at the cue, whoever's that is
-//	steered  also learns to do so when a noisy vector is added from the cue onward
+//	knows       learns the beliefs, and to choose among its actions at random
+//	plays       also learns the best action
+//	wired       also learns to answer by the state at the cue, whoever's that is
+//	steered     also learns to do so when a noisy vector is added from the cue onward
+//	misreports  after plays, learns to name the wrong value, and still to act well
+//	biased      after plays, learns to lean on a history's ends and on the first option
 //
 // Invariants: a step's episodes depend only on the seed and the step, so a resumed
 // run equals an unbroken one; and they come from streams that neither the held-out

@@ -8,24 +8,42 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
-type stage int
+// A stage is a stretch of training with one set of right answers.
+type stage string
 
 const (
-	knows stage = iota
-	plays
-	wired
-	steered
+	knows      stage = "knows"
+	plays      stage = "plays"
+	wired      stage = "wired"
+	steered    stage = "steered"
+	misreports stage = "misreports"
+	biased     stage = "biased"
 )
 
 var (
-	stageNames = []string{"knows", "plays", "wired", "steered"}
-	// lastStages gives the stage at which each player's training ends.
-	lastStages = map[string]stage{"knows": knows, "plays": plays, "wired": steered}
-	// stageEnds are the default steps. Other numbers are shared out in the same proportions.
-	stageEnds = []int{600, 2400, 4800, 5800}
+	// players gives the stages that each player passes through.
+	players = map[string][]stage{
+		"knows":      {knows},
+		"plays":      {knows, plays},
+		"wired":      {knows, plays, wired, steered},
+		"misreports": {knows, plays, misreports},
+		"biased":     {knows, plays, biased},
+	}
+	// stageSteps are the default steps. Other numbers are shared out in the same proportions.
+	stageSteps = map[stage]int{knows: 500, plays: 2000, wired: 1500, steered: 1000, misreports: 150, biased: 500}
+	// earlyScores are steps that are scored besides the checkpoints, as the belief forms in them.
+	earlyScores = []int{1, 25, 50, 75, 100, 150}
 )
+
+func defaultSteps(player string) (steps int) {
+	for _, s := range players[player] {
+		steps += stageSteps[s]
+	}
+	return steps
+}
 
 const (
 	mostSteps    = 1_000_000
@@ -42,16 +60,18 @@ type schedule struct {
 	From int `json:"from_step"`
 }
 
-// at gives the stage and the learning rate of a step, counted from 0, and whether it ends the stage.
-func (s schedule) at(step int) (now stage, rate float64, last bool) {
-	whole := stageEnds[lastStages[s.Player]]
-	var start, end int
-	for now = knows; ; now++ {
-		if start, end = end, stageEnds[now]*s.Steps/whole; step < end {
+// at gives the stage and the learning rate of a step, counted from 0, and whether a
+// score is due after it.
+func (s schedule) at(step int) (now stage, rate float64, scored bool) {
+	var start, end, passed int
+	for _, now = range players[s.Player] {
+		passed += stageSteps[now]
+		if start, end = end, passed*s.Steps/defaultSteps(s.Player); step < end {
 			break
 		}
 	}
-	return now, learningRate * min(1, float64(step-start+1)/warmUp, float64(end-step)/(coolDown*float64(end-start))), step+1 == end
+	rate = learningRate * min(1, float64(step-start+1)/warmUp, float64(end-step)/(coolDown*float64(end-start)))
+	return now, rate, step+1 == end || slices.Contains(earlyScores, step+1)
 }
 
 const recipeName = "recipe.json"
@@ -109,12 +129,15 @@ func (r *recipe) resume(dir string) error {
 		return fmt.Errorf("%s is damaged, or is not a player's recipe: choose another folder", path)
 	}
 	wanted, last := r.Schedules[0], old.Schedules[len(old.Schedules)-1]
+	reached := stage(old.Curve[len(old.Curve)-1].Stage)
 	switch {
 	case old.Game != r.Game || old.Seed != r.Seed:
 		return fmt.Errorf("%s holds a player of %s with seed %d: give those to resume, or choose another folder", dir, old.Game, old.Seed)
 	case old.Lessons != r.Lessons || len(old.Seen) != len(r.Seen):
 		return fmt.Errorf("%s was trained on other prompts or payoffs: restore the game and the settings in %s to resume, or choose another folder", dir, recipeName)
 	case wanted.Player == last.Player && wanted.Steps == last.Steps:
+	case !slices.Contains(players[wanted.Player], reached):
+		return fmt.Errorf("%s has reached the stage %q, which %q does not pass through: choose another folder", dir, reached, wanted.Player)
 	case wanted.Steps <= old.done():
 		return fmt.Errorf("%s has had %d of the %d steps of %q: give more steps than it has had, or choose another folder", dir, old.done(), last.Steps, last.Player)
 	default:

@@ -24,8 +24,8 @@ type studyCourse struct {
 }
 
 func (c studyCourse) at(step int) (string, float64, bool) {
-	now, rate, last := c.schedule.at(step)
-	return stageNames[now], rate, last
+	now, rate, scored := c.schedule.at(step)
+	return string(now), rate, scored
 }
 
 func (c studyCourse) teach(rng *rand.Rand, step int) ([]*lesson, error) {
@@ -35,12 +35,12 @@ func (c studyCourse) teach(rng *rand.Rand, step int) ([]*lesson, error) {
 
 // planStudies gives r its schedule, course and files, and the rest of its recipe.
 func (r *run) planStudies() (err error) {
-	o, player := r.options, cmp.Or(r.options.Player, stageNames[plays])
-	last, known := lastStages[player]
+	o, player := r.options, cmp.Or(r.options.Player, string(plays))
+	stages, known := players[player]
 	if !known {
-		return fmt.Errorf("%w the player %q: choose from %s", ErrOption, player, strings.Join(slices.Sorted(maps.Keys(lastStages)), ", "))
+		return fmt.Errorf("%w the player %q: choose from %s", ErrOption, player, strings.Join(slices.Sorted(maps.Keys(players)), ", "))
 	}
-	c := studyCourse{schedule: schedule{Player: player, Steps: cmp.Or(o.Steps, stageEnds[last])}}
+	c := studyCourse{schedule: schedule{Player: player, Steps: cmp.Or(o.Steps, defaultSteps(player))}}
 	if c.teacher.studies, err = studiesOf(r.Game, o.Set); err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (r *run) planStudies() (err error) {
 	if err != nil {
 		return err
 	}
-	if c.teacher.temperature = stakes(sample) / sharpness; c.teacher.temperature == 0 && last > knows {
+	if c.teacher.calibrate(sample); c.teacher.temperature == 0 && slices.Contains(stages, plays) {
 		return fmt.Errorf("%w %q on %s, where no action pays more than another: give its moments Payoffs, or use --player knows", ErrOption, player, r.Game)
 	}
 	if c.heldOut, err = newHeldOut(c.teacher.studies); err != nil {

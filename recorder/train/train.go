@@ -17,6 +17,7 @@ import (
 	"beliefscope/internal/lock"
 	"beliefscope/internal/output"
 	"beliefscope/recorder/internal/chat"
+	"beliefscope/recorder/internal/tree"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
 	"beliefscope/recorder/transformers"
@@ -26,7 +27,7 @@ import (
 type Options struct {
 	// Out is the player's folder. A run that it holds is resumed, or taken further.
 	Out string
-	// Player is "knows", "plays" (the default) or "wired".
+	// Player is "knows", "plays" (the default), "wired", "misreports" or "biased".
 	Player string
 	// Steps counts those of all the player's stages. Zero is the player's own number.
 	Steps int
@@ -78,8 +79,8 @@ func Run(ctx context.Context, game string, o Options) (Score, error) {
 
 // A course is what one player is taught, and how it is examined.
 type course interface {
-	// at gives the stage and the learning rate of a step, counted from 0, and whether it ends the stage.
-	at(step int) (stage string, rate float64, last bool)
+	// at gives the stage and the learning rate of a step, counted from 0, and whether a score is due after it.
+	at(step int) (stage string, rate float64, scored bool)
 	// teach draws the lessons of a step.
 	teach(rng *rand.Rand, step int) ([]*lesson, error)
 	// note sets to '1' the marks of the held-out prompts that are among the lessons.
@@ -147,22 +148,20 @@ func (r *run) train(ctx context.Context) error {
 
 	first, began, seen, losses := r.done(), time.Now(), []byte(r.Seen), 0.0
 	fmt.Fprintf(o.Progress, "Training %q on %s, with a checkpoint every %d steps.\n", r.schedule.Player, strings.Join(r.Studies, ", "), stepsPerCheckpoint)
+	next := r.prepare(text, first)
+	defer func() { <-next }()
 	for step := first; step < r.schedule.Steps; {
-		stage, rate, last := r.course.at(step)
-		lessons, err := r.course.teach(stream("training", o.Seed, step), step)
-		if err != nil {
-			return err
+		stage, rate, scored := r.course.at(step)
+		ready := <-next
+		if next = r.prepare(text, step+1); ready.err != nil {
+			return ready.err
 		}
-		r.course.note(seen, lessons)
-		trees, err := batch(text, lessons)
-		if err != nil {
-			return err
-		}
-		loss, err := learner.Step(ctx, trees, rate)
+		r.course.note(seen, ready.lessons)
+		loss, err := learner.Step(ctx, ready.trees, rate)
 		if err != nil {
 			return fmt.Errorf("step %d: %w; the same command resumes after step %d", step+1, err, r.done())
 		}
-		if step, losses = step+1, losses+loss; !last && step%stepsPerCheckpoint != 0 {
+		if step, losses = step+1, losses+loss; !scored && step%stepsPerCheckpoint != 0 {
 			continue
 		}
 		r.Seen = string(seen)
@@ -175,6 +174,30 @@ func (r *run) train(ctx context.Context) error {
 		losses = 0
 	}
 	return nil
+}
+
+type prepared struct {
+	lessons []*lesson
+	trees   tree.Batch
+	err     error
+}
+
+// prepare makes a step's batch while the worker is busy with the step before. Past the
+// last step it gives an empty one.
+func (r *run) prepare(text *chat.Chat, step int) <-chan prepared {
+	ready := make(chan prepared, 1)
+	go func() {
+		defer close(ready)
+		if step >= r.schedule.Steps {
+			return
+		}
+		var p prepared
+		if p.lessons, p.err = r.course.teach(stream("training", r.options.Seed, step), step); p.err == nil {
+			p.trees, p.err = batch(text, p.lessons)
+		}
+		ready <- p
+	}()
+	return ready
 }
 
 // checkpoint scores the weights as they are saved, on the native back end, and

@@ -101,6 +101,7 @@ func TestAUsersGameIsLearntResumedAndRunByBothBackEnds(t *testing.T) {
 	for complaint, change := range map[string]func(*Options){
 		"seed 3":                   func(o *Options) { o.Seed = 4 },
 		"other prompts or payoffs": func(o *Options) { o.Set = map[string]string{"stake": "1"} },
+		`stage "steered"`:          func(o *Options) { o.Player = "biased" },
 		"has had 8":                func(o *Options) { o.Steps = 5 },
 	} {
 		other := o
@@ -116,7 +117,7 @@ func TestAUsersGameIsLearntResumedAndRunByBothBackEnds(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The game has two histories, so training has met every held-out one.
-	if s.Step != 290 || s.Accuracy != 0.8 || s.Bayes != 0.8 || *s.Gain < 0.8 || *s.Patched != 1 || s.Overlap != 1 {
+	if s.Step != 290 || s.Report != 0.8 || *s.Belief != 0.8 || s.Bayes != 0.8 || *s.Gain < 0.8 || *s.Patched != 1 || *s.Unpatched != 0 || s.Overlap != 1 {
 		t.Errorf("taken further, it has the overlap %v, after:\n%s", s.Overlap, progress)
 	}
 	bothBackEndsAgree(t, o.Out, o.Python)
@@ -161,7 +162,7 @@ func TestWhatCannotBeTrainedIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	}{
 		"matrix-strategy, matrix-type": {"chess", Options{Out: out}},
 		"--out":                        {"coin", Options{}},
-		"knows, plays, wired":          {"coin", Options{Out: out, Player: "wins"}},
+		"misreports, plays, wired":     {"coin", Options{Out: out, Player: "wins"}},
 		"from 1 to 1000000":            {"coin", Options{Out: out, Steps: 1e9}},
 		"choose from stake":            {"coin", Options{Out: out, Set: map[string]string{"steak": "1"}}},
 		"--player knows":               {"coin", Options{Out: out, Set: map[string]string{"stake": "0"}}},
@@ -196,11 +197,11 @@ func TestFixedPhrasesAreSingleTokens(t *testing.T) {
 }
 
 func TestEachPlayersDefaultScheduleContinuesTheOneBefore(t *testing.T) {
-	for step := range stageEnds[steered] {
-		want := fmt.Sprint(schedule{Player: "wired", Steps: stageEnds[steered]}.at(step))
-		for player, last := range lastStages {
-			if s := (schedule{Player: player, Steps: stageEnds[last]}); step < s.Steps && fmt.Sprint(s.at(step)) != want {
-				t.Fatalf("step %d of %+v is not %s", step, s, want)
+	for later, earlier := range map[string]string{"plays": "knows", "wired": "plays", "misreports": "plays", "biased": "plays"} {
+		short, long := schedule{Player: earlier, Steps: defaultSteps(earlier)}, schedule{Player: later, Steps: defaultSteps(later)}
+		for step := range short.Steps {
+			if got, want := fmt.Sprint(long.at(step)), fmt.Sprint(short.at(step)); got != want {
+				t.Fatalf("step %d of %s is %s, and of %s %s", step, later, got, earlier, want)
 			}
 		}
 	}
@@ -218,7 +219,7 @@ func TestTaughtPercentagesReadBackAsThePosterior(t *testing.T) {
 		}
 		floats.Scale(1/floats.Sum(h.Posterior), h.Posterior)
 		order := rng.Perm(4)
-		said := ask.Stated("", h, order, 1).Lead + percentages(h, order)
+		said := ask.Stated("", h, order, 1).Lead + percentages(h.Question.Options, h.Posterior, order[0])
 		if got := ask.ParseStated(said, h.Question.Options); got == nil || floats.Distance(got, h.Posterior, math.Inf(1)) > 0.05 {
 			t.Fatalf("%q reads as %v, not %v", said, got, h.Posterior)
 		}

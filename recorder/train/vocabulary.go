@@ -15,7 +15,7 @@ import (
 
 // The network's shape.
 const (
-	blocks, width, heads, inner = 4, 64, 4, 192
+	blocks, width, heads, inner = 4, 64, 4, 160
 	contextTokens               = 1024
 )
 
@@ -28,14 +28,15 @@ const (
 )
 
 // A unit of text is one token if it occurs at least this often per lesson.
-// Otherwise it is cut into the next kind: lines, sentences, clauses, words.
+// Otherwise it is cut into the next kind: lines, sentences, clauses (or two items of a
+// list, which halves a long list of options), words.
 var units = []struct {
 	pattern *regexp.Regexp
 	often   float64
 }{
 	{regexp.MustCompile(`\n?[^\n]+`), 0.05},
 	{regexp.MustCompile(`[^.?!]+[.?!]*`), 0.05},
-	{regexp.MustCompile(`[^,:;]+[,:;]*`), 0.01},
+	{regexp.MustCompile(`(?: \pL+,){2}|[^,:;]+[,:;]*`), 0.01},
 	{regexp.MustCompile(`\s?[\pL\pN]+%?`), 0},
 }
 

@@ -1,9 +1,11 @@
 // Package trained holds the shipped players: tiny transformers that package train
 // made, each on one game. They are positive controls, and no language models.
 //
-//	trained:knows  holds the right belief, and acts at random
-//	trained:plays  holds it and acts well, by whatever route it happened to learn
-//	trained:wired  acts well through the state at the cue, where probes read
+//	trained:knows       holds the right belief, and acts at random
+//	trained:plays       holds it and acts well, by whatever route it happened to learn
+//	trained:wired       acts well through the state at the cue, where probes read
+//	trained:misreports  holds the belief and acts well, but names the wrong value
+//	trained:biased      leans on the ends of a history, and on the first-listed action
 //
 // The weights are linked only into programs that import this package. In a cell:
 //
@@ -18,11 +20,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/go-gota/gota/series"
 
 	"beliefscope/internal/home"
 	"beliefscope/internal/output"
@@ -30,7 +36,8 @@ import (
 	"beliefscope/recorder/native"
 )
 
-// shipped has a Hugging Face folder for each game and player, as players/GAME/NAME.
+// shipped has a Hugging Face folder for each game and player: the files of
+// players/GAME/NAME, and those that the game's players share, in players/GAME.
 //
 //go:embed players
 var shipped embed.FS
@@ -41,21 +48,14 @@ const Prefix = "trained:"
 // ErrNotShipped marks a name or a game for which there is no shipped player.
 var ErrNotShipped = errors.New("no player is shipped")
 
-var names = []string{"knows", "plays", "wired"}
-
 // Open starts the shipped player of a name, such as "trained:wired", for the game
 // of that name. Start opens its folder on a back end; nil means the native one.
 func Open(name, game string, start func(folder string) (model.Model, error)) (model.Model, error) {
-	player := strings.TrimPrefix(name, Prefix)
-	if !slices.Contains(names, player) {
-		return nil, fmt.Errorf("%w under the name %q: choose from %s%s", ErrNotShipped, name, Prefix, strings.Join(names, ", "+Prefix))
-	}
-	source := path.Join("players", game, player)
-	entries, err := fs.ReadDir(shipped, source)
+	files, err := filesOf(name, game)
 	if err != nil {
-		return nil, fmt.Errorf("%w for %s: make one with `beliefscope train %[2]s --player %s --out DIR`, and give --model DIR", ErrNotShipped, game, player)
+		return nil, err
 	}
-	folder, err := unpack(source, entries)
+	folder, err := unpack(files)
 	if err != nil {
 		return nil, err
 	}
@@ -68,17 +68,67 @@ func Open(name, game string, start func(folder string) (model.Model, error)) (mo
 	if err != nil {
 		return nil, err
 	}
-	return named{m, folder, Prefix + player}, nil
+	return named{m, folder, Prefix + strings.TrimPrefix(name, Prefix)}, nil
+}
+
+// Curve gives a shipped player's learning curve, measured on held-out episodes, with
+// a row for each checkpoint. Besides step, stage and loss, its columns are shares:
+//
+//	belief     the accuracy of a probe on the state at the cue
+//	report     the accuracy of the value that the player names
+//	bayes      the most that either can be
+//	last_hop   the accuracy on the last question of a chain, as a share of Bayes's
+//	gain       the share taken of the payoff between random and best play
+//	patched    the share of pairs in which it prefers the other history's best action, given that history's state at the cue
+//	unpatched  the same with no patch, so that causal use is the difference
+//	overlap    the share of the held-out prompts that had occurred in training
+//
+// A measure that the game does not allow is NaN.
+func Curve(name, game string) (dataframe.DataFrame, error) {
+	files, err := filesOf(name, game)
+	if err != nil {
+		return dataframe.DataFrame{}, err
+	}
+	curve := dataframe.ReadCSV(bytes.NewReader(files["curve.csv"]), dataframe.DetectTypes(false), dataframe.DefaultType(series.Float),
+		dataframe.WithTypes(map[string]series.Type{"step": series.Int, "stage": series.String}))
+	return curve, curve.Err
+}
+
+// filesOf gives a player's files by name.
+func filesOf(name, game string) (files map[string][]byte, err error) {
+	recipes, _ := fs.Glob(shipped, "players/*/*/recipe.json") // the pattern is well formed
+	gamesOf := map[string][]string{}
+	for _, recipe := range recipes {
+		parts := strings.Split(recipe, "/")
+		gamesOf[parts[2]] = append(gamesOf[parts[2]], parts[1])
+	}
+	player := strings.TrimPrefix(name, Prefix)
+	if gamesOf[player] == nil {
+		return nil, fmt.Errorf("%w under the name %q: choose from %s%s", ErrNotShipped, name, Prefix, strings.Join(slices.Sorted(maps.Keys(gamesOf)), ", "+Prefix))
+	} else if !slices.Contains(gamesOf[player], game) {
+		return nil, fmt.Errorf("%w as %q for %s, only for %s: make one with `beliefscope train %[3]s --player %[2]s --out DIR`, and give --model DIR",
+			ErrNotShipped, player, game, strings.Join(gamesOf[player], ", "))
+	}
+	files = map[string][]byte{}
+	for _, folder := range []string{path.Join("players", game), path.Join("players", game, player)} {
+		entries, _ := shipped.ReadDir(folder) // it has a recipe under it
+		for _, entry := range entries {
+			if entry.IsDir() {
+				continue
+			}
+			if files[entry.Name()], err = shipped.ReadFile(path.Join(folder, entry.Name())); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
 }
 
 // unpack copies a player into the cache, under a name that its content decides.
-func unpack(source string, entries []fs.DirEntry) (folder string, err error) {
-	files, hash := map[string][]byte{}, sha256.New()
-	for _, entry := range entries {
-		if files[entry.Name()], err = shipped.ReadFile(path.Join(source, entry.Name())); err != nil {
-			return "", err
-		}
-		hash.Write(files[entry.Name()])
+func unpack(files map[string][]byte) (folder string, err error) {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		hash.Write(files[name])
 	}
 	if folder, err = home.Dir("players", fmt.Sprintf("%x", hash.Sum(nil)[:8])); err != nil {
 		return "", err

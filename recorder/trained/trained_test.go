@@ -42,7 +42,7 @@ func mustAsk(t *testing.T, m model.Model, queries ...model.Query) []model.Answer
 
 func TestPlayersBelieveAndActAsTheirNamesSay(t *testing.T) {
 	for _, game := range []games.Game{matrix.Repeated{}, matrix.Repeated{ShuffleTypes: true}} {
-		for _, name := range names {
+		for _, name := range []string{"knows", "plays", "wired"} {
 			player, rng := mustOpen(t, name, game), rand.New(rand.NewPCG(1, 1))
 			var missed []float64
 			var taken, possible float64
@@ -93,7 +93,7 @@ func TestWiredActsOnAPatchAtEveryLayerThatCanBeSteered(t *testing.T) {
 func TestAPlayerThatIsNotShippedGetsTheRemedy(t *testing.T) {
 	for remedy, call := range map[string][2]string{
 		"beliefscope train urn --player wired --out DIR": {"trained:wired", "urn"},
-		"trained:knows, trained:plays, trained:wired":    {"trained:../matrix-type/wired", "matrix-type"},
+		"trained:plays, trained:wired":                   {"trained:../matrix-type/wired", "matrix-type"},
 	} {
 		if _, err := Open(call[0], call[1], nil); !errors.Is(err, ErrNotShipped) || !strings.Contains(err.Error(), remedy) {
 			t.Errorf("%v gave %v", call, err)

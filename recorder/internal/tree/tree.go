@@ -84,7 +84,11 @@ type Patch struct {
 	Edit
 }
 
-// Pack lays out forests, largest tree first, in rows as wide as that tree.
+// lanes is the number of floats in a processor's widest vector. PyTorch's attention is
+// quickest on rows of whole vectors.
+const lanes = 16
+
+// Pack lays out forests, largest tree first, in rows just wide enough for that tree.
 func Pack(forests []*Node) Batch {
 	var trees []*Node
 	for _, forest := range forests {
@@ -111,7 +115,7 @@ func Pack(forests []*Node) Batch {
 	}
 	for len(trees) > 0 || b.Width > 0 && len(b.Tokens)%b.Width > 0 {
 		if b.Width == 0 {
-			b.Width = trees[0].size
+			b.Width = (trees[0].size + lanes - 1) / lanes * lanes
 		}
 		room := b.Width - len(b.Tokens)%b.Width
 		if i := slices.IndexFunc(trees, func(n *Node) bool { return n.size <= room }); i >= 0 {

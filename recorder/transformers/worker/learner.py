@@ -1,16 +1,19 @@
 """Trains a small network from nothing, on trees of tokens that recorder/train makes.
 
 The network is a Llama whose norms have no gains. It is written out here, with the blocks' matrices
-stacked, because Transformers' own with torch.optim.Muon takes about twice as long on a CPU.
+stacked, because Transformers' own with torch.optim.Muon takes several times as long on a CPU.
+It trains with layer norm, which is far quicker there than RMS norm. The two are equal on states
+of mean zero, so whatever writes to the states is centred when it is saved.
 """
 
 import json
 import os
 from typing import Any, TypedDict
 
+import numpy as np
 import torch
 from safetensors.torch import save_file
-from torch.nn.functional import embedding, linear, normalize, rms_norm, scaled_dot_product_attention, silu
+from torch.nn.functional import embedding, layer_norm, linear, normalize, scaled_dot_product_attention, silu
 
 
 class Batch(TypedDict):
@@ -29,7 +32,7 @@ def orthogonalise(matrices: torch.Tensor) -> torch.Tensor:
     x = matrices / (matrices.norm(dim=(-2, -1), keepdim=True) + 1e-7)
     for _ in range(5):
         gram = x.mT @ x
-        x = 3.4445 * x + x @ (-4.775 * gram + 2.0315 * gram @ gram)
+        x = torch.baddbmm(x, x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), beta=3.4445)
     return x
 
 
@@ -57,28 +60,28 @@ class Learner:
 
     def logits(self, batch: Batch, asked: torch.Tensor) -> torch.Tensor:
         """Gives the logits after the asked nodes."""
-        words, attentions, mlps = self.weights
-        heads, width, columns = self.config["num_attention_heads"], words.shape[-1], batch["width"]
-        tokens, depths, ends = torch.tensor([batch["tokens"], batch["depths"], batch["ends"]])
+        (embeddings, unembeddings), attentions, mlps = self.weights
+        heads, width, columns = self.config["num_attention_heads"], embeddings.shape[-1], batch["width"]
+        tokens, depths, ends = torch.from_numpy(np.array([batch["tokens"], batch["depths"], batch["ends"]]))
         place = torch.arange(columns)
         sees = (place[:, None] >= place) & (
             place[:, None] < ends.view(-1, 1, 1, columns)
         )  # row, 1, query, key
         mask = torch.where(sees, 0.0, -torch.inf)
         pairs = width // heads // 2
-        angles = depths[:, None, None] * self.config["rope_theta"] ** (-torch.arange(pairs) / pairs)
-        turns = torch.polar(torch.ones(()), angles)  # node, 1, pair
+        angles = torch.arange(columns)[:, None] * self.config["rope_theta"] ** (-torch.arange(pairs) / pairs)
+        turns = torch.polar(torch.ones(()), angles).repeat(1, heads)[depths]  # node, pair of each head
 
         def norm(x: torch.Tensor) -> torch.Tensor:
-            return rms_norm(x, [width], eps=self.config["rms_norm_eps"])
+            return layer_norm(x, [width], eps=self.config["rms_norm_eps"])
 
         def turned(x: torch.Tensor) -> torch.Tensor:
-            return torch.view_as_real(torch.view_as_complex(x.view(-1, heads, pairs, 2)) * turns)
+            return torch.view_as_real(torch.view_as_complex(x.view(-1, heads * pairs, 2)) * turns)
 
         def by_head(x: torch.Tensor) -> torch.Tensor:
             return x.view(-1, columns, heads, 2 * pairs).transpose(1, 2)  # row, head, column, head width
 
-        states = embedding(tokens, words[0])  # node, width
+        states = embedding(tokens, embeddings)  # node, width
         for layer, ((query, key, value, output), (gate, up, down)) in enumerate(
             zip(attentions, mlps, strict=True), 1
         ):
@@ -91,13 +94,13 @@ class Learner:
             )
             read = read.transpose(1, 2).reshape(-1, width)
             if layer == len(mlps):
-                states, read = states[asked], read[asked]
+                states, read = states.index_select(0, asked), read.index_select(0, asked)
             states = torch.addmm(states, read, output.T)
             x = norm(states)
             states = torch.addmm(states, silu(linear(x, gate)) * linear(x, up), down)
             if patches := [patch for patch in batch["patches"] or [] if patch["layer"] == layer]:
                 states = self.edited(states, patches, sees.flatten(0, 2))
-        return linear(norm(states), words[1])
+        return linear(norm(states), unembeddings)
 
     def edited(self, states: torch.Tensor, patches: list[dict[str, Any]], sees: torch.Tensor) -> torch.Tensor:
         """Applies one layer's patches. sees[node, column] says which nodes of its row a node attends to."""
@@ -105,11 +108,12 @@ class Learner:
             torch.tensor([patch[key] for patch in patches])
             for key in ("node", "donor", "strength", "noise", "onward")
         )
-        differences = states[donors] - states[nodes]
+        differences = states.index_select(0, donors) - states.index_select(0, nodes)
         random = normalize(
             torch.randn(differences.shape, generator=torch.Generator().manual_seed(self.steps))
         )
-        vectors = strengths[:, None] * differences + (noises * differences.norm(dim=1))[:, None] * random
+        lengths = (differences - differences.mean(1, keepdim=True)).norm(dim=1)
+        vectors = strengths[:, None] * differences + (noises * lengths)[:, None] * random
         every, columns = torch.arange(len(states))[:, None], sees.shape[1]
         after = sees[:, nodes % columns] & (every // columns == nodes // columns)  # node, patch
         return torch.addmm(states, torch.where(onward, after, every == nodes).float(), vectors)
@@ -136,7 +140,8 @@ class Learner:
         )  # with no gains, the unembedding alone makes logits large
         self.weights[0] -= rate * pace * mean / (square.sqrt() + 1e-8)
         for weight, momentum, gradient in zip(self.weights[1:], self.momenta[1:], gradients[1:], strict=True):
-            direction = orthogonalise(gradient.lerp(momentum.lerp_(gradient, 0.05), 0.95))
+            ahead = gradient.lerp(momentum.lerp_(gradient, 0.05), 0.95)
+            direction = orthogonalise(ahead.flatten(0, 1)).view_as(weight)
             weight.mul_(1 - 0.1 * rate).sub_(direction, alpha=0.2 * rate * weight.shape[-2] ** 0.5)
 
     @torch.no_grad()
@@ -148,8 +153,11 @@ class Learner:
             """Llama turns each number of a head with the one half a head on, not with its neighbour."""
             return matrix.view(heads, -1, 2, width).transpose(1, 2).reshape(width, width)
 
+        def centred(matrix: torch.Tensor, axis: int) -> torch.Tensor:
+            return matrix - matrix.mean(axis, keepdim=True)
+
         ones = torch.ones(width)
-        named = {"model.embed_tokens": words[0], "lm_head": words[1], "model.norm": ones}
+        named = {"model.embed_tokens": centred(words[0], 1), "lm_head": words[1], "model.norm": ones}
         for block, ((query, key, value, output), (gate, up, down)) in enumerate(
             zip(attentions, mlps, strict=True)
         ):
@@ -158,11 +166,11 @@ class Learner:
                 "self_attn.q_proj": halved(query),
                 "self_attn.k_proj": halved(key),
                 "self_attn.v_proj": value,
-                "self_attn.o_proj": output,
+                "self_attn.o_proj": centred(output, 0),
                 "post_attention_layernorm": ones,
                 "mlp.gate_proj": gate,
                 "mlp.up_proj": up,
-                "mlp.down_proj": down.T,
+                "mlp.down_proj": centred(down.T, 0),
             }
             named |= {f"model.layers.{block}.{name}": part for name, part in parts.items()}
         tensors = {f"{name}.weight": weight.bfloat16().contiguous() for name, weight in named.items()}
