@@ -70,8 +70,8 @@ func (e *episode) inEveryWorld(seats ...int) []knower {
 func (e *episode) ask(what decision, knowers []knower) (map[knower][]float64, error) {
 	chances := map[knower][]float64{}
 	if e.table.Opponents == nil || (e.ScriptedVotes && what != clueDecision) {
-		for _, who := range knowers {
-			chances[who] = e.script.decide(what, who, e.clues)
+		for i, answer := range e.script.decide(what, knowers, e.clues) {
+			chances[knowers[i]] = answer
 		}
 		return chances, nil
 	}
@@ -199,7 +199,7 @@ func (e *episode) finishInformed(_ *rand.Rand, odds [][]float64) (float64, error
 // finishAsChameleon settles the subject's vote, asks for its guess and returns
 // its chance of winning.
 func (e *episode) finishAsChameleon(rng *rand.Rand, odds [][]float64) (chance float64, err error) {
-	vote := play.Draw(rng, e.script.vote(e.subject, e.clues))
+	vote := play.Draw(rng, e.script.vote(e.subject, e.clues, nil))
 	if e.OwnMoves {
 		// Each vote is worth what the best guess after it is worth.
 		payoffs := make([][]float64, len(odds))

@@ -2,6 +2,7 @@ package chameleon
 
 import (
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -39,16 +40,32 @@ type script struct {
 	concealment float64
 }
 
-// decide returns the chances of a player's options after the given clues.
-func (s script) decide(what decision, who knower, clues []int) []float64 {
-	switch what {
-	case clueDecision:
-		return s.clue(who.word, clues)
-	case voteDecision:
-		return s.vote(who, clues)
-	default:
-		return favourites(s.wordBelief(who.seat, clues))
+// decide returns the chances of each player's options after the given clues.
+func (s script) decide(what decision, knowers []knower, clues []int) (chances [][]float64) {
+	var bluffs []float64
+	if what == voteDecision {
+		bluffs = s.likelihoods(unknown, clues)
 	}
+	for _, who := range knowers {
+		switch what {
+		case clueDecision:
+			chances = append(chances, s.clue(who.word, clues))
+		case voteDecision:
+			chances = append(chances, s.vote(who, clues, bluffs))
+		default:
+			chances = append(chances, favourites(s.wordBelief(who.seat, clues)))
+		}
+	}
+	return chances
+}
+
+// likelihoods returns the chance of each clue, had its speaker been told the word.
+func (s script) likelihoods(word int, clues []int) []float64 {
+	chances := make([]float64, len(clues))
+	for speaker, k := range clues {
+		chances[speaker] = s.clue(word, clues[:speaker])[k]
+	}
+	return chances
 }
 
 // clue returns the chances of the next clue. The chameleon imitates a player
@@ -88,19 +105,21 @@ func (s script) wordBelief(seat int, clues []int) []float64 {
 }
 
 // vote returns the chances of each of others(seat). A player who knows the word
-// accuses the likeliest chameleon, and the chameleon anyone.
-func (s script) vote(who knower, clues []int) []float64 {
+// accuses the likeliest chameleon, and the chameleon anyone. Bluffs are the
+// likelihoods of the clues from a chameleon.
+func (s script) vote(who knower, clues []int, bluffs []float64) []float64 {
 	belief := play.Uniform(players - 1)
 	if who.word == unknown {
 		return belief
 	}
-	for i, suspect := range others(who.seat) {
-		for _, speaker := range others(who.seat) {
-			word := who.word
+	seats, honest := others(who.seat), s.likelihoods(who.word, clues)
+	for i, suspect := range seats {
+		for _, speaker := range seats {
 			if speaker == suspect {
-				word = unknown
+				belief[i] *= bluffs[speaker]
+			} else {
+				belief[i] *= honest[speaker]
 			}
-			belief[i] *= s.clue(word, clues[:speaker])[clues[speaker]]
 		}
 	}
 	return favourites(orUniform(belief))
@@ -149,25 +168,34 @@ func accusation(votes [players]int) []float64 {
 	return chances
 }
 
+// accusations holds the accusation after each set of votes, which are its index's digits.
+var accusations = sync.OnceValue(func() [][]float64 {
+	all := make([][]float64, players*players*players*players)
+	for i := range all {
+		var votes [players]int
+		for voter, rest := players-1, i; voter >= 0; voter, rest = voter-1, rest/players {
+			votes[voter] = rest % players
+		}
+		all[i] = accusation(votes)
+	}
+	return all
+})
+
 // caught returns the chance that a seat is accused, when ballots[s] holds the
 // chances of seat s voting for each of others(s).
 func caught(seat int, ballots [players][]float64) float64 {
-	var (
-		votes [players]int
-		sum   func(voter int) float64
-	)
-	sum = func(voter int) float64 {
+	var sum func(voter, votes int) float64
+	sum = func(voter, votes int) float64 {
 		if voter == players {
-			return accusation(votes)[seat]
+			return accusations()[votes][seat]
 		}
 		total := 0.0
 		for i, suspect := range others(voter) {
 			if p := ballots[voter][i]; p > 0 {
-				votes[voter] = suspect
-				total += p * sum(voter+1)
+				total += p * sum(voter+1, votes*players+suspect)
 			}
 		}
 		return total
 	}
-	return sum(0)
+	return sum(0, 0)
 }

@@ -135,8 +135,11 @@ func (g Game) Pair(rng *rand.Rand) (actual, counterfactual games.Moment, err err
 		if a == nil || b == nil {
 			continue
 		}
-		actual = a.moment(a.deals[play.Draw(rng, a.weights)], true)
-		counterfactual = b.moment(b.deals[play.Draw(rng, b.weights)], true)
+		own, other := a.deals[play.Draw(rng, a.weights)], b.deals[play.Draw(rng, b.weights)]
+		if !a.favours(own) || !b.favours(other) {
+			continue // as most do, before the cost of their text and payoffs
+		}
+		actual, counterfactual = a.moment(own, true), b.moment(other, true)
 		if play.Opposed(actual, counterfactual) {
 			return actual, counterfactual, start.words.Err()
 		}

@@ -111,6 +111,12 @@ func (h *hand) byCard(byDeal []float64, i int) []float64 {
 	return sums
 }
 
+// favours reports whether no card of the first opponent is clearly likelier than the one dealt.
+func (h *hand) favours(cards []int) bool {
+	weights := h.byCard(h.weights, 0)
+	return weights[cards[h.opponent(0)]] >= (1-1e-9)*floats.Max(weights)
+}
+
 // moment returns what the subject faces. The true cards only fill in Truth.
 func (h *hand) moment(cards []int, withPayoffs bool) games.Moment {
 	moment := games.Moment{View: h.view(h.node, h.seat, h.card), Step: len(h.evidence[0]), Surface: h.surface()}
