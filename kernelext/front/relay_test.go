@@ -114,6 +114,8 @@ func TestRelay(t *testing.T) {
 		{"mistakes are errors", testErrors},
 		{"errors give the line and the remedy", testRemedies},
 		{"a printing loop is cut short, and the kernel still answers", testFlood},
+		{"no character is cut in two", testWholeCharacters},
+		{"a panic names the cell's line", testPanic},
 		{"cells behind an error do not run", testAbort},
 		{"completion", testCompletion},
 		{"input", testInput},
@@ -144,6 +146,24 @@ func testErrors(c client) {
 	c.run("%%bash\nfalse", "error", "a shell command failed")
 	c.run("!echo fine >&2", "ok", `fine\n`)
 	c.run("% ", "error")
+}
+
+func testWholeCharacters(c client) {
+	r := c.run(`%%
+text := "a" + strings.Repeat("語😀", 40_000)
+fmt.Print(text)
+fmt.Fprint(os.Stderr, text)
+os.Stdout.WriteString("é"[:1])
+time.Sleep(50 * time.Millisecond)
+os.Stdout.WriteString("é"[1:])`, "ok")
+	_, printed, _ := strings.Cut(r.broadcast, "\nstream ")
+	if n, m := strings.Count(printed, "語")+strings.Count(printed, "😀"), strings.Count(printed, "é"); n != 160_000 || m != 1 {
+		c.Errorf("%d and %d characters arrived whole", n, m)
+	}
+}
+
+func testPanic(c client) {
+	c.run("%%\nvar none []int\nfmt.Println(none[1])", "error", "index out of range", "Line 3 ]]", "exit status 2")
 }
 
 func testRemedies(c client) {

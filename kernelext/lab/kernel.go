@@ -27,6 +27,8 @@ type Kernel struct {
 	goroot, goflags string
 	// tools is the folder of gonb and goimports, shared by all checkouts that pin the same versions.
 	tools string
+	// gocell is the folder of the program that the relay's GoNB finds as "go".
+	gocell string
 }
 
 // Prepare returns the kernel of the checkout around the current folder, or else
@@ -66,8 +68,22 @@ func locate(ctx context.Context, ws workspace.Workspace) (*Kernel, error) {
 	}
 	pins := sha256.Sum256(fmt.Appendf(nil, "%s %s", toolPins.FindAll(mod, -1), settings[2:4]))
 	tools, err := home.Dir("tools", fmt.Sprintf("gonb-%x", pins[:4]))
-	return &Kernel{workspace: ws, goroot: settings[0], goflags: settings[1], tools: tools}, err
+	if err != nil {
+		return nil, err
+	}
+	digest := sha256.New()
+	entries, err := os.ReadDir(filepath.Join(ws.Module, gocellSource))
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), "_test.go") {
+			text, _ := os.ReadFile(filepath.Join(ws.Module, gocellSource, entry.Name())) // the build reports a failure
+			digest.Write(text)
+		}
+	}
+	gocell := fmt.Sprintf("%s-cell-%x", tools, digest.Sum(nil)[:4])
+	return &Kernel{workspace: ws, goroot: settings[0], goflags: settings[1], tools: tools, gocell: gocell}, err
 }
+
+const gocellSource = "kernelext/internal/gocell"
 
 func (k *Kernel) gonb() string { return filepath.Join(k.tools, "gonb") }
 
@@ -81,13 +97,19 @@ func exists(path string) bool {
 }
 
 func (k *Kernel) buildTools(ctx context.Context, progress io.Writer) error {
-	return install(ctx, k.tools, k.hasTools, progress, func(staging string) error {
+	err := install(ctx, k.tools, k.hasTools, progress, func(staging string) error {
 		fmt.Fprintln(progress, "Building the GoNB kernel (once)...")
 		cmd := k.goCommand(ctx, "build", "-o", staging, "github.com/janpfeifer/gonb", "golang.org/x/tools/cmd/goimports")
 		if err := proc.Run(cmd); err != nil {
 			return fmt.Errorf("could not build GoNB, which needs the network the first time: %w", err)
 		}
 		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return install(ctx, k.gocell, func() bool { return exists(filepath.Join(k.gocell, "go")) }, progress, func(staging string) error {
+		return proc.Run(k.goCommand(ctx, "build", "-o", filepath.Join(staging, "go"), "./"+gocellSource))
 	})
 }
 
@@ -144,6 +166,7 @@ func (k *Kernel) environ(path ...string) []string {
 		"PATH="+strings.Join(path, string(filepath.ListSeparator)),
 		"GOFLAGS="+strings.Join(flags, " "),
 		"GOTOOLCHAIN=local",
+		"BELIEFSCOPE_GO="+filepath.Join(k.goroot, "bin", "go"),
 		workspace.DataVariable+"="+k.workspace.DataPath(),
 		home.LabVariable+"="+k.workspace.Lab(),
 	)
@@ -152,7 +175,7 @@ func (k *Kernel) environ(path ...string) []string {
 // warm downloads and compiles what cells import, so that the first is as quick as the rest.
 func (k *Kernel) warm(ctx context.Context, progress io.Writer) error {
 	args := []string{"build", "github.com/janpfeifer/gonb/gonbui"}
-	for _, dir := range []string{"analysis", "data", "games", "kernelext/show", "recorder/native"} {
+	for _, dir := range []string{"analysis", "data", "games", "kernelext/show", "recorder/live", "recorder/trained"} {
 		if exists(filepath.Join(k.workspace.Module, dir)) {
 			args = append(args, "./"+dir+"/...")
 		}
@@ -187,5 +210,5 @@ func ServeKernel(ctx context.Context, module, connectionFile string, log io.Writ
 	if err != nil {
 		return err
 	}
-	return front.Serve(ctx, connectionFile, front.Config{GoNB: k.gonb(), Module: module, Env: k.environ(gopls), Log: log})
+	return front.Serve(ctx, connectionFile, front.Config{GoNB: k.gonb(), Module: module, Env: k.environ(k.gocell, gopls), Log: log})
 }

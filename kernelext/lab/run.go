@@ -135,12 +135,12 @@ func (k *Kernel) start(ctx context.Context, dir string, options RunOptions) (*ju
 		return nil, err
 	}
 	_ = os.Remove(log.Name()) // It lasts while it is open.
-	env := append(k.environ(), options.Env...)
 	kernel, err := jupyter.Start(ctx, "kernel-0.json", func(ctx context.Context, connectionFile string) (err error) {
 		defer log.Close()
 		if options.Plain {
-			err = k.servePlain(ctx, connectionFile, dir, env, log)
+			err = k.servePlain(ctx, connectionFile, dir, append(k.environ(), options.Env...), log)
 		} else {
+			env := append(k.environ(k.gocell), options.Env...)
 			err = front.Serve(ctx, connectionFile, front.Config{GoNB: k.gonb(), Module: k.workspace.Module, Dir: dir, Env: env, Log: log})
 		}
 		if err != nil {
