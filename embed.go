@@ -2,11 +2,11 @@ package main
 
 import "embed"
 
-// embedded is what cells need when there is no checkout: sources, recordings and notebooks.
+// embedded is what cells need when there is no checkout: sources, recordings, notebooks and the manual.
 //
 // The notebooks are named, because users of a checkout keep their own files
 // beside them, and one that is huge or oddly named would stop the build.
 //
-//go:embed go.mod go.sum LICENSE analysis app data games internal kernelext recorder
+//go:embed go.mod go.sum LICENSE README.md docs analysis app data games internal kernelext recorder
 //go:embed notebooks/start.ipynb notebooks/explore.ipynb notebooks/papers/*.ipynb notebooks/course/*.ipynb
 var embedded embed.FS

@@ -9,23 +9,66 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"beliefscope/internal/output"
 )
 
-// ledgerName is the file that remembers, for each notebook, the digest of the last version shipped.
+// ledgerName is the file that remembers, for each file laid out, the digest of the last version shipped.
 const ledgerName = ".beliefscope.json"
 
 // LayOut copies the shipped notebooks into dir. A file that is missing is
 // written, and one that is exactly as an earlier version wrote it is brought up
 // to date. Any other file is the user's, and is never touched.
 func (w Workspace) LayOut(dir string, progress io.Writer) error {
+	if err := layOut(w.Notebooks(), dir, progress); err != nil {
+		return fmt.Errorf("lay out the notebooks: %w: start in a folder you can write to", err)
+	}
+	return nil
+}
+
+// manualDir is the manual's name outside a checkout, where "docs" may well be the user's.
+const manualDir = "beliefscope-manual"
+
+// Manual returns the manual's first page, relative to the folder that a lab shows.
+func (w Workspace) Manual() string {
+	if w.Checkout {
+		return "README.md"
+	}
+	return manualDir + "/README.md"
+}
+
+// LayOutManual does for the manual of an installed program what [Workspace.LayOut]
+// does for the notebooks. Root is the folder that holds those.
+func (w Workspace) LayOutManual(root string, progress io.Writer) error {
+	if err := layOut(filepath.Join(w.Module, manualDir), filepath.Join(root, manualDir), progress); err != nil {
+		return fmt.Errorf("lay out the manual: %w: start in a folder you can write to", err)
+	}
+	return nil
+}
+
+// installed returns the name and content that an embedded file has outside a
+// checkout, where the README and the docs share a folder, and links follow them.
+func installed(name string, content []byte) (string, []byte) {
+	relink := func(pairs ...string) []byte { return []byte(strings.NewReplacer(pairs...).Replace(string(content))) }
+	switch page, isPage := strings.CutPrefix(name, "docs/"); {
+	case name == "README.md":
+		return manualDir + "/" + name, relink("](docs/", "](", "](notebooks/", "](../notebooks/")
+	case isPage:
+		return manualDir + "/" + page, relink("](../README.md", "](README.md")
+	case filepath.Ext(name) == ".ipynb":
+		return name, relink("../docs/", "../"+manualDir+"/")
+	}
+	return name, content
+}
+
+func layOut(from, dir string, progress io.Writer) error {
 	ledgerFile := filepath.Join(dir, ledgerName)
 	ledger := map[string]string{}
 	if text, err := os.ReadFile(ledgerFile); err == nil && (json.Unmarshal(text, &ledger) != nil || ledger == nil) {
 		ledger = map[string]string{} // Without a ledger, every file that differs counts as edited.
 	}
-	shipped := os.DirFS(w.Notebooks())
+	shipped := os.DirFS(from)
 	err := fs.WalkDir(shipped, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || filepath.Ext(name) == ".go" {
 			return err
@@ -51,7 +94,7 @@ func (w Workspace) LayOut(dir string, progress io.Writer) error {
 		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("lay out the notebooks: %w: start in a folder you can write to", err)
+		return err
 	}
 	text, err := json.MarshalIndent(ledger, "", " ")
 	if err != nil {

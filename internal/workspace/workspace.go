@@ -95,7 +95,7 @@ func Find() (Workspace, error) {
 // unpack needs no lock or marker: files appear whole, and every call replaces
 // those that are missing or cut short.
 func unpack(tree fs.FS) (string, error) {
-	sizes, version, err := survey(tree)
+	files, version, err := survey(tree)
 	if err != nil {
 		return "", err
 	}
@@ -103,11 +103,11 @@ func unpack(tree fs.FS) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	maps.DeleteFunc(sizes, func(name string, size int64) bool {
-		info, err := os.Stat(filepath.Join(dir, name))
-		return err == nil && info.Size() == size
+	maps.DeleteFunc(files, func(_ string, f unpacked) bool {
+		info, err := os.Stat(filepath.Join(dir, f.name))
+		return err == nil && info.Size() == f.size
 	})
-	if len(sizes) == 0 {
+	if len(files) == 0 {
 		return dir, nil
 	}
 	scratch, done, err := output.Scratch(dir)
@@ -117,22 +117,29 @@ func unpack(tree fs.FS) (string, error) {
 	defer done()
 	var group errgroup.Group
 	group.SetLimit(64) // each file waits for the disk, and they can wait together
-	for name := range sizes {
+	for name, f := range files {
 		group.Go(func() error {
-			target := filepath.Join(dir, name)
+			target := filepath.Join(dir, f.name)
 			content, err := fs.ReadFile(tree, name)
 			if err := errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o755)); err != nil {
 				return err
 			}
+			_, content = installed(name, content)
 			return renameio.WriteFile(target, content, 0o644, renameio.WithTempDir(scratch))
 		})
 	}
 	return dir, group.Wait()
 }
 
-// survey returns the size of each file that is no test, and a digest of them all.
-func survey(tree fs.FS) (sizes map[string]int64, version string, err error) {
-	sizes = map[string]int64{}
+// unpacked is an embedded file as [installed] makes it.
+type unpacked struct {
+	name string
+	size int64
+}
+
+// survey returns each file that is no test, and a digest of them all.
+func survey(tree fs.FS) (files map[string]unpacked, version string, err error) {
+	files = map[string]unpacked{}
 	digest := sha256.New()
 	err = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -147,15 +154,17 @@ func survey(tree fs.FS) (sizes map[string]int64, version string, err error) {
 		if err != nil {
 			return err
 		}
-		sizes[name] = info.Size()
+		files[name] = unpacked{name, info.Size()}
 		fmt.Fprintln(digest, name, info.Size())
 		// A recording's manifest holds the checksums of its large files.
 		if strings.HasPrefix(name, "data/recordings/") && path.Base(name) != "manifest.json" {
 			return nil
 		}
 		content, err := fs.ReadFile(tree, name)
+		target, content := installed(name, content)
+		files[name] = unpacked{target, int64(len(content))}
 		digest.Write(content)
 		return err
 	})
-	return sizes, fmt.Sprintf("%x", digest.Sum(nil)[:6]), err
+	return files, fmt.Sprintf("%x", digest.Sum(nil)[:6]), err
 }

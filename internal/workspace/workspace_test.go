@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +19,8 @@ func release(t *testing.T, notebooks map[string]string) Workspace {
 	t.Helper()
 	tree := fstest.MapFS{
 		"go.mod":                             {Data: []byte("module beliefscope\n")},
+		"README.md":                          {Data: []byte("[a](docs/a.md) [b](notebooks/b.ipynb)")},
+		"docs/a.md":                          {Data: []byte("[b](../notebooks/b.ipynb)")},
 		"data/data_test.go":                  {Data: []byte("package data")},
 		"data/recordings/r/manifest.json":    {Data: []byte("{}")},
 		"data/recordings/r/rows-00000.jsonl": {Data: []byte("rows")},
@@ -109,6 +113,19 @@ func TestUpgradeKeepsEdits(t *testing.T) {
 	}
 	// A lab that is still running keeps the sources that it started with.
 	expect(t, filepath.Join(old.Notebooks(), "edited.ipynb"), "v1")
+}
+
+func TestTheManualIsLaidOutBesideTheUsersDocs(t *testing.T) {
+	elsewhere(t)
+	write(t, "docs/a.md", "mine")
+	ws := release(t, map[string]string{"b.ipynb": "[a](../docs/a.md)"})
+	if err := errors.Join(ws.LayOut("notebooks", io.Discard), ws.LayOutManual(".", io.Discard)); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, "docs/a.md", "mine")
+	expect(t, ws.Manual(), "[a](a.md) [b](../notebooks/b.ipynb)")
+	expect(t, "beliefscope-manual/a.md", "[b](../notebooks/b.ipynb)")
+	expect(t, "notebooks/b.ipynb", "[a](../beliefscope-manual/a.md)")
 }
 
 func TestDataPathPutsTheUserFirst(t *testing.T) {

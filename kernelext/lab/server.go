@@ -62,6 +62,9 @@ func Serve(ctx context.Context, options Options) error {
 		if err := k.workspace.LayOut(filepath.Join(s.root, "notebooks"), options.Progress); err != nil {
 			return err
 		}
+		if err := k.workspace.LayOutManual(s.root, options.Progress); err != nil {
+			return err
+		}
 	}
 	if s.state, err = home.Dir("jupyter"); err != nil {
 		return err
@@ -170,10 +173,13 @@ func (s server) command() (*exec.Cmd, error) {
 			"news_url": nil, "check_for_updates_class": "jupyterlab.NeverCheckForUpdate", "extension_manager": "readonly",
 		},
 	}
+	manual := object{"command": "docmanager:open", "rank": 0, "args": object{"label": "Beliefscope Manual", "path": s.kernel.workspace.Manual()}}
 	defaults := object{
 		"@jupyterlab/apputils-extension:notification": object{"fetchNews": "false", "checkForUpdates": false},
 		"@jupyterlab/apputils-extension:themes":       object{"adaptive-theme": true},
 		"@jupyterlab/completer-extension:manager":     object{"providerTimeout": 5000},
+		"@jupyterlab/docmanager-extension:plugin":     object{"defaultViewers": object{"markdown": "Markdown Preview"}},
+		"@jupyterlab/mainmenu-extension:plugin":       object{"menus": []object{{"id": "jp-mainmenu-help", "items": []object{manual}}}},
 		"@jupyterlab/notebook-extension:tracker":      object{"codeCellConfig": object{"lineWrap": true}},
 	}
 	if err := errors.Join(
