@@ -17,7 +17,7 @@
 // is dropped, where it would end GoNB.
 //
 // It limits what one cell shows, and gives a compile error the user's own line
-// and a remedy.
+// and a remedy. It shows the episode of a point that is clicked, without a cell.
 //
 // All else passes through as it is: input prompts, completion,
 // inspection, widgets and shutdown.

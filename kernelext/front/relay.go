@@ -26,10 +26,13 @@ type relay struct {
 	info json.RawMessage
 	// comms holds the target of each open comm, by its id.
 	comms map[string]string
+	// viewed brings the answers to clicks.
+	viewed chan jupyter.Message
 }
 
 func (r *relay) run() error {
 	r.started, r.completing, r.comms = time.Now(), map[string]completion{}, map[string]string{}
+	r.viewed = make(chan jupyter.Message)
 	info, err := r.gonb.Call(r.gonb.Alive, jupyter.NewRequest(r.gonb.Session, "kernel_info_request", jupyter.Object{}), func(jupyter.Message) {})
 	if err != nil {
 		return err
@@ -64,6 +67,8 @@ func (r *relay) run() error {
 				r.running.output.Flush() // the question comes before its prompt
 			}
 			r.send(r.clients.Stdin, m)
+		case m := <-r.viewed:
+			r.send(r.clients.IOPub, m)
 		case <-again.C:
 			r.tick()
 		case <-r.gonb.Alive.Done():
@@ -102,8 +107,10 @@ func (r *relay) fromShell(m jupyter.Message) {
 	case "is_complete_request":
 		r.answer(r.clients.Shell, m, "is_complete_reply", jupyter.Object{"status": "unknown"})
 	default:
-		r.noteComm(m)
-		r.send(r.gonb.Shell, m)
+		if !r.view(m) {
+			r.noteComm(m)
+			r.send(r.gonb.Shell, m)
+		}
 	}
 }
 

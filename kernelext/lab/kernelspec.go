@@ -22,11 +22,14 @@ const (
 	programName = "beliefscope"
 )
 
-// writeSpec describes the kernel in a Jupyter data folder. The description
-// holds all it needs, as an editor may start it with a bare environment.
+// writeSpec describes the kernel in a Jupyter data folder, and adds its extension of
+// JupyterLab. The description holds all it needs, as an editor may start it with a bare environment.
 func (k *Kernel) writeSpec(dataDir, program string) error {
 	cache, err := home.Dir()
 	if err != nil {
+		return err
+	}
+	if err := writeExtension(dataDir); err != nil {
 		return err
 	}
 	return saveJSON(filepath.Join(dataDir, "kernels", kernelName, specName), object{
@@ -126,12 +129,15 @@ func Unregister() (string, error) {
 	if err := checkSpec(dir); err != nil {
 		return "", err
 	}
-	for _, path := range []string{program, spec} {
+	script, manifest := extensionFiles(dataDir)
+	for _, path := range []string{program, spec, script, manifest} {
 		if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return "", err
 		}
 	}
-	output.Sweep(dir)
-	_ = os.Remove(dir)
+	for _, emptied := range []string{dir, filepath.Dir(script), filepath.Dir(manifest)} {
+		output.Sweep(emptied)
+		_ = os.Remove(emptied)
+	}
 	return dir, nil
 }

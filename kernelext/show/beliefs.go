@@ -26,6 +26,25 @@ type readout struct {
 	probs [][]float64 // by row of the recording; nil where there is none
 }
 
+// A reading is the outcome of asking for a belief.
+type reading struct {
+	probs    [][]float64
+	warnings []string
+	err      error
+}
+
+func (e *episode) read(name string, ask func() (belief.Belief, error)) reading {
+	r, found := e.known[name]
+	if !found {
+		var b belief.Belief
+		if b, r.err = ask(); r.err == nil {
+			r.probs, r.warnings = b.Probs(), b.Warnings()
+		}
+		e.known[name] = r
+	}
+	return r
+}
+
 const (
 	exactName = "exact posterior"
 	// Steering has two exact posteriors.
@@ -82,17 +101,17 @@ func (e *episode) variable(name string) (variable, error) {
 		if !r.recorded {
 			continue
 		}
-		b, err := r.read()
-		if err != nil {
-			e.warnings = append(e.warnings, fmt.Sprintf("%s is not shown: %v", r.name, err))
+		b := e.read(name+" "+r.name, r.read)
+		if b.err != nil {
+			e.warnings = append(e.warnings, fmt.Sprintf("%s is not shown: %v", r.name, b.err))
 			continue
 		}
-		for _, warning := range b.Warnings() {
+		for _, warning := range b.warnings {
 			if !slices.Contains(e.warnings, warning) {
 				e.warnings = append(e.warnings, warning)
 			}
 		}
-		v.readouts = append(v.readouts, readout{r.name, b.Probs()})
+		v.readouts = append(v.readouts, readout{r.name, b.probs})
 	}
 	return v, nil
 }
@@ -230,6 +249,9 @@ func (e *episode) stepByStep(variables []variable) (chart.Chart, bool) {
 	}
 	if widest > 5 {
 		c.Facets.Columns, c.Width = 1, 560
+	}
+	if at := slices.IndexFunc(e.moments, e.isAsked); at >= 0 {
+		start = e.moments[at].step
 	}
 	if len(e.moments) > 1 {
 		c.Slider = chart.Slider{Title: e.stepName(), Value: start}

@@ -10,6 +10,7 @@
 //
 // Nothing shown needs a script, a kernel or a network, so it works in a saved
 // notebook. If that is untrusted, JupyterLab asks for a click before it draws
-// a chart. Text is shown as text, except by [Markdown]. Outside a notebook the
-// same calls print plain text.
+// a chart. Only going on to another episode needs the kernel, which answers
+// with [Clicked]. Text is shown as text, except by [Markdown]. Outside a
+// notebook the same calls print plain text.
 package show

@@ -27,19 +27,21 @@ const maxSteps = 400
 //
 // The beliefs are about the recording's main hidden variable, or those named.
 // The internal one comes from a probe that was fitted without this episode,
-// which takes a moment the first time.
+// which takes a moment the first time. In JupyterLab, buttons lead to the
+// previous and the next episode of the view.
 func Episode(rec *data.Recording, n int, hidden ...string) {
 	e := Must(readEpisode(rec, n))
-	variables := e.variables(hidden)
-	warn(e.warnings...)
-	for _, c := range e.charts(variables) {
+	variables := Must(e.variables(hidden))
+	charts := e.charts(variables)
+	e.heading(e.pager(hidden, len(charts)+1)).show()
+	for _, c := range charts {
 		Chart(c)
 	}
 	e.transcript(variables).show()
 }
 
 // variables reads the hidden variables that are named, or else the main one.
-func (e *episode) variables(hidden []string) (variables []variable) {
+func (e *episode) variables(hidden []string) (variables []variable, err error) {
 	if name, err := e.rec.Hidden(); err == nil && len(hidden) == 0 {
 		if v, err := e.variable(name); err != nil { // nobody asked for it, so the rest is still shown
 			e.warnings = append(e.warnings, "beliefs are not shown: "+err.Error())
@@ -48,9 +50,13 @@ func (e *episode) variables(hidden []string) (variables []variable) {
 		}
 	}
 	for _, name := range hidden {
-		variables = append(variables, Must(e.variable(name)))
+		v, err := e.variable(name)
+		if err != nil {
+			return nil, err
+		}
+		variables = append(variables, v)
 	}
-	return variables
+	return variables, nil
 }
 
 func (e *episode) charts(variables []variable) (charts []chart.Chart) {
@@ -86,6 +92,15 @@ type episode struct {
 	moments  []moment
 	games    [][]moment // the moments, by game
 	warnings []string
+	// asked is the step that was clicked, or nil.
+	asked *int
+	// known holds the beliefs that were read, by name. Episodes of one recording may share it.
+	known map[string]reading
+}
+
+// isAsked reports whether a moment is at the step that was clicked, in an episode of several steps.
+func (e *episode) isAsked(m moment) bool {
+	return e.asked != nil && get[int](m, schema.Step) == *e.asked && !e.hasVariants()
 }
 
 // A moment is one row.
@@ -157,7 +172,7 @@ func readEpisode(rec *data.Recording, n int) (*episode, error) {
 	if rec == nil || rec.Len() == 0 {
 		return nil, errors.New("there is no episode to show: the recording has no rows")
 	}
-	e := &episode{rec: rec, number: n, warnings: rec.Warnings()}
+	e := &episode{rec: rec, number: n, warnings: rec.Warnings(), known: map[string]reading{}}
 	all := rec.Episodes()
 	for row, number := range all {
 		if number != n {
@@ -210,22 +225,28 @@ func (e *episode) stepName() string {
 
 func (e *episode) name() string { return fmt.Sprintf("Episode %d of %s", e.number, e.rec.Name) }
 
+// around returns the recording's episodes before this one, and after it.
+func (e *episode) around() (all, before, after []int) {
+	all = slices.Compact(slices.Sorted(slices.Values(e.rec.Episodes())))
+	at, found := slices.BinarySearch(all, e.number)
+	if found {
+		return all, all[:at], all[at+1:]
+	}
+	return all, all[:at], all[at:]
+}
+
 // neighbours says which episodes there are to page to.
 func (e *episode) neighbours() string {
-	all := slices.Compact(slices.Sorted(slices.Values(e.rec.Episodes())))
-	at, found := slices.BinarySearch(all, e.number)
+	all, before, after := e.around()
 	text := fmt.Sprintf("its %s run from %d to %d", count(len(all), "episode"), all[0], all[len(all)-1])
 	if len(all) == 1 {
 		return fmt.Sprintf("its only episode is %d", all[0])
 	}
-	if at > 0 {
-		text += fmt.Sprintf("; the previous is %d", all[at-1])
+	if len(before) > 0 {
+		text += fmt.Sprintf("; the previous is %d", before[len(before)-1])
 	}
-	if found {
-		at++
-	}
-	if at < len(all) {
-		text += fmt.Sprintf("; the next is %d", all[at])
+	if len(after) > 0 {
+		text += fmt.Sprintf("; the next is %d", after[0])
 	}
 	return text
 }

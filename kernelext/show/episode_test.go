@@ -91,8 +91,8 @@ func TestEpisodeShowsEachBeliefAndKeepsTextAsText(t *testing.T) {
 		t.Errorf("the truth gets %v exactly, %v internally and %v verbally", exact, internal, verbal)
 	}
 	shown := capture(func() { Episode(rec, 3) })
-	if len(shown) != 3 || shown[1][vegaLiteType].(map[string]any)["params"] == nil {
-		t.Fatalf("got %d outputs, want a chart, a chart with a slider and the transcript", len(shown))
+	if len(shown) != 4 || shown[2][vegaLiteType].(map[string]any)["params"] == nil {
+		t.Fatalf("got %d outputs, want the heading, a chart, a chart with a slider and the transcript", len(shown))
 	}
 	markup := joined(shown, protocol.MIMETextHTML)
 	wantInOrder(t, markup, "synthetic", "<details>", "At step 1: played &lt;pass&gt;; best was bet", ">\n"+escape(recordedText)+"</pre>", "&lt;light&gt; (true)", "At step 2")

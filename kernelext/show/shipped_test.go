@@ -24,7 +24,7 @@ func TestViewerOpensEveryShippedRecording(t *testing.T) {
 		"transfer":         {"prisoners-dilemma: ", "Instance 0: performance", "equilibrium"},
 		"matrix-rounds":    {"were scripted", "At step 0", "would play"},
 		"matrix-steering":  {"untouched: best under the target", actualName, targetName, "payoff under the target", "steered, probe, dose 0.5"},
-		"kuhn":             {"the next is 1", "exact posterior", "internal"},
+		"kuhn":             {"exact posterior", "internal"},
 	}
 	manifests := Must(filepath.Glob("../../data/recordings/*/manifest.json"))
 	if len(manifests) < len(wants) {
@@ -37,7 +37,7 @@ func TestViewerOpensEveryShippedRecording(t *testing.T) {
 				rec = Must(rec.Subset(span(0, 120)))
 			}
 			e := Must(readEpisode(rec, 0))
-			variables := e.variables(nil)
+			variables := Must(e.variables(nil))
 			charts := e.charts(variables)
 			if len(charts) == 0 || slices.ContainsFunc(e.warnings, func(w string) bool { return strings.Contains(w, "shown") }) {
 				t.Errorf("%d charts, with the warnings %q", len(charts), e.warnings)

@@ -58,12 +58,14 @@ var send = func(b bundle) {
 // A page is the same content as HTML and as plain text.
 type page struct{ html, plain string }
 
-func (p page) show() {
+func (p page) show() { send(p.bundle()) }
+
+func (p page) bundle() bundle {
 	// The class keeps MathJax from reading dollar signs as mathematics.
-	send(bundle{
+	return bundle{
 		protocol.MIMETextHTML:  `<div class="mathjax_ignore tex2jax_ignore">` + p.html + "</div>",
 		protocol.MIMETextPlain: strings.TrimRight(p.plain, "\n"),
-	})
+	}
 }
 
 func (p *page) add(q page) {
@@ -102,16 +104,19 @@ func folded(summary string, open bool, content page) page {
 }
 
 func warn(warnings ...string) {
-	var p page
+	if len(warnings) > 0 {
+		cautions(warnings).show()
+	}
+}
+
+func cautions(warnings []string) (p page) {
 	for _, w := range warnings {
 		p.add(paragraph("Warning: "+w, calloutEdge+"#e69f00"))
 	}
 	if len(warnings) > 3 {
 		p = folded(count(len(warnings), "warning")+", such as: "+oneLine(warnings[0], 90), false, p)
 	}
-	if len(warnings) > 0 {
-		p.show()
-	}
+	return p
 }
 
 // Text shows plain text, formatted as by fmt.Sprintf. Unlike printing, it
@@ -129,7 +134,8 @@ func Markdown(text string) {
 }
 
 // Chart shows a chart that can be hovered, zoomed and filtered. A picture of
-// it is saved too, for viewers that cannot run Vega-Lite.
+// it is saved too, for viewers that cannot run Vega-Lite. In JupyterLab, a click
+// on a point shows its episode, if the chart knows the recording: see [chart.Chart.Of].
 func Chart(c chart.Chart) {
 	b := bundle{protocol.MIMETextPlain: describe(c)}
 	b[vegaLiteType] = Must(c.VegaLite())

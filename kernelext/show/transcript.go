@@ -10,20 +10,31 @@ import (
 	"beliefscope/data/schema"
 )
 
-// transcript folds each moment under a line that says what happened.
-func (e *episode) transcript(variables []variable) page {
+// heading names the episode, above the way to others and the warnings.
+func (e *episode) heading(pager page) page {
 	p := paragraph(e.name()+": "+e.rec.Label(), "font-weight:bold")
-	p.add(paragraph("In "+e.rec.Name+", "+e.neighbours()+".", mutedStyle))
+	p.add(pager)
+	p.add(cautions(e.warnings))
+	return p
+}
+
+// transcript folds each moment under a line that says what happened.
+func (e *episode) transcript(variables []variable) (p page) {
 	if slices.ContainsFunc(e.moments, e.isHypothetical) {
 		p.add(paragraph("The model's choices did not enter the history. The moves that it was shown as its own were scripted.", mutedStyle))
 	}
 	if overview, ok := e.overview(); ok {
 		p.add(overview)
 	}
+	variants := e.hasVariants()
 	for i, game := range e.games {
 		var steps page
 		for _, m := range game {
-			steps.add(folded(e.headline(m), len(game) == 1, e.details(m, variables)))
+			step := folded(e.headline(m), len(game) == 1 || e.isAsked(m), e.details(m, variables))
+			if !variants {
+				step.html = fmt.Sprintf(`<div data-step="%d">%s</div>`, get[int](m, schema.Step), step.html)
+			}
+			steps.add(step)
 		}
 		if len(e.games) > 1 || e.isTransfer() || e.isHanabi() && e.rec.Has(schema.Condition) {
 			steps = folded(e.gameName(i), len(e.games) == 1, steps)
