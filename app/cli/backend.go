@@ -46,7 +46,7 @@ func (b *backend) localFlags(cmd *cobra.Command) {
 	f.StringVar(&b.worker.Adapter, "adapter", "", "PEFT LoRA adapter: a hub name or a folder")
 	f.StringVar(&b.worker.Python, "python", "", "transformers: use this Python, not a private environment")
 	f.StringVar(&b.worker.Device, "device", "", "transformers: cpu, mps, cuda:N, or a device_map such as balanced (default: every GPU)")
-	f.StringVar(&b.worker.DType, "dtype", "", "transformers: the number type, such as f32 or bf16")
+	f.StringVar(&b.worker.DType, "dtype", "", "the number type: f32 (the default on a CPU), bf16, or on the native back end int8, its fastest")
 	f.BoolVar(&b.worker.TrustRemoteCode, "trust-remote-code", false, "transformers: run code that comes with the model")
 	f.BoolVar(&b.worker.AllowPickle, "allow-pickle", false, "transformers: load pickled weights, which can run code")
 }
@@ -71,10 +71,10 @@ func (b backend) open(ctx context.Context, name string, progress io.Writer) (mod
 		}
 		return planted.New(name)
 	case b.name == "" || b.name == "native":
-		if w.Device != "" || w.DType != "" || w.TrustRemoteCode || w.AllowPickle {
-			return nil, usagef("--device, --dtype, --trust-remote-code and --allow-pickle need --backend transformers")
+		if w.Device != "" || w.TrustRemoteCode || w.AllowPickle {
+			return nil, usagef("--device, --trust-remote-code and --allow-pickle need --backend transformers")
 		}
-		return native.Open(ctx, name, native.Options{Revision: w.Revision, Adapter: w.Adapter, RandomSeed: b.randomSeed, Progress: progress})
+		return native.Open(ctx, name, native.Options{Revision: w.Revision, Adapter: w.Adapter, DType: w.DType, RandomSeed: b.randomSeed, Progress: progress})
 	case b.name == "transformers":
 		if b.randomSeed != nil {
 			return nil, usagef("--random-weights needs --backend native")
@@ -115,7 +115,9 @@ func (b backend) tune(ctx context.Context, name string, t experiments.Tuning, se
 	}
 	m, ok := b.running[name]
 	if !ok {
-		b.worker.Progress = progress
+		if b.worker.Progress = progress; b.name != "transformers" {
+			b.worker.DType = "" // it is the native back end's
+		}
 		if m, err = transformers.Open(ctx, name, b.worker); err != nil {
 			return err
 		}

@@ -33,6 +33,10 @@ func borrow[T Float](n int) buffer[T] {
 
 func (b buffer[T]) release() { buffers.Put(b.words) }
 
+func asWords(x []float32) []uint32 { return unsafe.Slice((*uint32)(unsafe.Pointer(&x[0])), len(x)) }
+
+func asFloats(x []uint32) []float32 { return unsafe.Slice((*float32)(unsafe.Pointer(&x[0])), len(x)) }
+
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -29,5 +29,15 @@ func choose(name string) instructionSet {
 	return sets[len(sets)-1]
 }
 
-// Name says which kernels are in use: "avx512", "avx2", "neon" or "portable".
-func Name() string { return active.String() }
+// Name says which kernels are in use: "avx512", "avx2", "neon" or "portable", and
+// then any dot products, as in "avx512+vnni+bf16".
+func Name() string {
+	name := active.String()
+	if dotsBytes {
+		name += map[instructionSet]string{avx512: "+vnni", neon: "+dotprod"}[active]
+	}
+	if dotsPairs && active == avx512 {
+		name += "+bf16"
+	}
+	return name
+}

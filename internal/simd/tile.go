@@ -33,7 +33,13 @@ type format int
 const (
 	formatF32 format = iota
 	formatF64
+	// formatBF16 is widened, and multiplies float32.
 	formatBF16
+	// In formatPairs both sides are bfloat16, two to a step.
+	formatPairs
+	// In formatInt8 both sides are blocks of bytes, four to a step. The product is
+	// added whatever the mode.
+	formatInt8
 )
 
 // tile is the argument of a micro-kernel, which multiplies a (rows × depth) by
@@ -55,6 +61,10 @@ func (t *tile) runPortable(f format) {
 		portableTile[float32](t)
 	case formatF64:
 		portableTile[float64](t)
+	case formatPairs:
+		t.runPairs()
+	case formatInt8:
+		t.runBlocks()
 	default:
 		buffer := borrow[float32](t.depth * PanelWidth)
 		defer buffer.release()

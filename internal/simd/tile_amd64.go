@@ -4,12 +4,15 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
+// The processor's dot products, of bytes and of bfloat16 pairs.
+var dotsBytes, dotsPairs = cpu.X86.HasAVX512VNNI, cpu.X86.HasAVX512BF16
+
 // supported lists the sets that this processor runs, the fastest last.
 func supported() []instructionSet {
 	switch {
 	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
 		return []instructionSet{portable}
-	case cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ:
+	case cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW:
 		return []instructionSet{portable, avx2, avx512}
 	default:
 		return []instructionSet{portable, avx2}
@@ -26,8 +29,14 @@ func (t *tile) run(f format) {
 		tileF32AVX512(t)
 	case f == formatF64:
 		tileF64AVX512(t)
-	default:
+	case f == formatBF16:
 		tileBF16AVX512(t)
+	case f == formatPairs:
+		tilePairsAVX512(t)
+	case dotsBytes:
+		tileInt8VNNI(t)
+	default:
+		tileInt8AVX512(t)
 	}
 }
 
@@ -37,8 +46,10 @@ func (t *tile) runQuarter(f format) {
 		tileF32AVX2(t)
 	case formatF64:
 		tileF64AVX2(t)
-	default:
+	case formatBF16:
 		tileBF16AVX2(t)
+	default:
+		tileInt8AVX2(t)
 	}
 }
 
@@ -59,3 +70,15 @@ func tileBF16AVX512(t *tile)
 
 //go:noescape
 func tileBF16AVX2(t *tile)
+
+//go:noescape
+func tilePairsAVX512(t *tile)
+
+//go:noescape
+func tileInt8VNNI(t *tile)
+
+//go:noescape
+func tileInt8AVX512(t *tile)
+
+//go:noescape
+func tileInt8AVX2(t *tile)

@@ -1,8 +1,9 @@
 // The body that all micro-kernels share; see the tile type for what they do.
 //
 // The including file defines ROWS1, ROWS2, ... (apply a macro to each row's
-// address in a and its two accumulators), VECTOR (bytes in a register) and the
-// registers B0, B1 and TMP. Each kernel defines BROADCAST, FMA and ADD, LOAD_B,
+// address in a, its two accumulators and the first one's number), VECTOR (bytes in
+// a register) and the registers B0, B1 and TMP.
+// Each kernel defines BROADCAST, FMA and ADD, LOAD_B,
 // and the sizes in bytes ELEMENT (of a) and B_STEP.
 //
 //	AX  the tile      SI, DI       rows 0 and 6 of a
@@ -25,32 +26,32 @@
 	MOVQ tile_c(AX), R13; \
 	MOVQ tile_depth(AX), CX
 
-#define CLEAR(k, x, lo, hi) \
+#define CLEAR(k, x, lo, hi, n) \
 	VXORPS lo, lo, lo; \
 	VXORPS hi, hi, hi; \
 	PREFETCHT0 (R13); \
 	PREFETCHT0 VECTOR(R13); \
 	ADDQ tile_cRow(AX), R13
 
-#define RESUME(k, x, lo, hi) \
+#define RESUME(k, x, lo, hi, n) \
 	VMOVUPS (R13), lo; \
 	VMOVUPS VECTOR(R13), hi; \
 	ADDQ tile_cRow(AX), R13
 
-#define MULTIPLY(k, x, lo, hi) \
+#define MULTIPLY(k, x, lo, hi, n) \
 	BROADCAST (k*ELEMENT)x, TMP; \
 	FMA B0, TMP, lo; \
 	FMA B1, TMP, hi
 
-#define STORE(k, x, lo, hi) \
+#define STORE(k, x, lo, hi, n) \
 	VMOVUPS lo, (R13); \
 	VMOVUPS hi, VECTOR(R13); \
 	ADDQ tile_cRow(AX), R13
 
-#define ACCUMULATE(k, x, lo, hi) \
+#define ACCUMULATE(k, x, lo, hi, n) \
 	ADD (R13), lo, lo; \
 	ADD VECTOR(R13), hi, hi; \
-	STORE(k, x, lo, hi)
+	STORE(k, x, lo, hi, n)
 
 #define STEP(ROWS, k, ahead) \
 	LOAD_B(k); \

@@ -2,11 +2,16 @@
 
 package simd
 
+import "golang.org/x/sys/cpu"
+
+// The processor's dot products, of bytes and of bfloat16 pairs.
+var dotsBytes, dotsPairs = cpu.ARM64.HasASIMDDP, false
+
 // supported lists the sets that this processor runs, the fastest last.
 func supported() []instructionSet { return []instructionSet{portable, neon} }
 
 func (t *tile) run(f format) {
-	if active == portable {
+	if active == portable || f == formatInt8 && !dotsBytes {
 		t.runPortable(f)
 	} else {
 		t.runQuarters(f)
@@ -19,8 +24,10 @@ func (t *tile) runQuarter(f format) {
 		tileF32NEON(t)
 	case formatF64:
 		tileF64NEON(t)
-	default:
+	case formatBF16:
 		tileBF16NEON(t)
+	default:
+		tileInt8NEON(t)
 	}
 }
 
@@ -32,3 +39,6 @@ func tileF64NEON(t *tile)
 
 //go:noescape
 func tileBF16NEON(t *tile)
+
+//go:noescape
+func tileInt8NEON(t *tile)

@@ -3,19 +3,21 @@
 #include "go_asm.h"
 #include "textflag.h"
 #include "tile_amd64.h"
+#include "tile_int8_amd64.h"
 
 #define VECTOR 32
 #define B0 Y12
 #define B1 Y13
 #define TMP Y14
 #define HIGH_HALVES Y15
+#define PRODUCTS Y15
 
-#define ROWS1(DO, k) DO(k, (SI), Y0, Y1)
-#define ROWS2(DO, k) ROWS1(DO, k); DO(k, (SI)(R8*1), Y2, Y3)
-#define ROWS3(DO, k) ROWS2(DO, k); DO(k, (SI)(R8*2), Y4, Y5)
-#define ROWS4(DO, k) ROWS3(DO, k); DO(k, (SI)(R9*1), Y6, Y7)
-#define ROWS5(DO, k) ROWS4(DO, k); DO(k, (SI)(R8*4), Y8, Y9)
-#define ROWS6(DO, k) ROWS5(DO, k); DO(k, (SI)(R10*1), Y10, Y11)
+#define ROWS1(DO, k) DO(k, (SI), Y0, Y1, 0)
+#define ROWS2(DO, k) ROWS1(DO, k); DO(k, (SI)(R8*1), Y2, Y3, 2)
+#define ROWS3(DO, k) ROWS2(DO, k); DO(k, (SI)(R8*2), Y4, Y5, 4)
+#define ROWS4(DO, k) ROWS3(DO, k); DO(k, (SI)(R9*1), Y6, Y7, 6)
+#define ROWS5(DO, k) ROWS4(DO, k); DO(k, (SI)(R8*4), Y8, Y9, 8)
+#define ROWS6(DO, k) ROWS5(DO, k); DO(k, (SI)(R10*1), Y10, Y11, 10)
 
 #define KERNEL \
 	SETUP; \
@@ -63,3 +65,22 @@ TEXT ·tileF32AVX2(SB), NOSPLIT, $0-8
 TEXT ·tileF64AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
 	KERNEL
+
+#define INT8_KERNEL \
+	SETUP; \
+	INT8_TILE(6, ROWS6, block6, fours6, not6) \
+	INT8_TILE(5, ROWS5, block5, fours5, not5) \
+	INT8_TILE(4, ROWS4, block4, fours4, not4) \
+	INT8_TILE(3, ROWS3, block3, fours3, not3) \
+	INT8_TILE(2, ROWS2, block2, fours2, not2) \
+	INT8_TILE(1, ROWS1, block1, fours1, not1) \
+	RET
+
+#define OFFSET const_shortOffset
+#define DOT(b, sum) DOT_WORDS(b, sum)
+#define WIDEN(sum) WIDEN_WORDS(sum)
+
+// func tileInt8AVX2(t *tile)
+TEXT ·tileInt8AVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), AX
+	INT8_KERNEL

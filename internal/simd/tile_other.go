@@ -2,6 +2,8 @@
 
 package simd
 
+var dotsBytes, dotsPairs bool
+
 func supported() []instructionSet { return []instructionSet{portable} }
 
 func (t *tile) run(f format) { t.runPortable(f) }

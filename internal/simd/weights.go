@@ -13,20 +13,46 @@ const weightDepth = 768
 // prefetchLead is the least number of bytes by which prefetching runs ahead.
 const prefetchLead = 4096
 
+// Precision says how weights are held, and what they are multiplied by.
+type Precision int
+
+const (
+	// F32 is float32 throughout.
+	F32 Precision = iota
+	// StoredBF16 holds bfloat16 weights, and widens them, exactly, as they are used.
+	StoredBF16
+	// BF16 rounds the inputs to bfloat16 too. It is faster only with AVX-512 BF16.
+	BF16
+	// Int8 holds weights and inputs as blocks of bytes, each with a scale.
+	Int8
+)
+
 // Weights is the Out×In matrix of a linear layer, laid out once for many
 // products: in panels of [PanelWidth] outputs, each running along the inputs.
-// bfloat16 weights stay that size and are widened, exactly, as they are used.
 type Weights struct {
-	Out, In int
-	bf16    bool
-	words   []uint32
+	Out, In   int
+	precision Precision
+	format    format
+	// A panel has steps runs of stepWords, and a packed input has packed words.
+	steps, stepWords, packed int
+	words                    []uint32
 }
 
 // NewWeights takes its memory from allocate, which must return zeros aligned
 // to a cache line.
-func NewWeights(out, in int, bf16 bool, allocate func(bytes int) ([]byte, error)) (*Weights, error) {
-	w := &Weights{Out: out, In: in, bf16: bf16}
-	memory, err := allocate(4 * w.Panels() * in * w.stepWords())
+func NewWeights(out, in int, precision Precision, allocate func(bytes int) ([]byte, error)) (*Weights, error) {
+	w := &Weights{Out: out, In: in, precision: precision, steps: in, stepWords: PanelWidth, packed: in}
+	switch {
+	case precision == Int8:
+		blocks := ceilDiv(in, blockSize)
+		w.format, w.steps, w.packed = formatInt8, blocks*blockSteps, blocks*blockWords
+		w.stepWords += PanelWidth / blockSteps // a block's scales, shared out
+	case precision == BF16 && (active == portable || active == avx512 && dotsPairs):
+		w.format, w.steps, w.packed = formatPairs, ceilDiv(in, 2), ceilDiv(in, 2)
+	case precision != F32:
+		w.format, w.stepWords = formatBF16, PanelWidth/2
+	}
+	memory, err := allocate(4 * w.Panels() * w.steps * w.stepWords)
 	if err != nil {
 		return nil, err
 	}
@@ -37,15 +63,8 @@ func NewWeights(out, in int, bf16 bool, allocate func(bytes int) ([]byte, error)
 // Panels counts the panels. The last may be partly empty.
 func (w *Weights) Panels() int { return ceilDiv(w.Out, PanelWidth) }
 
-func (w *Weights) stepWords() int {
-	if w.bf16 {
-		return PanelWidth / 2
-	}
-	return PanelWidth
-}
-
 func (w *Weights) panel(i int) []uint32 {
-	size := w.In * w.stepWords()
+	size := w.steps * w.stepWords
 	return w.words[i*size:][:size]
 }
 
@@ -59,14 +78,24 @@ func bf16Place(column int) (word, shift int) {
 	return column/(2*lanes)*lanes + column%lanes, column / lanes % 2 * 16
 }
 
-// SetPanel fills a panel of float32 weights from its rows, laid end to end.
+// SetPanel fills a panel from its rows, laid end to end, rounding them if need be.
 func (w *Weights) SetPanel(panel int, rows []float32) {
-	words := w.panel(panel)
-	dst := unsafe.Slice((*float32)(unsafe.Pointer(&words[0])), len(words))
-	transpose(dst, PanelWidth, Dense(len(rows)/w.In, w.In, rows))
+	words, plain := w.panel(panel), Dense(len(rows)/w.In, w.In, rows)
+	switch w.format {
+	case formatInt8:
+		setBlocks(words, plain)
+	case formatBF16:
+		pairs := make([]uint32, ceilDiv(len(rows), 2))
+		packPairs(pairs, rows)
+		w.SetPanelBF16(panel, unsafe.Slice((*byte)(unsafe.Pointer(&pairs[0])), 2*len(rows)))
+	default:
+		space := borrow[float32](len(rows))
+		defer space.release()
+		transpose(asFloats(words), PanelWidth, w.Pack(Dense(plain.Rows, w.In, space.data), plain))
+	}
 }
 
-// SetPanelBF16 is [Weights.SetPanel] for little-endian bfloat16 weights.
+// SetPanelBF16 is [Weights.SetPanel] for [StoredBF16], from little-endian bfloat16.
 func (w *Weights) SetPanelBF16(panel int, rows []byte) {
 	const step = PanelWidth / 2
 	dst, rowBytes := w.panel(panel), 2*w.In
@@ -93,12 +122,12 @@ func (w *Weights) SetPanelBF16(panel int, rows []byte) {
 	}
 }
 
-// Row copies the weights of one output to dst.
+// Row copies the weights of one output to dst, in [F32] or [StoredBF16].
 func (w *Weights) Row(dst []float32, row int) {
-	words, step := w.panel(row/PanelWidth), w.stepWords()
+	words, step := w.panel(row/PanelWidth), w.stepWords
 	word, shift := bf16Place(row % PanelWidth)
 	for k := range w.In {
-		if w.bf16 {
+		if w.format == formatBF16 {
 			dst[k] = math.Float32frombits(words[k*step+word] >> shift << 16)
 		} else {
 			dst[k] = math.Float32frombits(words[k*step+row%PanelWidth])
@@ -106,22 +135,54 @@ func (w *Weights) Row(dst []float32, row int) {
 	}
 }
 
+// PackedCols is the most columns that [Weights.Pack] needs for inputs of a width.
+func PackedCols(in int) int { return max(in, blockWords) }
+
+// Pack gives the rows of x as [Weights.Apply] takes them: x itself for float32
+// inputs, and else a part of space. It serves any weights of this precision and width.
+func (w *Weights) Pack(space, x Matrix[float32]) Matrix[float32] {
+	if w.precision == F32 || w.precision == StoredBF16 {
+		return x
+	}
+	packed := space.View(0, 0, x.Rows, w.packed)
+	packed.mustBe(x.Rows, min(w.packed, space.Cols))
+	for i := range x.Rows {
+		switch dst := asWords(packed.Row(i)); w.format {
+		case formatInt8:
+			packBlocks(dst, x.Row(i))
+		case formatPairs:
+			packPairs(dst, x.Row(i))
+		default:
+			for k, v := range x.Row(i) {
+				dst[k] = roundBF16(v) << 16
+			}
+		}
+	}
+	return packed
+}
+
 // Apply computes dst.Cols outputs of x·wᵀ, beginning with the given panel, on
-// the calling thread. The mode is Store or Add.
+// the calling thread. x comes from [Weights.Pack]. The mode is Store or Add.
 func (w *Weights) Apply(dst, x Matrix[float32], panel int, mode Mode) {
-	x.mustBe(dst.Rows, w.In)
+	x.mustBe(dst.Rows, w.packed)
 	dst.mustBe(x.Rows, min(dst.Cols, w.Out-panel*PanelWidth))
+	if w.format == formatInt8 && mode == Store {
+		for i := range dst.Rows {
+			clear(dst.Row(i))
+		}
+		mode = Add
+	}
 	for col := 0; col < dst.Cols; col += PanelWidth {
 		words, cols := w.panel(panel+col/PanelWidth), min(PanelWidth, dst.Cols-col)
-		for start := 0; start < w.In; start += weightDepth {
+		for start := 0; start < w.steps; start += weightDepth {
 			t := tile{
-				b: unsafe.Pointer(&words[start*w.stepWords()]), depth: min(weightDepth, w.In-start),
+				b: unsafe.Pointer(&words[start*w.stepWords]), depth: min(weightDepth, w.steps-start),
 				aRow: 4 * x.Stride, aStep: 4, cRow: 4 * dst.Stride, mode: Add,
 			}
 			if start == 0 {
 				t.mode = mode
 			}
-			w.sweepRows(&t, dst.Data[col:], x.Data[start:], x.Rows, cols)
+			w.sweepRows(&t, dst.Data[col:], x.Data[start*w.packed/w.steps:], x.Rows, cols)
 		}
 	}
 }
@@ -129,18 +190,13 @@ func (w *Weights) Apply(dst, x Matrix[float32], panel int, mode Mode) {
 // sweepRows runs one piece of a panel against every row, in tiles of even
 // height. Meanwhile it prefetches the next piece, a share in each tile.
 func (w *Weights) sweepRows(t *tile, dst, x []float32, rows, cols int) {
-	tiles := ceilDiv(rows, TileRows)
-	f := formatF32
-	if w.bf16 {
-		f = formatBF16
-	}
-	stepBytes := 4 * w.stepWords()
+	tiles, stepBytes := ceilDiv(rows, TileRows), 4*w.stepWords
 	t.aheadStep = ceilDiv(stepBytes, max(tiles, 1))
 	t.ahead = uintptr(t.b) + uintptr(t.depth*(stepBytes-t.aheadStep)+prefetchLead)
 	for row := 0; tiles > 0; tiles-- {
 		t.rows = ceilDiv(rows-row, tiles)
 		t.a, t.c = unsafe.Pointer(&x[row*t.aRow/4]), unsafe.Pointer(&dst[row*t.cRow/4])
-		runColumns[float32](t, f, 0, cols)
+		runColumns[float32](t, w.format, 0, cols)
 		t.ahead += uintptr(t.aheadStep * t.depth)
 		row += t.rows
 	}

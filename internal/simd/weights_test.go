@@ -13,6 +13,10 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 )
 
+func allocate(n int) ([]byte, error) {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&Aligned[float32](n / 4)[0])), n), nil
+}
+
 // randomWeights returns the same numbers packed and plain.
 func randomWeights(rng *rand.Rand, out, in int, bf16 bool) (*Weights, Matrix[float32]) {
 	plain := Dense(out, in, normals[float32](rng, out*in))
@@ -21,9 +25,7 @@ func randomWeights(rng *rand.Rand, out, in int, bf16 bool) (*Weights, Matrix[flo
 		raw = binary.LittleEndian.AppendUint16(raw, uint16(math.Float32bits(x)>>16))
 		plain.Data[i] = math.Float32frombits(math.Float32bits(x) &^ 0xffff)
 	}
-	w, _ := NewWeights(out, in, bf16, func(n int) ([]byte, error) {
-		return unsafe.Slice((*byte)(unsafe.Pointer(&Aligned[float32](n / 4)[0])), n), nil
-	})
+	w, _ := NewWeights(out, in, map[bool]Precision{false: F32, true: StoredBF16}[bf16], allocate)
 	for panel := range w.Panels() {
 		from, to := panel*PanelWidth*in, min((panel+1)*PanelWidth, out)*in
 		if bf16 {
@@ -76,16 +78,22 @@ func TestContinuedPanelsEqualTheWhole(t *testing.T) {
 }
 
 func BenchmarkWeights(b *testing.B) {
-	w, _ := randomWeights(rand.New(rand.NewPCG(1, 2)), 1536, 576, true)
-	for _, rows := range []int{12, 24, 48, 96, 192} {
-		x := Matrix[float32]{Rows: rows, Cols: w.In, Stride: w.In + Lanes, Data: Aligned[float32](rows * (w.In + Lanes))}
-		copy(x.Data, normals[float32](rand.New(rand.NewPCG(3, 4)), len(x.Data)))
-		y := Matrix[float32]{Rows: rows, Cols: w.Out, Stride: w.Out + Lanes, Data: Aligned[float32](rows * (w.Out + Lanes))}
-		b.Run(fmt.Sprint(rows, "rows"), func(b *testing.B) {
-			for b.Loop() {
-				w.Apply(y, x, 0, Store)
-			}
-			b.ReportMetric(float64(2*rows*w.In*w.Out*b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
-		})
+	rng := rand.New(rand.NewPCG(1, 2))
+	padded := func(rows, cols int) Matrix[float32] {
+		m := Matrix[float32]{Rows: rows, Cols: cols, Stride: cols + Lanes, Data: Aligned[float32](rows * (cols + Lanes))}
+		copy(m.Data, normals[float32](rng, len(m.Data)))
+		return m
+	}
+	for precision, name := range []string{"f32", "stored bf16", "bf16", "int8"} {
+		w := weightsOf(Dense(1536, 576, normals[float32](rng, 1536*576)), Precision(precision))
+		for _, rows := range []int{1, 12, 96} {
+			x, space, y := padded(rows, w.In), padded(rows, w.In), padded(rows, w.Out)
+			b.Run(fmt.Sprint(name, "/", rows, "rows"), func(b *testing.B) {
+				for b.Loop() {
+					w.Apply(y, w.Pack(space, x), 0, Store)
+				}
+				b.ReportMetric(float64(2*rows*w.In*w.Out*b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
+			})
+		}
 	}
 }

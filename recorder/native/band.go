@@ -25,11 +25,12 @@ type band struct {
 	threads int
 }
 
-type bandSpace struct{ normed, keys, values, gate, up matrix }
+type bandSpace struct{ normed, packed, keys, values, gate, up matrix }
 
 func newBandSpace(c *config) *bandSpace {
 	return &bandSpace{
 		normed: newMatrix(maxBand, c.Width),
+		packed: newMatrix(maxBand, simd.PackedCols(max(c.Width, c.Inner, c.Heads*c.HeadWidth))),
 		keys:   newMatrix(maxBand, c.KeyHeads*c.HeadWidth),
 		values: newMatrix(maxBand, c.KeyHeads*c.HeadWidth),
 		gate:   newMatrix(maxBand, c.Inner),
@@ -152,7 +153,7 @@ func (b *band) finishBlock(index int) {
 	b.visit(model.Heads, index+1, b.heads)
 	b.addOutput(model.AttentionOutput, index+1, block.output, b.of(b.heads))
 
-	x := b.normalise(block.mlpNorm)
+	x := block.gate.Pack(b.packed, b.normalise(block.mlpNorm))
 	splitColumns(b.Inner, b.threads, func(first, cols int) {
 		gate, up := b.gate.View(0, first, b.count, cols), b.up.View(0, first, b.count, cols)
 		block.gate.apply(gate, x, first/simd.PanelWidth, simd.Store)
@@ -194,7 +195,7 @@ type product struct {
 
 // multiply applies layers to the same input, sharing out their columns as one.
 func (b *band) multiply(x matrix, mode simd.Mode, products ...product) {
-	total := 0
+	x, total := products[0].layer.Pack(b.packed, x), 0
 	for _, p := range products {
 		total += p.layer.Panels() * simd.PanelWidth
 	}

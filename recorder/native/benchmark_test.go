@@ -1,6 +1,7 @@
 package native
 
 import (
+	"flag"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -10,9 +11,11 @@ import (
 	"beliefscope/recorder/model"
 )
 
+var dtype = flag.String("dtype", "f32", "the number type of BenchmarkRun")
+
 // BenchmarkRun is for profiling. benchmarks/native compares with PyTorch.
 func BenchmarkRun(b *testing.B) {
-	m, err := Open(b.Context(), need.Model(b, "HuggingFaceTB/SmolLM2-135M-Instruct"), Options{})
+	m, err := Open(b.Context(), need.Model(b, "HuggingFaceTB/SmolLM2-135M-Instruct"), Options{DType: *dtype})
 	if err != nil {
 		b.Fatal(err)
 	}

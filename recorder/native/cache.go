@@ -3,9 +3,8 @@ package native
 import "slices"
 
 const (
-	// The cache's budget is the smaller of these.
+	// The cache's budget is the smaller of this and the number format's cacheBytes.
 	budgetSlots = 12288
-	budgetBytes = 2 << 30
 
 	// trunkUses is the number of jobs through a token that marks it as part of a
 	// history rather than of one question about it.
@@ -62,7 +61,7 @@ type cache struct {
 
 func newCache(c *config) *cache {
 	k := &cache{root: node{position: -1, slot: noSlot}, store: store{config: c}}
-	k.budget = roundUp(min(budgetSlots, budgetBytes/k.store.slotBytes()+1), pageSlots)
+	k.budget = roundUp(min(budgetSlots, c.format.cacheBytes/k.store.slotBytes()+1), pageSlots)
 	return k
 }
 

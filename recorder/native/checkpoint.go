@@ -23,15 +23,19 @@ type source interface {
 	close()
 }
 
-// checkpoint is the safetensors files of a folder. One is mapped at a time, so
-// that loading does not hold the model twice.
+// checkpoint is the safetensors files of a folder. One is mapped at a time, and
+// afresh after every mappedBytes, so that loading does not hold the model twice.
 type checkpoint struct {
 	dir string
 	// files names the file of each tensor.
 	files    map[string]string
 	open     *safetensors.File
 	openName string
+	// served counts the bytes handed out from the open file.
+	served int
 }
+
+const mappedBytes = 64 << 20
 
 func openCheckpoint(dir string) (*checkpoint, error) {
 	const single = "model.safetensors"
@@ -71,9 +75,9 @@ func (c *checkpoint) index(file string) error {
 }
 
 func (c *checkpoint) switchTo(file string) (err error) {
-	if c.open == nil || c.openName != file {
+	if c.open == nil || c.openName != file || c.served > mappedBytes {
 		c.close()
-		c.openName = file
+		c.openName, c.served = file, 0
 		c.open, err = safetensors.Open(filepath.Join(c.dir, file))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -91,6 +95,7 @@ func (c *checkpoint) tensor(name string, shape ...int) (t safetensors.Tensor, er
 			return t, err
 		}
 		t, found = c.open.Tensor(name)
+		c.served += len(t.Data)
 	}
 	path := filepath.Join(c.dir, c.files[name])
 	switch {

@@ -14,7 +14,9 @@ import (
 
 // config is what the forward pass needs from config.json.
 type config struct {
-	Type       string  `json:"model_type"`
+	architecture
+	format numberFormat
+
 	Blocks     int     `json:"num_hidden_layers"`
 	Width      int     `json:"hidden_size"`
 	Inner      int     `json:"intermediate_size"`
@@ -65,7 +67,7 @@ func unsupported(path, format string, args ...any) error {
 	return fmt.Errorf("%s: the native back end does not run %s: use --backend transformers", path, fmt.Sprintf(format, args...))
 }
 
-func readConfig(dir string) (*config, error) {
+func readConfig(dir string, format numberFormat) (*config, error) {
 	path := filepath.Join(dir, "config.json")
 	// Other architectures give other types to the same keys, so the name comes first.
 	var kind struct {
@@ -74,13 +76,11 @@ func readConfig(dir string) (*config, error) {
 	if err := readJSON(path, &kind); err != nil {
 		return nil, err
 	}
-	if !slices.Contains([]string{"llama", "qwen2", "qwen3"}, kind.Type) {
-		return nil, unsupported(path, "model_type %q, only llama, qwen2 and qwen3", kind.Type)
+	a, known := architectures[kind.Type]
+	if !known {
+		return nil, unsupported(path, "model_type %q, only %s", kind.Type, namesIn(architectures))
 	}
-	c := &config{Epsilon: 1e-6, Activation: "silu", InitScale: 0.02, RopeTheta: 10000}
-	if kind.Type == "qwen3" {
-		c.HeadWidth = 128
-	}
+	c := &config{architecture: a, format: format, HeadWidth: a.headWidth, Epsilon: 1e-6, Activation: "silu", InitScale: 0.02, RopeTheta: 10000}
 	if err := readJSON(path, c); err != nil {
 		return nil, err
 	}

@@ -14,9 +14,13 @@
 //
 // # Arithmetic
 //
-// All arithmetic is float32. An answer is the same to the last bit whatever
-// else is in its batch, whatever was asked before, and on any number of cores.
-// Processors with AVX2 and with AVX-512 agree with each other; arm64 differs
+// By default all arithmetic is float32. [Options.DType] rounds the weights and
+// inputs of the blocks' linear layers, to bfloat16 or to bytes. The residual stream,
+// attention, reads, edits and logits stay float32. docs/models.md gives the errors.
+//
+// In every type, an answer is the same to the last bit whatever else is in its
+// batch, whatever was asked before, and on any number of cores. In f32 and int8,
+// processors with AVX2 and with AVX-512 agree with each other; arm64 differs
 // from them by rounding. Without any of these the code is plain Go, and slow.
 //
 // # Asking efficiently
@@ -33,7 +37,7 @@
 // # Memory
 //
 // bf16 weights take their size on disk. f16 weights, and any that an adapter
-// changes, are held as float32. The prefix cache fills up to 12,288 tokens or
-// 2 GiB, whichever is less, and grows past that only when the queries being
-// answered need it. Close returns all of it to the system.
+// changes, are held as float32. In int8, a block's weight takes 8.5 bits. The prefix
+// cache fills up to 12,288 tokens or 2 GiB (600 MiB in int8), whichever is less, and
+// grows past that only when the queries being answered need it. Close returns all of it to the system.
 package native

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,24 +23,31 @@ type Options struct {
 	// RandomSeed, unless nil, replaces the weights by a random initialisation:
 	// a control with the same shape and tokenizer that has learnt nothing.
 	RandomSeed *uint64
+	// DType is the arithmetic of the blocks' linear layers: "f32" (the default),
+	// "bf16" or "int8". See the package's section on arithmetic.
+	DType string
 	// Progress, unless nil, is where downloads are reported.
 	Progress io.Writer
 }
 
 // Open loads a checkpoint from a folder or the Hugging Face hub.
 func Open(ctx context.Context, nameOrFolder string, options Options) (model.Model, error) {
+	format, err := findFormat(cmp.Or(options.DType, "f32"))
+	if err != nil {
+		return nil, err
+	}
 	// The configuration comes first, so that no weights are fetched in vain.
 	fetch := hub.Options{Revision: options.Revision, Progress: options.Progress, NoWeights: true}
 	snapshot, err := hub.Fetch(ctx, nameOrFolder, fetch)
 	if err != nil {
 		return nil, err
 	}
-	c, err := readConfig(snapshot.Dir)
+	c, err := readConfig(snapshot.Dir, format)
 	if err != nil {
 		return nil, err
 	}
 	m := &engine{info: model.Info{
-		Name: nameOrFolder, Backend: "native", DType: "float32", Adapter: options.Adapter,
+		Name: nameOrFolder, Backend: "native", DType: format.recorded, Adapter: options.Adapter,
 		Blocks: c.Blocks, Width: c.Width, Heads: c.Heads, HeadWidth: c.HeadWidth,
 	}}
 	if options.RandomSeed != nil {

@@ -58,6 +58,25 @@ func TestConformance(t *testing.T) { conformance.Run(t, open) }
 
 func TestRealModel(t *testing.T) { conformance.RunReal(t, open) }
 
+func TestRoundedArithmeticStaysNearTransformers(t *testing.T) {
+	for dtype, tolerance := range map[string]float64{"bf16": 0.1, "int8": 0.5} {
+		for _, family := range []string{"llama", "qwen2", "qwen3"} {
+			m, c := mustOpen(t, conformance.Dir(family), native.Options{DType: dtype}), conformance.Cases(t, family)[0]
+			answers, err := m.Ask(t.Context(), []model.Query{c.Query})
+			if err != nil {
+				t.Fatal(err)
+			}
+			gap := conformance.Compare(t, family+" in "+dtype, answers[0], c.Answer, tolerance)
+			if t.Log(family, dtype, gap); gap.State < 1e-3 || m.Info().DType != dtype {
+				t.Errorf("%s with a gap of %v is not %s", m.Info().DType, gap.State, dtype)
+			}
+		}
+	}
+	if _, err := native.Open(t.Context(), "nobody/nothing", native.Options{DType: "f16"}); err == nil || !strings.Contains(err.Error(), "bf16, f32, int8") {
+		t.Errorf("an unknown type gave %v", err)
+	}
+}
+
 func firstAnswer(t *testing.T, m model.Model) model.Answer {
 	t.Helper()
 	answers, err := m.Ask(t.Context(), []model.Query{conformance.Cases(t, "llama")[0].Query})

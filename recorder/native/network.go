@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 
 	"beliefscope/internal/safetensors"
 	"beliefscope/internal/simd"
@@ -21,7 +23,7 @@ type network struct {
 
 type block struct {
 	attentionNorm, mlpNorm []float32
-	// queryNorm and keyNorm apply to each head. Only Qwen3 has them.
+	// queryNorm and keyNorm apply to each head, or are nil.
 	queryNorm, keyNorm        []float32
 	query, key, value, output linear
 	gate, up, down            linear
@@ -44,6 +46,7 @@ func (l linear) apply(dst, x matrix, panel int, mode simd.Mode) {
 
 func loadNetwork(ctx context.Context, dir string, c *config, options Options) (*network, error) {
 	l := loader{ctx: ctx, net: &network{config: c, memory: arena{dense: true}}}
+	l.rows.New = func() any { return new([]float32) }
 	if options.RandomSeed != nil {
 		l.source = untrained{*options.RandomSeed, c.InitScale}
 	} else if l.source, l.err = openCheckpoint(dir); l.err != nil {
@@ -69,20 +72,22 @@ type loader struct {
 	net     *network
 	source  source
 	adapter *adapter // or nil
-	err     error
+	// rows holds room for a panel's numbers.
+	rows sync.Pool
+	err  error
 }
 
 func (l *loader) load() {
 	n := l.net
 	n.frequencies = n.Rope.frequencies(n.HeadWidth)
-	n.embedding = l.weights("model.embed_tokens", n.Vocabulary, n.Width)
+	n.embedding = l.weights("model.embed_tokens", n.Vocabulary, n.Width, simd.F32)
 	for i := range n.Blocks {
 		n.blocks = append(n.blocks, l.block(fmt.Sprintf("model.layers.%d.", i)))
 	}
 	n.finalNorm = l.vector("model.norm.weight", n.Width)
 	n.unembedding = n.embedding
 	if !n.Tied {
-		n.unembedding = l.weights("lm_head", n.Vocabulary, n.Width)
+		n.unembedding = l.weights("lm_head", n.Vocabulary, n.Width, simd.F32)
 	}
 	if l.err == nil {
 		l.err = l.adapter.checkAllUsed()
@@ -92,9 +97,7 @@ func (l *loader) load() {
 func (l *loader) block(prefix string) block {
 	c := l.net.config
 	queries, keys := c.Heads*c.HeadWidth, c.KeyHeads*c.HeadWidth
-	inputBias := c.AttentionBias || c.Type == "qwen2"
-	outputBias := c.AttentionBias && c.Type != "qwen2"
-	mlpBias := c.MLPBias && c.Type == "llama"
+	inputBias, outputBias, mlpBias := c.inputBias.given(c.AttentionBias), c.outputBias.given(c.AttentionBias), c.mlpBias.given(c.MLPBias)
 	b := block{
 		attentionNorm: l.vector(prefix+"input_layernorm.weight", c.Width),
 		query:         l.linear(prefix+"self_attn.q_proj", queries, c.Width, inputBias),
@@ -106,7 +109,7 @@ func (l *loader) block(prefix string) block {
 		up:            l.linear(prefix+"mlp.up_proj", c.Inner, c.Width, mlpBias),
 		down:          l.linear(prefix+"mlp.down_proj", c.Width, c.Inner, mlpBias),
 	}
-	if c.Type == "qwen3" {
+	if c.headNorms {
 		b.queryNorm = l.vector(prefix+"self_attn.q_norm.weight", c.HeadWidth)
 		b.keyNorm = l.vector(prefix+"self_attn.k_norm.weight", c.HeadWidth)
 	}
@@ -131,14 +134,14 @@ func (l *loader) vector(name string, length int) (values []float32) {
 }
 
 func (l *loader) linear(layer string, out, in int, biased bool) linear {
-	result := linear{Weights: l.weights(layer, out, in)}
+	result := linear{Weights: l.weights(layer, out, in, l.net.format.precision)}
 	if biased {
 		result.bias = l.vector(layer+".bias", out)
 	}
 	return result
 }
 
-func (l *loader) weights(layer string, out, in int) (w *simd.Weights) {
+func (l *loader) weights(layer string, out, in int, precision simd.Precision) (w *simd.Weights) {
 	t, ok := l.tensor(layer+".weight", out, in)
 	if !ok {
 		return nil
@@ -147,8 +150,10 @@ func (l *loader) weights(layer string, out, in int) (w *simd.Weights) {
 	if change, l.err = l.adapter.update(layer, out, in); l.err != nil {
 		return nil
 	}
-	narrow := t.DType == safetensors.BF16 && change == nil
-	if w, l.err = simd.NewWeights(out, in, narrow, l.net.memory.allocate); l.err != nil {
+	if precision == simd.F32 && t.DType == safetensors.BF16 && change == nil {
+		precision = simd.StoredBF16 // the same answers, in half the memory
+	}
+	if w, l.err = simd.NewWeights(out, in, precision, l.net.memory.allocate); l.err != nil {
 		return nil
 	}
 	rowBytes := in * t.DType.Size()
@@ -156,11 +161,14 @@ func (l *loader) weights(layer string, out, in int) (w *simd.Weights) {
 		first := panel * simd.PanelWidth
 		count := min(simd.PanelWidth, out-first)
 		raw := t.Data[first*rowBytes:][:count*rowBytes]
-		if narrow {
+		if precision == simd.StoredBF16 {
 			w.SetPanelBF16(panel, raw)
 			return
 		}
-		rows := make([]float32, count*in)
+		space := l.rows.Get().(*[]float32)
+		defer l.rows.Put(space)
+		*space = slices.Grow((*space)[:0], count*in)
+		rows := (*space)[:count*in]
 		t.DType.Decode(rows, raw)
 		if change != nil {
 			change.addTo(rows, first)

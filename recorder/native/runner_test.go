@@ -17,7 +17,8 @@ import (
 // oddShape has sizes that fill no vector, panel or tile evenly.
 func oddShape() *config {
 	return &config{
-		Type: "qwen3", Blocks: 3, Width: 44, Inner: 75, Heads: 10, KeyHeads: 2, HeadWidth: 38, Vocabulary: 70,
+		architecture: architectures["qwen3"], format: numberFormats["f32"],
+		Blocks: 3, Width: 44, Inner: 75, Heads: 10, KeyHeads: 2, HeadWidth: 38, Vocabulary: 70,
 		Epsilon: 1e-6, InitScale: 0.2, Rope: &rope{Theta: 1e4},
 	}
 }
@@ -129,10 +130,18 @@ func randomTasks(rng *rand.Rand, c *config, n int) []task {
 }
 
 func TestAnswersRepeatToTheBit(t *testing.T) {
+	repeatToTheBit(t, "f32", 60)
+	repeatToTheBit(t, "bf16", 12)
+	repeatToTheBit(t, "int8", 24)
+}
+
+func repeatToTheBit(t *testing.T, format string, count int) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	rng := rand.New(rand.NewPCG(1, 2))
-	net := randomNetwork(t, oddShape())
-	tasks := randomTasks(rng, net.config, 60)
+	shape := oddShape()
+	shape.format = numberFormats[format]
+	net := randomNetwork(t, shape)
+	tasks := randomTasks(rng, net.config, count)
 	var alone []outcome
 	for _, task := range tasks {
 		// With an option more, and in a cache of its own, no block of any token is skipped.
@@ -153,7 +162,7 @@ func TestAnswersRepeatToTheBit(t *testing.T) {
 				}
 				for j, got := range mustRun(t, r, batch...) {
 					if !reflect.DeepEqual(got, alone[picks[j]]) {
-						t.Fatalf("task %d differs in a batch of %d, on %d cores, with %d slots", picks[j], size, cores, budget)
+						t.Fatalf("%s: task %d differs in a batch of %d, on %d cores, with %d slots", format, picks[j], size, cores, budget)
 					}
 				}
 			}

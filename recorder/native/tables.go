@@ -1,0 +1,64 @@
+package native
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"beliefscope/internal/simd"
+)
+
+// architecture is how a model_type differs from the plainest decoder.
+type architecture struct {
+	// headWidth is the default of head_dim. Zero shares the width among the heads.
+	headWidth int
+	// The biases of the queries, keys and values, of attention's output, and of the MLP.
+	inputBias, outputBias, mlpBias bias
+	// headNorms puts an RMS norm on each head's query and key.
+	headNorms bool
+}
+
+var architectures = map[string]architecture{
+	"llama": {inputBias: configured, outputBias: configured, mlpBias: configured},
+	"qwen2": {inputBias: always},
+	"qwen3": {headWidth: 128, inputBias: configured, outputBias: configured, headNorms: true},
+}
+
+// bias says when a layer has one.
+type bias int
+
+const (
+	never bias = iota
+	configured
+	always
+)
+
+func (b bias) given(setting bool) bool { return b == always || b == configured && setting }
+
+// numberFormat is the arithmetic of the blocks' linear layers. All else is float32.
+type numberFormat struct {
+	// recorded is its name in a manifest.
+	recorded  string
+	precision simd.Precision
+	// cacheBytes bounds the prefix cache.
+	cacheBytes int
+}
+
+var numberFormats = map[string]numberFormat{
+	"f32":  {"float32", simd.F32, 2 << 30},
+	"bf16": {"bf16", simd.BF16, 2 << 30},
+	"int8": {"int8", simd.Int8, 600 << 20},
+}
+
+func findFormat(name string) (numberFormat, error) {
+	format, ok := numberFormats[name]
+	if !ok {
+		return format, fmt.Errorf("the native back end has no number type %q: use %s", name, namesIn(numberFormats))
+	}
+	return format, nil
+}
+
+func namesIn[T any](table map[string]T) string {
+	return strings.Join(slices.Sorted(maps.Keys(table)), ", ")
+}
