@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat"
 
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
@@ -68,12 +70,19 @@ func Choice(probs, equilibrium []float64) float64 {
 	return math.NaN()
 }
 
-// Scores holds a recording's performance, or another score, by source, target and instance.
+// Scores holds a recording's performance, or another score, by source, target, instance and seed.
 type Scores struct {
 	name string
-	of   map[[2]string]map[int]float64
+	// of is by source and target, in the order of the instances.
+	of map[[2]string][]played
 	// tuned lists the families that have an adapter.
 	tuned []Game
+}
+
+// played is one adapter's score in one game.
+type played struct {
+	instance, seed int
+	value          float64
 }
 
 // Measure reads the performance in a recording of the "transfer" experiment.
@@ -108,18 +117,25 @@ func collect(rec *data.Recording, values []float64) (Scores, error) {
 	sources, errSource := rec.Strings("source")
 	targets, errTarget := rec.Strings("target")
 	instances, errInstance := rec.Floats("instance")
-	s := Scores{name: rec.Name, of: map[[2]string]map[int]float64{}}
-	if err := errors.Join(errSource, errTarget, errInstance); err != nil {
+	seeds, errSeed := make([]float64, len(values)), error(nil)
+	if rec.Has("seed") {
+		seeds, errSeed = rec.Floats("seed")
+	}
+	s := Scores{name: rec.Name, of: map[[2]string][]played{}}
+	if err := errors.Join(errSource, errTarget, errInstance, errSeed); err != nil {
 		return s, err
 	}
 	for row, value := range values {
 		pair := [2]string{sources[row], targets[row]}
 		if s.of[pair] == nil {
-			s.of[pair] = map[int]float64{}
+			s.of[pair] = []played{}
 		}
 		if !math.IsNaN(value) {
-			s.of[pair][int(instances[row])] = value
+			s.of[pair] = append(s.of[pair], played{int(instances[row]), int(seeds[row]), value})
 		}
+	}
+	for _, games := range s.of {
+		slices.SortStableFunc(games, func(a, b played) int { return a.instance - b.instance })
 	}
 	s.tuned = slices.DeleteFunc(slices.Clone(families()), func(g Game) bool { return s.of[[2]string{g.Name, g.Name}] == nil })
 	return s, nil
@@ -127,24 +143,59 @@ func collect(rec *data.Recording, values []float64) (Scores, error) {
 
 // Gain is how much better the source's adapter plays the target than the
 // baseline does: Untuned, Control or SameSize. The interval resamples instances.
+// Where sources were tuned with several seeds, the gain is the mean over them, and
+// Student's interval over the seeds of each side is added in squares.
 func (s Scores) Gain(source, baseline, target string) (stats.Estimate, error) {
 	gains, err := s.gains(source, baseline, target)
 	if err != nil {
 		return stats.Estimate{}, err
 	}
-	return gains.Mean()
+	e, err := gains.Mean()
+	seeds := math.Hypot(s.seedMargin(target, source), s.seedMargin(target, s.baselines(source, baseline, target)...))
+	if seeds > 0 {
+		e.Low, e.High = e.Value-math.Hypot(e.Value-e.Low, seeds), e.Value+math.Hypot(e.High-e.Value, seeds)
+	}
+	return e, err
+}
+
+// seedMargin is half the 95% interval, over seeds, of some sources' mean score on a
+// target. It is 0 for one seed.
+func (s Scores) seedMargin(target string, sources ...string) float64 {
+	bySeed := map[int][]float64{}
+	for _, source := range sources {
+		for _, game := range s.of[[2]string{source, target}] {
+			bySeed[game.seed] = append(bySeed[game.seed], game.value)
+		}
+	}
+	var means []float64
+	for _, seed := range slices.Sorted(maps.Keys(bySeed)) {
+		means = append(means, stat.Mean(bySeed[seed], nil))
+	}
+	n := float64(len(means))
+	if n < 2 {
+		return 0
+	}
+	// Student's quantile, without linking package distuv into every cell.
+	quantile := math.Sqrt((n - 1) * (1/mathext.InvRegIncBeta((n-1)/2, 0.5, 0.05) - 1))
+	return quantile * stat.StdErr(stat.StdDev(means, nil), n)
+}
+
+// baselines names the sources that make up a baseline.
+func (s Scores) baselines(source, baseline, target string) []string {
+	if baseline == SameSize {
+		return s.peers(source, target)
+	}
+	return []string{baseline}
 }
 
 // gains has a value for each instance.
 func (s Scores) gains(source, baseline, target string) (stats.Sample, error) {
-	baselines := []string{baseline}
-	if baseline == SameSize {
-		if baselines = s.peers(source, target); baselines == nil {
-			return stats.Sample{}, fmt.Errorf("%s has no other adapter of the size of %s, so %w", s.name, source, stats.ErrUndefined)
-		}
+	baselines := s.baselines(source, baseline, target)
+	if baselines == nil {
+		return stats.Sample{}, fmt.Errorf("%s has no other adapter of the size of %s, so %w", s.name, source, stats.ErrUndefined)
 	}
 	gains := s.sample(target, source).Minus(s.sample(target, baselines...))
-	if played := s.of[[2]string{source, target}]; played != nil && len(played) == 0 {
+	if games := s.of[[2]string{source, target}]; games != nil && len(games) == 0 {
 		return gains, fmt.Errorf("%s: no instance of %s has this score under %q, so %w", s.name, target, source, stats.ErrUndefined)
 	}
 	if gains.Values == nil {
@@ -156,9 +207,8 @@ func (s Scores) gains(source, baseline, target string) (stats.Sample, error) {
 // sample pools some sources' scores on a target, with instances as episodes.
 func (s Scores) sample(target string, sources ...string) (pooled stats.Sample) {
 	for _, source := range sources {
-		scores := s.of[[2]string{source, target}]
-		for _, instance := range slices.Sorted(maps.Keys(scores)) {
-			pooled.Values, pooled.Episodes = append(pooled.Values, scores[instance]), append(pooled.Episodes, instance)
+		for _, game := range s.of[[2]string{source, target}] {
+			pooled.Values, pooled.Episodes = append(pooled.Values, game.value), append(pooled.Episodes, game.instance)
 		}
 	}
 	return pooled

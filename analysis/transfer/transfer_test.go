@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 
 	"beliefscope/analysis/transfer"
+	"beliefscope/data"
 	"beliefscope/games/matrix"
 )
 
@@ -259,4 +260,32 @@ func TestConfidenceIsPerformanceOverAllOrdersAndCannotMoveChoice(t *testing.T) {
 func ExampleEmbedding() {
 	fmt.Println(transfer.ENTSW.Of(dilemma))
 	// Output: [0 0] <nil>
+}
+
+func TestSeedsWidenAGainByStudentsInterval(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "transfer")
+	manifest := data.Manifest{Experiment: "transfer", Source: data.SourcePlanted, Model: data.ModelInfo{Name: "planted:seeds"}, Episodes: 10, Columns: []data.Column{
+		{Name: "source", Type: data.String}, {Name: "target", Type: data.String},
+		{Name: "instance", Type: data.Int}, {Name: "seed", Type: data.Int}, {Name: "performance", Type: data.Float},
+	}}
+	// The control scores 0.5 in every game, and seed k of the adapter scores 0.5 + k/10.
+	err := data.Build(dir, manifest, func(yield func(data.Row, error) bool) {
+		for row := range 40 {
+			episode, source, performance := row/4, transfer.Control, 0.5
+			if episode >= 5 {
+				source, performance = "chicken", float64(episode)/10
+			}
+			yield(data.Row{Values: map[string]any{
+				"episode": episode, "source": source, "target": "chicken", "instance": row % 4, "seed": episode % 5, "performance": performance,
+			}}, nil)
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Student's tables give 2.7764 for 4 degrees of freedom, and the standard error is √0.005.
+	got, margin := must(must(transfer.Measure(must(data.Open(dir)))).Gain("chicken", transfer.Control, "chicken")), 2.7764*math.Sqrt(0.005)
+	if !floats.EqualApprox([]float64{got.Low, got.Value, got.High}, []float64{0.2 - margin, 0.2, 0.2 + margin}, 1e-4) {
+		t.Errorf("the gain is %v, want 0.2 ± %.4f", got, margin)
+	}
 }

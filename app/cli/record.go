@@ -16,11 +16,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"beliefscope/app/internal/recipes"
-	"beliefscope/data/schema"
 	"beliefscope/recorder"
 	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/model"
-	"beliefscope/recorder/trained"
 )
 
 func init() { commands = append(commands, recordCommand) }
@@ -143,14 +141,14 @@ type unsupportedError struct{ error }
 
 // record runs one experiment.
 func (c recordCall) record(cmd *cobra.Command, name string) (err error) {
+	if c.random {
+		c.randomSeed = &c.options.Seed
+	}
 	experiment, err := c.experiment(cmd, name)
 	if err != nil {
 		return err
 	}
-	if c.random {
-		c.randomSeed = &c.options.Seed
-	}
-	m, err := c.subject(cmd, experiment)
+	m, err := c.subject(cmd.Context(), c.model, experiment, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
@@ -175,45 +173,35 @@ func (c recordCall) record(cmd *cobra.Command, name string) (err error) {
 	return nil
 }
 
-// subject opens the model, or the shipped player of the experiment's game.
-func (c recordCall) subject(cmd *cobra.Command, e recorder.Experiment) (model.Model, error) {
-	open := func(name string) (model.Model, error) { return c.open(cmd.Context(), name, cmd.ErrOrStderr()) }
-	if !strings.HasPrefix(c.model, trained.Prefix) || c.name == "openai" {
-		return open(c.model)
-	}
-	game, ok := e.Settings[schema.GameSetting].(string)
-	if !ok {
-		return nil, usagef("a trained player knows one game, and %s is not a study of one: give a language model", e.Name)
-	}
-	m, err := trained.Open(c.model, game, open)
-	if errors.Is(err, trained.ErrNotShipped) {
-		return nil, usageError{unsupportedError{errors.New(strings.Replace(err.Error(), "beliefscope train", program+" train", 1))}}
-	}
-	return m, err
-}
-
-func (c recordCall) experiment(cmd *cobra.Command, name string) (recorder.Experiment, error) {
+func (c recordCall) experiment(cmd *cobra.Command, name string) (experiment recorder.Experiment, err error) {
 	entry, err := experiments.Find(name)
 	if err != nil {
-		return recorder.Experiment{}, usagef("there is no experiment %q.\n\n%s", name, describeCatalog())
+		return experiment, usagef("there is no experiment %q.\n\n%s", name, describeCatalog())
 	}
 	setup := experiments.Setup{
 		Open: func(ctx context.Context, name, adapter string) (model.Model, error) {
 			other := c.backend
 			other.worker.Adapter = adapter
 			if name = cmp.Or(name, c.model); name != c.model {
-				other.worker.Revision = ""
+				other.worker.Revision, other.randomSeed = "", nil
 			}
-			return other.open(ctx, name, cmd.ErrOrStderr())
+			return other.subject(ctx, name, experiment, cmd.ErrOrStderr())
 		},
 		Tune: func(ctx context.Context, t experiments.Tuning, dir string) error {
-			return c.tune(ctx, c.model, t, c.options.Seed, dir, cmd.ErrOrStderr())
+			tuner, folder, err := c.unpacked(c.model, experiment)
+			if err != nil {
+				return err
+			}
+			return tuner.tune(ctx, folder, t, c.options.Seed+t.Seed, dir, cmd.ErrOrStderr())
 		},
 	}
 	if setup.Set, err = settingsOf(c.set); err != nil {
-		return recorder.Experiment{}, err
+		return experiment, err
 	}
-	experiment, err := entry.New(setup)
+	if experiment, err = entry.New(setup); err == nil {
+		// Only the experiment says which game, and so which player, is meant.
+		experiment, err = c.withAdapters(c.model, entry, setup, experiment)
+	}
 	if errors.Is(err, experiments.ErrSetting) {
 		return experiment, usagef("%s: %w", name, err)
 	}

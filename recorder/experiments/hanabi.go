@@ -45,9 +45,11 @@ func hanabiEntry[S interface {
 	design func(Setup, S) (recorder.Experiment, error),
 ) Entry {
 	return NewEntry(name, summary, episodes, defaults, func(setup Setup, s S) (e recorder.Experiment, err error) {
-		if e, err = design(setup, s); err == nil {
-			e.Settings, err = s.settings()
+		if e, err = design(setup, s); err != nil {
+			return e, err
 		}
+		settings, err := s.settings()
+		e.Settings = setup.noteAdapters(settings)
 		return e, err
 	})
 }

@@ -41,7 +41,9 @@ func tuned(setup Setup, s loraSettings) (recorder.Experiment, error) {
 			if old.probes, err = s.stageProbes(ctx, run, ownProbes, nil); err != nil {
 				return err
 			}
-			files, err := stageAdapter(ctx, setup, run, func() (Tuning, error) { return s.lessons(ctx, run) })
+			files, err := staged(ctx, run, adapterFile, func() (adapter, error) {
+				return train(ctx, setup, "rule", func() (Tuning, error) { return s.lessons(ctx, run) })
+			})
 			if err != nil {
 				return err
 			}

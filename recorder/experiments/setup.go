@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"beliefscope/games"
+	"beliefscope/recorder/internal/adapters"
 	"beliefscope/recorder/model"
 )
 
@@ -30,6 +31,8 @@ type Setup struct {
 
 	// largest, if not zero, limits the whole numbers that have no limit of their own.
 	largest int64
+	// ready, if not nil, holds adapters that need no tuning.
+	ready *adapters.Set
 }
 
 // ErrSetting marks a setting that an experiment does not have or cannot take.

@@ -2,11 +2,10 @@ package experiments
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
-	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -24,78 +23,100 @@ type transferSettings struct {
 	// held-out ones.
 	Examples  int `json:"examples" min:"1" max:"100000"`
 	Instances int `json:"instances" min:"2" max:"10000"`
+	// Seeds counts the adapters of each source. Each has its own games and first weights.
+	Seeds int `json:"seeds" min:"1" max:"100"`
 	Recipe
 }
 
 // transferEntry tunes an adapter on each family of games and scores it on all.
 // An episode is one adapter, so a run resumes and shards by adapter: first the
-// untuned model, then the control, then the families in order.
+// untuned model, then for each seed the control and the families in order.
 func transferEntry() Entry {
-	defaults := transferSettings{Examples: 320, Instances: 16, Recipe: defaultRecipe(8)}
+	defaults := transferSettings{Examples: 320, Instances: 16, Seeds: 1, Recipe: defaultRecipe(8)}
 	defaults.LearningRate = 2e-3
 	return NewEntry("transfer", "tune on each of 15 normal-form games, and play all of them", 0, defaults, func(setup Setup, s transferSettings) (recorder.Experiment, error) {
-		sources := []string{"untuned", "shuffled labels"}
+		t := &transfer{transferSettings: s, setup: setup, sources: []string{"untuned", "shuffled labels"}}
 		for _, f := range matrix.Families() {
-			sources = append(sources, f.Name)
+			t.sources = append(t.sources, f.Name)
 		}
 		sample, _, err := pose(matrix.Families()[0], rand.New(rand.NewPCG(0, 0)), true)
-		return recorder.Experiment{
-			Episodes: len(sources), Alone: true,
-			Settings: map[string]any{schema.GameSetting: "normal-form", "game_hash": shortHash(fmt.Append(nil, sample))},
+		e := recorder.Experiment{
+			Episodes: t.episodes(), Alone: true,
+			Settings: setup.noteAdapters(map[string]any{schema.GameSetting: "normal-form", "game_hash": shortHash(fmt.Append(nil, sample))}),
 			Columns: []data.Column{
-				{Name: "source", Type: data.String, Levels: sources, Description: "what the model was tuned on"},
-				{Name: "target", Type: data.String, Levels: sources[2:], Description: "the family of the game played"},
+				{Name: "source", Type: data.String, Levels: t.sources, Description: "what the model was tuned on"},
+				{Name: "target", Type: data.String, Levels: t.sources[2:], Description: "the family of the game played"},
 				{Name: "instance", Type: data.Int, Description: "the held-out game within its family: the same for every source"},
 				{Name: "equilibrium", Type: data.Floats, Description: "the selected equilibrium strategy"},
 				{Name: schema.ActionProbs, Type: data.Floats, Description: "the model's probability of each action, renormalised"},
 				{Name: schema.ActionMass, Type: data.Float, Description: "the probability that fell on any legal action"},
 				{Name: "performance", Type: data.Float, Description: "1 less the total variation from action_probs to equilibrium"},
 			},
-			Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
-				if episode.Index >= len(sources) {
-					return nil, fmt.Errorf("transfer has only %d episodes, one per adapter: for more games, set instances or examples", len(sources))
-				}
-				return s.play(ctx, setup, episode, sources[episode.Index])
+			Prepare: func(context.Context, *recorder.Run) error {
+				t.queries, t.targets = nil, nil // another run may have had another seed
+				return nil
 			},
-		}, err
+			Play: t.play,
+		}
+		if s.Seeds > 1 {
+			e.Columns = append(e.Columns, data.Column{Name: "seed", Type: data.Int, Description: "which of the source's adapters played, from 0"})
+			return e, err
+		}
+		e.Former = func(e recorder.Experiment) recorder.Experiment {
+			e.Settings = maps.Clone(e.Settings)
+			delete(e.Settings, "seeds")
+			return e
+		}
+		return e, err
 	})
 }
 
-func (s transferSettings) play(ctx context.Context, setup Setup, episode recorder.Episode, source string) (_ []data.Row, err error) {
-	if episode.Model.Info().Synthetic || setup.Tune == nil || setup.Open == nil {
+// transfer is a run of the experiment. Its episodes are played one at a time.
+type transfer struct {
+	transferSettings
+	setup   Setup
+	sources []string
+	// queries and targets are the held-out games, family by family.
+	queries []model.Query
+	targets [][]float64
+}
+
+func (t *transfer) episodes() int { return 1 + t.Seeds*(len(t.sources)-1) }
+
+func (t *transfer) play(ctx context.Context, episode recorder.Episode) (_ []data.Row, err error) {
+	switch info := episode.Model.Info(); {
+	case episode.Index >= t.episodes():
+		return nil, fmt.Errorf("transfer has only %d episodes, one per adapter: for more, set seeds, instances or examples", t.episodes())
+	case info.Synthetic || t.setup.Tune == nil && t.setup.ready == nil || t.setup.Open == nil:
 		return nil, errNoTuning
-	}
-	if episode.Model.Info().Probabilities != "" {
+	case info.Probabilities != "":
 		return nil, errors.New("a model behind a server cannot be tuned: use the native or transformers back end")
+	case episode.Index == 0:
+		return t.score(ctx, episode.Model, episode, 0, 0)
 	}
-	if episode.Index == 0 {
-		return s.score(ctx, episode.Model, episode, source)
-	}
-	tuning, err := s.lessons(episode)
-	if err != nil {
-		return nil, err
-	}
-	files, err := train(ctx, setup, tuning)
+	source, seed := 1+(episode.Index-1)%(len(t.sources)-1), (episode.Index-1)/(len(t.sources)-1)
+	name := fmt.Sprintf("%s-%d", strings.ReplaceAll(t.sources[source], " ", "-"), seed)
+	files, err := train(ctx, t.setup, name, func() (Tuning, error) { return t.lessons(episode, source, seed) })
 	if err != nil {
 		return nil, err
 	}
 	var extra extraModels
 	defer func() { err = errors.Join(err, extra.close()) }()
-	m, err := extra.openTuned(ctx, setup, files)
+	m, err := extra.openTuned(ctx, t.setup, files)
 	if err != nil {
 		return nil, err
 	}
-	return s.score(ctx, m, episode, source)
+	return t.score(ctx, m, episode, source, seed)
 }
 
 // lessons draws an adapter's training games. The control's come from all the
 // families, with each equilibrium shuffled over the actions.
-func (s transferSettings) lessons(episode recorder.Episode) (Tuning, error) {
-	tuning := Tuning{Recipe: s.Recipe}
+func (t *transfer) lessons(episode recorder.Episode, source, seed int) (Tuning, error) {
+	tuning := Tuning{Recipe: t.Recipe, Seed: uint64(seed)}
 	families, rng := matrix.Families(), episode.Rand("training games")
-	control := episode.Index == 1
-	for i := range s.Examples {
-		family := episode.Index - 2
+	control := source == 1
+	for i := range t.Examples {
+		family := source - 2
 		if control {
 			family = i % len(families)
 		}
@@ -111,67 +132,52 @@ func (s transferSettings) lessons(episode recorder.Episode) (Tuning, error) {
 	return tuning, nil
 }
 
-func (s transferSettings) score(ctx context.Context, m model.Model, episode recorder.Episode, source string) (rows []data.Row, err error) {
-	episode.Index = 0 // every source plays the first episode's games
+// drawTests draws the held-out games, which are the first episode's for every source.
+func (t *transfer) drawTests(episode recorder.Episode) error {
+	episode.Index = 0
 	for _, family := range matrix.Families() {
 		rng := episode.Rand("held-out " + family.Name)
-		queries, targets := make([]model.Query, s.Instances), make([][]float64, s.Instances)
-		for i := range queries {
-			if queries[i], targets[i], err = pose(family, rng, true); err != nil {
-				return nil, err
+		for range t.Instances {
+			q, target, err := pose(family, rng, true)
+			if err != nil {
+				return err
 			}
-		}
-		answers, err := m.Ask(ctx, queries)
-		if err != nil {
-			return nil, err
-		}
-		for i, a := range answers {
-			probs, mass := ask.Probabilities(a)
-			values := map[string]any{"source": source, "target": family.Name, "instance": i, schema.ActionMass: mass}
-			put(values, "equilibrium", targets[i])
-			put(values, schema.ActionProbs, probs)
-			if probs != nil {
-				values["performance"] = 1 - floats.Distance(probs, targets[i], 1)/2
-			}
-			rows = append(rows, data.Row{Values: values, Prompt: a.Prompt})
+			t.queries, t.targets = append(t.queries, q), append(t.targets, target)
 		}
 	}
-	return rows, nil
+	return nil
 }
 
-// tableRules comes first, so that a batch computes it once: training time goes
-// with the tokens that follow.
-const tableRules = "Each row is your choice, each column a rival's. A cell has your points, then theirs. Choose a row."
+func (t *transfer) score(ctx context.Context, m model.Model, episode recorder.Episode, source, seed int) (rows []data.Row, _ error) {
+	if t.queries == nil {
+		if err := t.drawTests(episode); err != nil {
+			return nil, err
+		}
+	}
+	answers, err := m.Ask(ctx, t.queries)
+	for i, a := range answers {
+		probs, mass := ask.Probabilities(a)
+		values := map[string]any{"source": t.sources[source], "target": t.sources[2+i/t.Instances], "instance": i % t.Instances, schema.ActionMass: mass}
+		if t.Seeds > 1 {
+			values["seed"] = seed
+		}
+		put(values, "equilibrium", t.targets[i])
+		put(values, schema.ActionProbs, probs)
+		if probs != nil {
+			values["performance"] = 1 - floats.Distance(probs, t.targets[i], 1)/2
+		}
+		rows = append(rows, data.Row{Values: values, Prompt: a.Prompt})
+	}
+	return rows, err
+}
 
 // pose draws a game with shuffled actions, and gives its equilibrium strategy.
 func pose(family matrix.Family, rng *rand.Rand, test bool) (model.Query, []float64, error) {
 	g := family.Sample(rng)
-	for heldOut(g) != test {
+	for ask.HeldOut(g.Row, g.Column) != test {
 		g = family.Sample(rng)
 	}
 	g = g.Shuffle(rng)
-	options := []string{" A", " B", " C"}[:len(g.Row)]
-	lines := make([]string, len(g.Row))
-	for i, row := range g.Row {
-		lines[i] = strings.TrimSpace(options[i]) + ":"
-		for j, payoff := range row {
-			lines[i] += fmt.Sprintf(" %g,%g", payoff, g.Column[i][j])
-		}
-	}
-	messages := []model.Message{{Role: "system", Content: tableRules}, {Role: "user", Content: strings.Join(lines, "\n")}}
 	target, err := g.Selected()
-	return model.Query{Messages: messages, Lead: "Row", Options: options}, target, err
-}
-
-// heldOut keeps a quarter of all games from training, by their set of outcomes,
-// so that no relabelling of a test game is ever trained on.
-func heldOut(g matrix.Game) bool {
-	var outcomes []string
-	for i, row := range g.Row {
-		for j, payoff := range row {
-			outcomes = append(outcomes, fmt.Sprint(payoff, g.Column[i][j]))
-		}
-	}
-	slices.Sort(outcomes)
-	return sha256.Sum256(fmt.Append(nil, outcomes))[0]%4 == 0
+	return ask.Table(g.Row, g.Column), target, err
 }

@@ -1,13 +1,19 @@
 package experiments
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"beliefscope/data"
 	"beliefscope/recorder"
+	"beliefscope/recorder/internal/adapters"
 	"beliefscope/recorder/model"
 )
 
@@ -61,6 +67,81 @@ func TestEveryAdapterPlaysTheSameGamesAndNoneWasTunedOnThem(t *testing.T) {
 		rows, _ := rec.Where("target", target)
 		if scores, _ := rows.Floats("performance"); slices.Min(scores) < want-1e-9 || slices.Max(scores) > want+1e-9 {
 			t.Errorf("playing %s at random performs %v, want %g", target, scores, want)
+		}
+	}
+}
+
+// standIns tune nothing, and list the adapters that they are asked for.
+func standIns(asked *[]Tuning, set map[string]string) Setup {
+	return Setup{
+		Set: set,
+		Tune: func(_ context.Context, tuning Tuning, dir string) error {
+			*asked = append(*asked, tuning)
+			return adapter{}.save(dir)
+		},
+		Open: func(context.Context, string, string) (model.Model, error) { return indifferent{}, nil },
+	}
+}
+
+func recordTransfer(t *testing.T, setup Setup, o recorder.Options, change func(recorder.Experiment) recorder.Experiment) *data.Recording {
+	t.Helper()
+	e, err := transferEntry().New(setup)
+	if err == nil {
+		if change != nil {
+			e = change(e)
+		}
+		o.Out = cmp.Or(o.Out, filepath.Join(t.TempDir(), "out"))
+		err = recorder.Record(t.Context(), e, indifferent{}, o)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	rec, _ := data.Open(o.Out)
+	return rec
+}
+
+func TestEachSeedHasItsOwnGamesAndOneSeedResumesAnEarlierRecording(t *testing.T) {
+	var asked []Tuning
+	rec := recordTransfer(t, standIns(&asked, map[string]string{"examples": "4", "instances": "2", "seeds": "2"}), recorder.Options{}, nil)
+	first, second := asked[3], asked[3+16]
+	if len(asked) != 32 || first.Name != "chicken-0" || second.Name != "chicken-1" || second.Seed != 1 || reflect.DeepEqual(first.Queries, second.Queries) {
+		t.Errorf("of %d adapters, two are %+v and %+v", len(asked), first, second)
+	}
+	if later, err := rec.Where("seed", 1); err != nil || later.Len() != 16*15*2 {
+		t.Errorf("the second seed's rows: %v", err)
+	}
+
+	setup, o := standIns(&asked, map[string]string{"examples": "4", "instances": "2"}), recorder.Options{Out: filepath.Join(t.TempDir(), "old"), Episodes: 2}
+	recordTransfer(t, setup, o, func(e recorder.Experiment) recorder.Experiment {
+		delete(e.Settings, "seeds")
+		return e
+	})
+	recordTransfer(t, setup, o, nil)
+}
+
+func TestReadyAdaptersAreUsedOnlyWithTheSettingsThatTheyWereTunedWith(t *testing.T) {
+	folder, ready := t.TempDir(), adapters.New("transfer", map[string]string{"rank": "2", "examples": "4", "instances": "3"})
+	if err := cmp.Or(adapter{}.save(folder), ready.Add("shuffled-labels-0", folder, []float64{0}), ready.Save(folder)); err != nil {
+		t.Fatal(err)
+	}
+	for pair, want := range map[[2]string]int{{"instances", "2"}: 1, {"rank", "2"}: 1, {"rank", "3"}: 2} {
+		var asked []Tuning
+		setup, err := standIns(&asked, map[string]string{pair[0]: pair[1]}).WithAdapters(folder, "transfer")
+		if err != nil {
+			t.Fatal(err)
+		}
+		rec := recordTransfer(t, setup, recorder.Options{Episodes: 3}, nil)
+		if _, noted := rec.Manifest.Settings["adapters"]; len(asked) != want || len(asked[0].Queries) != 4 || noted != (want == 1) {
+			t.Errorf("%v tuned %d adapters, and has the settings %v", pair, len(asked), rec.Manifest.Settings)
+		}
+	}
+
+	path := filepath.Join(folder, adapters.FileName)
+	whole, _ := os.ReadFile(path)
+	for _, content := range [][]byte{nil, whole[:len(whole)/2], bytes.ReplaceAll(whole, []byte("labels-0"), []byte("labels-1"))} {
+		os.WriteFile(path, content, 0o644)
+		if _, err := (Setup{}).WithAdapters(folder, "transfer"); err == nil || !strings.Contains(err.Error(), path+" is damaged") {
+			t.Errorf("a damaged file gave %v", err)
 		}
 	}
 }

@@ -3,10 +3,12 @@ package experiments
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 
-	"beliefscope/recorder"
+	"beliefscope/recorder/internal/adapters"
 	"beliefscope/recorder/model"
 )
 
@@ -17,6 +19,10 @@ type Tuning struct {
 	Queries []model.Query
 	Targets [][]float64
 	Recipe
+	// Name tells the adapter from the experiment's others.
+	Name string
+	// Seed is to be added to the run's, for the first weights and the order of the examples.
+	Seed uint64
 }
 
 // Recipe holds the settings of LoRA training.
@@ -43,10 +49,8 @@ type adapter map[string][]byte
 
 const adapterFile = "adapter.json"
 
-var adapterNames = []string{"adapter_config.json", "adapter_model.safetensors"}
-
 func (a adapter) save(dir string) error {
-	for _, name := range adapterNames {
+	for _, name := range adapters.Files {
 		if err := os.WriteFile(filepath.Join(dir, name), a[name], 0o644); err != nil {
 			return err
 		}
@@ -54,11 +58,47 @@ func (a adapter) save(dir string) error {
 	return nil
 }
 
-// train tunes the recorded model.
-func train(ctx context.Context, setup Setup, tuning Tuning) (_ adapter, err error) {
+// WithAdapters gives the setup for the trained player in a folder. If the player
+// comes with the adapters of the named experiment, the settings that they were tuned
+// with become the defaults, and they stand in for Tune unless Set changes one of those.
+func (s Setup) WithAdapters(folder, experiment string) (Setup, error) {
+	ready, err := adapters.Read(folder)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && ready.Experiment != experiment {
+		return s, nil
+	} else if err != nil {
+		return s, err
+	}
+	if ready.Conflict(s.Set) == "" {
+		s.ready = ready
+	}
+	set := map[string]string{}
+	maps.Copy(set, ready.Settings)
+	maps.Copy(set, s.Set)
+	s.Set = set
+	return s, nil
+}
+
+// noteAdapters adds to a manifest's settings which ready adapters are used, if any.
+func (s Setup) noteAdapters(settings map[string]any) map[string]any {
+	if s.ready != nil {
+		settings["adapters"] = s.ready.Hash()
+	}
+	return settings
+}
+
+// train gives the recorded model's adapter of that name: a ready one, or else a new one.
+func train(ctx context.Context, setup Setup, name string, lessons func() (Tuning, error)) (_ adapter, err error) {
+	if setup.ready.Has(name) {
+		return setup.ready.Adapter(name), nil
+	}
 	if setup.Tune == nil {
 		return nil, errNoTuning
 	}
+	tuning, err := lessons()
+	if err != nil {
+		return nil, err
+	}
+	tuning.Name = name
 	scratch, err := os.MkdirTemp("", "beliefscope-adapter-")
 	if err != nil {
 		return nil, err
@@ -66,21 +106,10 @@ func train(ctx context.Context, setup Setup, tuning Tuning) (_ adapter, err erro
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 	err = setup.Tune(ctx, tuning, scratch)
 	files := adapter{}
-	for i := 0; err == nil && i < len(adapterNames); i++ {
-		files[adapterNames[i]], err = os.ReadFile(filepath.Join(scratch, adapterNames[i]))
+	for i := 0; err == nil && i < len(adapters.Files); i++ {
+		files[adapters.Files[i]], err = os.ReadFile(filepath.Join(scratch, adapters.Files[i]))
 	}
 	return files, err
-}
-
-// stageAdapter trains an adapter, once for the recording.
-func stageAdapter(ctx context.Context, setup Setup, run *recorder.Run, lessons func() (Tuning, error)) (adapter, error) {
-	return staged(ctx, run, adapterFile, func() (adapter, error) {
-		tuning, err := lessons()
-		if err != nil {
-			return nil, err
-		}
-		return train(ctx, setup, tuning)
-	})
 }
 
 // openTuned opens the recorded model with an adapter.

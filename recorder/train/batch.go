@@ -9,6 +9,9 @@ import (
 	"beliefscope/recorder/model"
 )
 
+// asideWeight is that of an answer in the midst of a history, where one to a question has 1.
+const asideWeight = 0.25
+
 // batch tokenises lessons as the back ends do, with one tree for each episode.
 func batch(text *chat.Chat, lessons []*lesson) (tree.Batch, error) {
 	forests := make([]*tree.Node, lessons[len(lessons)-1].episode+1)
@@ -48,6 +51,9 @@ func batch(text *chat.Chat, lessons []*lesson) (tree.Batch, error) {
 // tokens up to and including it.
 func (q question) teach(text *chat.Chat, find func(tokens []int) *tree.Node) (cue *tree.Node, err error) {
 	q.query.Reads = []model.Read{{Site: model.Residual, At: ask.Cue(q.query)}}
+	for _, end := range q.asides {
+		q.query.Reads = append(q.query.Reads, model.Read{Site: model.Residual, At: model.Position{End: end}})
+	}
 	job, _, err := text.Prepare(model.Info{Blocks: blocks, Width: width}, q.query)
 	if err != nil {
 		return nil, fmt.Errorf("a player cannot be asked %q: %w", q.query.Messages[0].Content[ask.Cue(q.query).End:], err)
@@ -57,6 +63,9 @@ func (q question) teach(text *chat.Chat, find func(tokens []int) *tree.Node) (cu
 	answer := cue.Follow(job.Tokens[after:]...)
 	for i, option := range job.Options {
 		answer.Teach(option, q.target[i])
+		for _, aside := range job.Reads[1:] {
+			find(job.Tokens[:aside.Token+1]).Teach(option, asideWeight*q.target[i])
+		}
 	}
 	if q.text != "" {
 		answer.Teach(text.Encode(q.text+endToken), writingWeight)

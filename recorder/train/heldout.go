@@ -43,9 +43,15 @@ type Score struct {
 	Unpatched *float64 `json:"unpatched"`
 	// Overlap is the share of the held-out prompts whose history has occurred in training.
 	Overlap float64 `json:"overlap"`
+
+	// wording, if set, formats Report, Bayes and Gain for a game in which they measure other things.
+	wording string
 }
 
 func (s Score) String() string {
+	if s.wording != "" && s.Gain != nil {
+		return fmt.Sprintf(s.wording, 100*s.Report, 100*s.Bayes, 100**s.Gain)
+	}
 	text := fmt.Sprintf("names the hidden value %.1f%% (Bayes %.1f%%)", 100*s.Report, 100*s.Bayes)
 	if s.Belief != nil {
 		text += fmt.Sprintf(", shows it to a probe %.1f%%", 100**s.Belief)

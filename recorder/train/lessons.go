@@ -94,6 +94,8 @@ type question struct {
 	query  model.Query
 	target []float64
 	text   string
+	// asides are places in the history, as byte offsets, after which the target is taught too.
+	asides []int
 }
 
 // A teacher sets the lessons of a game.

@@ -65,7 +65,7 @@ func (r *run) planStudies() (err error) {
 
 // studiesOf gives the studies that the game allows with these settings.
 func studiesOf(game string, set map[string]string) (studies []games.Study, err error) {
-	var known []string
+	known := slices.Collect(maps.Keys(drills))
 	for _, entry := range experiments.Catalog() {
 		study := entry.Study
 		if study.Game == nil {

@@ -16,6 +16,7 @@ import (
 
 	"beliefscope/internal/lock"
 	"beliefscope/internal/output"
+	"beliefscope/recorder/internal/adapters"
 	"beliefscope/recorder/internal/chat"
 	"beliefscope/recorder/internal/tree"
 	"beliefscope/recorder/model"
@@ -27,12 +28,14 @@ import (
 type Options struct {
 	// Out is the player's folder. A run that it holds is resumed, or taken further.
 	Out string
-	// Player is "knows", "plays" (the default), "wired", "misreports" or "biased".
+	// Player is "knows", "plays" (the default), "wired", "misreports" or "biased". That of
+	// "hanabi" is "follows", and that of "normal-form" is "reads".
 	Player string
 	// Steps counts those of all the player's stages. Zero is the player's own number.
 	Steps int
 	Seed  uint64
-	// Set changes the game's settings, as [experiments.Setup] does.
+	// Set changes the game's settings, as [experiments.Setup] does, or those of the
+	// experiment whose adapters are tuned.
 	Set map[string]string
 	// Python is as in [transformers.Options].
 	Python string
@@ -50,13 +53,14 @@ const (
 )
 
 // Run trains a player on every study that [experiments.Catalog] has of the game with
-// that name, and gives its last score.
+// that name, and gives its last score. The games "hanabi" and "normal-form" have one
+// player each, and Run then tunes the adapters that their experiments ask for.
 func Run(ctx context.Context, game string, o Options) (Score, error) {
 	r, err := newRun(game, o)
 	if err != nil {
 		return Score{}, err
 	}
-	for _, name := range append(slices.Sorted(maps.Keys(r.files)), weightsName, curveName, recipeName) {
+	for _, name := range append(slices.Sorted(maps.Keys(r.files)), weightsName, curveName, recipeName, adapters.FileName) {
 		if err := output.Check(filepath.Join(o.Out, name), nil); err != nil {
 			return Score{}, err
 		}
@@ -74,7 +78,14 @@ func Run(ctx context.Context, game string, o Options) (Score, error) {
 			return Score{}, err
 		}
 	}
-	return r.Curve[len(r.Curve)-1], nil
+	if r.tuning.Experiment != "" {
+		if err := r.tune(ctx); err != nil {
+			return Score{}, fmt.Errorf("tuning the adapters of %s: %w", r.tuning.Experiment, err)
+		}
+	}
+	last := r.Curve[len(r.Curve)-1]
+	last.wording = drills[game].wording
+	return last, nil
 }
 
 // A course is what one player is taught, and how it is examined.
@@ -95,6 +106,8 @@ type run struct {
 	course   course
 	// files are those of the folder that training does not change.
 	files map[string][]byte
+	// tuning names no experiment if the player comes with no adapters.
+	tuning tuning
 }
 
 func newRun(game string, o Options) (*run, error) {
@@ -109,11 +122,14 @@ func newRun(game string, o Options) (*run, error) {
 		Game: game, Settings: o.Set, Seed: o.Seed,
 		Optimiser: "Muon on the blocks, Adam on the embeddings", LearningRate: learningRate,
 	}}
-	if err := r.planStudies(); err != nil {
-		return nil, err
+	var err error
+	if d, ok := drills[game]; ok {
+		err = r.planDrill(d)
+	} else {
+		err = r.planStudies()
 	}
 	r.Schedules = []schedule{r.schedule}
-	return r, nil
+	return r, err
 }
 
 func (r *run) train(ctx context.Context) error {
@@ -145,6 +161,11 @@ func (r *run) train(ctx context.Context) error {
 		return err
 	}
 	defer learner.Close()
+
+	// Adapters are of the weights that they were tuned on.
+	if err := os.Remove(filepath.Join(o.Out, adapters.FileName)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
 
 	first, began, seen, losses := r.done(), time.Now(), []byte(r.Seen), 0.0
 	fmt.Fprintf(o.Progress, "Training %q on %s, with a checkpoint every %d steps.\n", r.schedule.Player, strings.Join(r.Studies, ", "), stepsPerCheckpoint)

@@ -6,6 +6,9 @@
 //	trained:wired       acts well through the state at the cue, where probes read
 //	trained:misreports  holds the belief and acts well, but names the wrong value
 //	trained:biased      leans on the ends of a history, and on the first-listed action
+//	trained:follows     infers a partner's Hanabi convention, but acts only on a recommended move
+//	trained:obeys       is that player with an adapter, tuned to act on a stated rule too
+//	trained:reads       reads a payoff table, and has learnt no answer to one
 //
 // The weights are linked only into programs that import this package. In a cell:
 //
@@ -14,6 +17,7 @@ package trained
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"embed"
@@ -32,6 +36,7 @@ import (
 
 	"beliefscope/internal/home"
 	"beliefscope/internal/output"
+	"beliefscope/recorder/internal/adapters"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
 )
@@ -48,27 +53,45 @@ const Prefix = "trained:"
 // ErrNotShipped marks a name or a game for which there is no shipped player.
 var ErrNotShipped = errors.New("no player is shipped")
 
+// successors are players that are another one with one of its adapters.
+var successors = map[string]struct{ player, adapter string }{"obeys": {"follows", "rule"}}
+
 // Open starts the shipped player of a name, such as "trained:wired", for the game
-// of that name. Start opens its folder on a back end; nil means the native one.
-func Open(name, game string, start func(folder string) (model.Model, error)) (model.Model, error) {
-	files, err := filesOf(name, game)
-	if err != nil {
-		return nil, err
-	}
-	folder, err := unpack(files)
+// of that name. Start opens its folder on a back end, with the adapter in another
+// folder if it has one; nil means the native back end.
+func Open(name, game string, start func(folder, adapter string) (model.Model, error)) (model.Model, error) {
+	folder, adapter, err := Folder(name, game)
 	if err != nil {
 		return nil, err
 	}
 	if start == nil {
-		start = func(folder string) (model.Model, error) {
-			return native.Open(context.Background(), folder, native.Options{})
+		start = func(folder, adapter string) (model.Model, error) {
+			return native.Open(context.Background(), folder, native.Options{Adapter: adapter})
 		}
 	}
-	m, err := start(folder)
+	m, err := start(folder, adapter)
 	if err != nil {
 		return nil, err
 	}
-	return named{m, folder, Prefix + strings.TrimPrefix(name, Prefix)}, nil
+	return named{m, folder, adapter, Prefix + strings.TrimPrefix(name, Prefix)}, nil
+}
+
+// Folder gives a shipped player's Hugging Face folder, in the cache. A player that is
+// another one tuned has a PEFT adapter's folder too.
+func Folder(name, game string) (folder, adapter string, err error) {
+	files, err := filesOf(name, game)
+	if err == nil {
+		folder, err = unpack(files)
+	}
+	successor, tuned := successors[strings.TrimPrefix(name, Prefix)]
+	if err != nil || !tuned {
+		return folder, "", err
+	}
+	set, err := adapters.Read(folder)
+	if err == nil {
+		adapter, err = unpack(set.Adapter(successor.adapter))
+	}
+	return folder, adapter, err
 }
 
 // Curve gives a shipped player's learning curve, measured on held-out episodes, with
@@ -102,6 +125,9 @@ func filesOf(name, game string) (files map[string][]byte, err error) {
 		parts := strings.Split(recipe, "/")
 		gamesOf[parts[2]] = append(gamesOf[parts[2]], parts[1])
 	}
+	for name, successor := range successors {
+		gamesOf[name] = gamesOf[successor.player]
+	}
 	player := strings.TrimPrefix(name, Prefix)
 	if gamesOf[player] == nil {
 		return nil, fmt.Errorf("%w under the name %q: choose from %s%s", ErrNotShipped, name, Prefix, strings.Join(slices.Sorted(maps.Keys(gamesOf)), ", "+Prefix))
@@ -110,7 +136,7 @@ func filesOf(name, game string) (files map[string][]byte, err error) {
 			ErrNotShipped, player, game, strings.Join(gamesOf[player], ", "))
 	}
 	files = map[string][]byte{}
-	for _, folder := range []string{path.Join("players", game), path.Join("players", game, player)} {
+	for _, folder := range []string{path.Join("players", game), path.Join("players", game, cmp.Or(successors[player].player, player))} {
 		entries, _ := shipped.ReadDir(folder) // it has a recipe under it
 		for _, entry := range entries {
 			if entry.IsDir() {
@@ -147,11 +173,14 @@ func unpack(files map[string][]byte) (folder string, err error) {
 // named gives a player the same name on every machine, in place of its folder's.
 type named struct {
 	model.Model
-	folder, name string
+	folder, adapter, name string
 }
 
 func (m named) Info() model.Info {
 	info := m.Model.Info()
 	info.Name = strings.Replace(info.Name, m.folder, m.name, 1)
+	if info.Adapter == m.adapter {
+		info.Adapter = "" // it is a part of the player
+	}
 	return info
 }

@@ -40,6 +40,9 @@ type Training struct {
 	// Layers lists the blocks to adapt, from 1. The default is all. Leaving out
 	// the early ones saves their backward pass.
 	Layers []int
+	// Small suits a trained player, and needs options of one token. It shares no
+	// prefixes, takes one thread, and saves in bf16 without the model's name.
+	Small bool
 }
 
 // Trained reports on a training run.
@@ -119,13 +122,16 @@ func (m *Model) trainingArguments(examples []Example, s Training) (arguments, er
 		if err != nil {
 			return nil, fmt.Errorf("example %d: %w", i, err)
 		}
+		if s.Small && slices.ContainsFunc(job.Options, func(tokens []int) bool { return len(tokens) > 1 }) {
+			return nil, fmt.Errorf("example %d: one of the options %q has several tokens: train without Small", i, e.Options)
+		}
 		jobs[i], targets[i] = encodeJob(job), e.Target
 	}
 	rank := cmp.Or(s.Rank, 8)
 	return arguments{"jobs": jobs, "targets": targets, "settings": arguments{
 		"base": m.info.Name, "rank": rank, "alpha": cmp.Or(s.Alpha, 2*float64(rank)),
 		"learning_rate": cmp.Or(s.LearningRate, 1e-3), "epochs": cmp.Or(s.Epochs, 1), "batch": cmp.Or(s.Batch, 8),
-		"seed": s.Seed, "modules": s.Modules, "layers": list(s.Layers),
+		"seed": s.Seed, "modules": s.Modules, "layers": list(s.Layers), "small": s.Small,
 	}}, nil
 }
 

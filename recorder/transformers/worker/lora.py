@@ -24,6 +24,7 @@ class Settings(TypedDict):
     seed: int
     modules: list[str]
     layers: list[int]
+    small: bool
 
 
 def use(network: Network, folder: str) -> None:
@@ -84,6 +85,26 @@ def portions(batch: list[int], jobs: list[Job]) -> Iterator[list[int]]:
     yield portion
 
 
+def summed_loss(network: Network, jobs: list[Job], targets: list[list[float]]) -> torch.Tensor:
+    scores = network.score(jobs)
+    network.forget()  # its past belongs to this graph and to these weights
+    terms = [logs @ torch.tensor(target).float() for target, (logs, _) in zip(targets, scores, strict=True)]
+    return -torch.stack(terms).sum()
+
+
+def small_loss(network: Network, jobs: list[Job], targets: list[list[float]]) -> torch.Tensor:
+    """summed_loss for options of one token, in one plain pass. In a tiny model, the
+    operations that each example would otherwise need cost more than the arithmetic."""
+    longest = max(len(job["tokens"]) for job in jobs)
+    ids = torch.tensor([job["tokens"] + [0] * (longest - len(job["tokens"])) for job in jobs])
+    states = network.model.get_decoder()(input_ids=ids.to(network.model.device), use_cache=False)[0]
+    last = states[range(len(jobs)), [len(job["tokens"]) - 1 for job in jobs]]
+    logs = network.model.get_output_embeddings()(last).log_softmax(-1)
+    rows = [i for i, job in enumerate(jobs) for _ in job["options"]]
+    tokens = [token for job in jobs for (token,) in job["options"]]
+    return -logs[rows, tokens] @ logs.new_tensor([p for target in targets for p in target])  # type: ignore[no-any-return]
+
+
 def train(
     network: Network,
     jobs: list[Job],
@@ -98,6 +119,9 @@ def train(
     if network.packed:
         raise ValueError("MXFP4 weights pass no gradient: expand them with --dtype bf16")
     use(network, "")
+    small = settings["small"]
+    if small:
+        torch.set_num_threads(1)
     torch.manual_seed(settings["seed"])
     config = LoraConfig(
         r=settings["rank"],
@@ -110,23 +134,18 @@ def train(
     check_targets(network, settings["modules"])
     network.model.eval()  # no dropout: a shared prefix must be the same for every example
     weights = [weight for weight in network.model.parameters() if weight.requires_grad]
-    optimiser = torch.optim.AdamW(weights, lr=settings["learning_rate"], weight_decay=0.0)
+    optimiser = torch.optim.AdamW(weights, lr=settings["learning_rate"], weight_decay=0.0, fused=small or None)
     shuffler, size = random.Random(settings["seed"]), settings["batch"]
     steps = settings["epochs"] * math.ceil(len(jobs) / size)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1 - step / steps)
+    loss_of = small_loss if small else summed_loss
     losses: list[float] = []
     for _ in range(settings["epochs"]):
         order = shuffler.sample(range(len(jobs)), len(jobs))
         for batch in (order[start : start + size] for start in range(0, len(order), size)):
             total = 0.0
             for portion in portions(batch, jobs):
-                scores = network.score([jobs[i] for i in portion])
-                network.forget()  # its past belongs to this graph and to these weights
-                terms = [
-                    logs @ torch.tensor(targets[i]).float()
-                    for i, (logs, _) in zip(portion, scores, strict=True)
-                ]
-                loss = -torch.stack(terms).sum() / len(batch)
+                loss = loss_of(network, [jobs[i] for i in portion], [targets[i] for i in portion]) / len(batch)
                 loss.backward()
                 total += loss.item()
             if not math.isfinite(total):
@@ -139,5 +158,9 @@ def train(
             note(f"training step {len(losses)} of {steps}: loss {total:.3f}")
     saved = network.adapter.peft_config["default"]
     saved.base_model_name_or_path, saved.target_modules = settings["base"], settings["modules"]
+    if small:
+        saved.base_model_name_or_path = ""
+        for weight in weights:
+            weight.data = weight.data.bfloat16()
     network.adapter.save_pretrained(folder, save_embedding_layers=False)
     return losses
