@@ -1,11 +1,12 @@
-// Command native times the native back end beside Transformers on PyTorch, with
-// the same model, number type, threads and prompts, reading every layer.
+// Command native times the native back end beside its peers, with the same model,
+// threads and prompts: PyTorch in f32 and bf16, and llama.cpp in Q8_0.
 //
+//	pip install --no-binary llama-cpp-python llama-cpp-python gguf torch transformers peft accelerate
 //	go run ./benchmarks/native -python PATH
 //
-// PATH defaults to BELIEFSCOPE_PYTHON. The two take turns, so both meet the same
-// noise, and their answers are compared. It also times a fresh process to its
-// first answer.
+// That builds llama.cpp for this processor. PATH defaults to BELIEFSCOPE_PYTHON. The
+// contestants run one after another, as the larger model would not fit in memory six
+// times, and their answers are compared with ours in f32.
 package main
 
 import (
@@ -14,7 +15,6 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"os"
 	"runtime"
 	"slices"
@@ -23,21 +23,20 @@ import (
 
 	"beliefscope/internal/hub"
 	"beliefscope/internal/simd"
+	"beliefscope/recorder"
+	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
-)
-
-const (
-	promptTokens = 512
-	suffixes     = 8
-	suffixTokens = 24
+	"beliefscope/recorder/transformers"
 )
 
 var (
-	name   = flag.String("model", "HuggingFaceTB/SmolLM2-135M-Instruct", "hub name or folder")
-	python = flag.String("python", os.Getenv("BELIEFSCOPE_PYTHON"), "a Python with torch and transformers")
-	rounds = flag.Int("rounds", 9, "timed rounds")
-	once   = flag.Bool("once", false, "answer one query and exit")
+	names    = flag.String("model", "HuggingFaceTB/SmolLM2-135M-Instruct,HuggingFaceTB/SmolLM2-1.7B-Instruct", "hub names or folders of Llama-shaped models")
+	python   = flag.String("python", os.Getenv("BELIEFSCOPE_PYTHON"), "a Python with the peers")
+	rounds   = flag.Int("rounds", 9, "the most timed rounds, up to 25")
+	patience = flag.Duration("patience", 20*time.Second, "a contestant starts no round after this long")
+	episodes = flag.Int("episodes", 8, "episodes of matrix-type to record with the first model")
+	once     = flag.String("once", "", "answer one query in this number type, and exit")
 )
 
 func main() {
@@ -48,123 +47,128 @@ func main() {
 	}
 }
 
+// An entrant is an engine in one number type.
+type entrant struct{ engine, dtype string }
+
+var entrants = []entrant{
+	{"native", "f32"}, {"native", "bf16"}, {"native", "int8"}, {"PyTorch", "f32"}, {"PyTorch", "bf16"}, {"llama.cpp", "Q8_0"},
+}
+
+type contestant interface {
+	run(context.Context, work) (reply, error)
+	Close() error
+}
+
 func run(ctx context.Context) error {
-	if *once {
+	if *once != "" {
 		return answerOnce(ctx)
 	}
-	if *python == "" || *rounds < 1 {
-		return errors.New("give -python, a Python with torch and transformers, and at least one round")
+	if *python == "" || *rounds < 1 || *rounds > 25 {
+		return errors.New("give -python, a Python with the peers, and from 1 to 25 rounds")
 	}
-	snapshot, err := hub.Fetch(ctx, *name, hub.Options{Progress: os.Stderr})
+	for i, name := range strings.Split(*names, ",") {
+		snapshot, err := hub.Fetch(ctx, name, hub.Options{Progress: os.Stderr})
+		if err != nil {
+			return err
+		}
+		fmt.Printf("\n%s, %d threads, %s kernels. Medians, in tokens a second.\n", name, runtime.GOMAXPROCS(0), simd.Name())
+		fmt.Printf("%-16s %8s %8s %8s %7s %9s %10s\n", "", "prompt", "suffixes", "generate", "rounds", "log-prob", "record, s")
+		var exact []float64
+		for _, e := range entrants {
+			logProbs, note, err := e.race(ctx, snapshot.Dir)
+			if err != nil {
+				return err
+			}
+			if exact == nil {
+				exact = logProbs
+			}
+			gap := 0.0
+			for j := range exact {
+				gap += math.Abs(logProbs[j]-exact[j]) / float64(len(exact))
+			}
+			fmt.Printf(" %9.1e", gap)
+			if i == 0 && *episodes > 0 && e.engine != "llama.cpp" { // which has no hidden states to record
+				err = e.record(ctx, snapshot.Dir)
+			} else {
+				fmt.Printf(" %10s", "")
+			}
+			if fmt.Println(" ", note); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e entrant) start(ctx context.Context, dir string) (c contestant, note string, err error) {
+	if e.engine != "native" {
+		return startPeer(ctx, dir, e.dtype)
+	}
+	if note, err = timeFirstAnswer(ctx, dir, e.dtype); err != nil {
+		return nil, "", err
+	}
+	m, err := native.Open(ctx, dir, native.Options{DType: e.dtype})
+	return ours{m}, note, err
+}
+
+// race prints the entrant's speeds, and gives its answers in the first round.
+func (e entrant) race(ctx context.Context, dir string) (logProbs []float64, note string, err error) {
+	c, note, err := e.start(ctx, dir)
+	if err != nil {
+		return nil, "", err
+	}
+	defer c.Close()
+	if _, err := c.run(ctx, roundOfWork(0, suffixTokens)[0]); err != nil { // to warm up
+		return nil, "", err
+	}
+	var speeds [3][]float64
+	for round, start := 1, time.Now(); round == 1 || round <= *rounds && time.Since(start) < *patience; round++ {
+		for i, w := range roundOfWork(round, promptTokens) {
+			r, err := c.run(ctx, w)
+			if err != nil {
+				return nil, "", err
+			}
+			if r.Tokens != w.tokens {
+				return nil, "", fmt.Errorf("%s did %d tokens and not %d: this model splits the benchmark's words, or cannot count", e, r.Tokens, w.tokens)
+			}
+			if speeds[i] = append(speeds[i], float64(r.Tokens)/r.Seconds); round == 1 {
+				logProbs = append(logProbs, r.LogProbs...)
+			}
+		}
+	}
+	fmt.Printf("%-16s %8.1f %8.1f %8.1f %7d", e.engine+" "+e.dtype, median(speeds[0]), median(speeds[1]), median(speeds[2]), len(speeds[0]))
+	return logProbs, note, nil
+}
+
+// record times a whole recording, from opening the model to the last file.
+func (e entrant) record(ctx context.Context, dir string) error {
+	out, err := os.MkdirTemp("", "native-benchmark")
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s, float32, %d threads, %s kernels\n", *name, runtime.GOMAXPROCS(0), simd.Name())
-	if err := timeFirstAnswer(ctx, snapshot.Dir); err != nil {
+	defer os.RemoveAll(out)
+	entry, err := experiments.Find("matrix-type")
+	if err != nil {
 		return err
 	}
-	m, err := native.Open(ctx, snapshot.Dir, native.Options{})
+	experiment, err := entry.New(experiments.Setup{})
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	var m model.Model
+	if e.engine == "native" {
+		m, err = native.Open(ctx, dir, native.Options{DType: e.dtype})
+	} else {
+		m, err = transformers.Open(ctx, dir, transformers.Options{DType: e.dtype, Python: *python, Device: "cpu"})
+	}
 	if err != nil {
 		return err
 	}
 	defer m.Close()
-	torch, err := startPeer(ctx, snapshot.Dir)
-	if err != nil {
-		return err
-	}
-	defer torch.close()
-	return compare(ctx, m, torch)
-}
-
-// words are each one token, after a space, in every common vocabulary.
-var words = strings.Fields(`game round player card move left right high low win lose draw red blue green
-	black first last next good bad take give keep call raise fold check turn point team plan one two three four
-	five six seven eight nine ten time day year way man world life hand part place case week work`)
-
-func text(rng *rand.Rand, first string, n int) string {
-	all := " " + first
-	for range n - 1 {
-		all += " " + words[rng.IntN(len(words))]
-	}
-	return all
-}
-
-func query(system, lead string) model.Query {
-	return model.Query{
-		Messages: []model.Message{{Role: "system", Content: "Say" + system}, {Role: "user", Content: "Go on"}},
-		Lead:     lead, Options: []string{option}, Reads: []model.Read{{Site: model.Residual}},
-	}
-}
-
-const option = " A"
-
-// race collects the timings of one workload.
-type race struct {
-	title        string
-	tokens       int
-	ours, theirs []float64
-	gap          float64
-}
-
-func compare(ctx context.Context, m model.Model, torch *peer) error {
-	bare, err := m.Ask(ctx, []model.Query{query("", "")})
-	if err != nil {
-		return err
-	}
-	rng := rand.New(rand.NewPCG(1, 2))
-	long := race{title: fmt.Sprintf("one %d-token prompt", promptTokens), tokens: promptTokens}
-	short := race{title: fmt.Sprintf("%d suffixes of %d tokens", suffixes, suffixTokens), tokens: suffixes * suffixTokens}
-	for round := range *rounds + 1 {
-		// A new first word leaves only the template's opening in the native cache.
-		system := text(rng, words[round%len(words)], promptTokens-bare[0].Tokens)
-		var batch []model.Query
-		for i := range suffixes {
-			batch = append(batch, query(system, text(rng, words[i], suffixTokens)))
-		}
-		if err := long.lap(ctx, m, torch, []model.Query{query(system, "")}, 0); err != nil {
-			return err
-		}
-		if err := short.lap(ctx, m, torch, batch, promptTokens); err != nil {
-			return err
-		}
-	}
-	fmt.Printf("\nTokens a second, median of %d rounds after one to warm up:\n", *rounds)
-	fmt.Printf("%-26s %8s %8s %6s %14s %18s\n", "", "native", "PyTorch", "ratio", "ratio's range", "log-prob differs")
-	long.print()
-	short.print()
-	return nil
-}
-
-func (r *race) lap(ctx context.Context, m model.Model, torch *peer, queries []model.Query, cached int) error {
-	start := time.Now()
-	answers, err := m.Ask(ctx, queries)
-	if err != nil {
-		return err
-	}
-	r.ours = append(r.ours, time.Since(start).Seconds())
-	reply, err := torch.ask(answers, cached)
-	if err != nil {
-		return err
-	}
-	if reply.Tokens != r.tokens {
-		return fmt.Errorf("%s came to %d tokens: this tokenizer splits the benchmark's words", r.title, reply.Tokens)
-	}
-	r.theirs = append(r.theirs, reply.Seconds)
-	for i, answer := range answers {
-		r.gap = max(r.gap, math.Abs(answer.LogProbs[0]-reply.LogProbs[i]))
-	}
-	return nil
-}
-
-func (r *race) print() {
-	ours, theirs := r.ours[1:], r.theirs[1:]
-	var ratios []float64
-	for i := range ours {
-		ratios = append(ratios, theirs[i]/ours[i])
-	}
-	fmt.Printf("%-26s %8.0f %8.0f %6.2f %6.2f to %4.2f %18.1e\n", r.title,
-		float64(r.tokens)/median(ours), float64(r.tokens)/median(theirs), median(theirs)/median(ours),
-		slices.Min(ratios), slices.Max(ratios), r.gap)
+	err = recorder.Record(ctx, experiment, m, recorder.Options{Out: out, Episodes: *episodes})
+	fmt.Printf(" %10.1f", time.Since(start).Seconds())
+	return err
 }
 
 func median(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }

@@ -1,78 +1,62 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"runtime"
 	"strconv"
-	"time"
-
-	"beliefscope/recorder/model"
 )
 
-//go:embed torch_peer.py
+//go:embed peers.py
 var peerSource string
 
-// peer is torch_peer.py, running.
+// peer is peers.py, running.
 type peer struct {
 	process  *exec.Cmd
 	requests io.WriteCloser
 	replies  *json.Decoder
+	log      bytes.Buffer
 }
 
-type reply struct {
-	Seconds  float64
-	Tokens   int
-	LogProbs []float64
-}
-
-func startPeer(ctx context.Context, dir string) (*peer, error) {
-	process := exec.CommandContext(ctx, *python, "-c", peerSource, dir, strconv.Itoa(runtime.GOMAXPROCS(0)))
-	process.Stderr = os.Stderr
-	requests, err := process.StdinPipe()
+func startPeer(ctx context.Context, dir, mode string) (p *peer, version string, err error) {
+	p = &peer{process: exec.CommandContext(ctx, *python, "-c", peerSource, dir, strconv.Itoa(runtime.GOMAXPROCS(0)), mode)}
+	p.process.Stderr = &p.log
+	if p.requests, err = p.process.StdinPipe(); err != nil {
+		return nil, "", err
+	}
+	replies, err := p.process.StdoutPipe()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	replies, err := process.StdoutPipe()
-	if err != nil {
-		return nil, err
+	if err := p.process.Start(); err != nil {
+		return nil, "", err
 	}
-	start := time.Now()
-	if err := process.Start(); err != nil {
-		return nil, err
-	}
-	p := &peer{process, requests, json.NewDecoder(replies)}
-	var versions string
-	if err := p.replies.Decode(&versions); err != nil {
-		p.close()
-		return nil, fmt.Errorf("%s could not load the model: %w", *python, err)
-	}
-	fmt.Printf("%s: loaded after %.1f s\n", versions, time.Since(start).Seconds())
-	return p, nil
+	p.replies = json.NewDecoder(replies)
+	err = p.read(&version)
+	return p, version, err
 }
 
-// ask has the peer run the same prompts, of which it holds the first cached
-// tokens from its last request.
-func (p *peer) ask(answers []model.Answer, cached int) (r reply, err error) {
-	var prompts []string
-	for _, answer := range answers {
-		prompts = append(prompts, answer.Prompt)
+func (p *peer) run(_ context.Context, w work) (r reply, err error) {
+	if err := json.NewEncoder(p.requests).Encode(w); err != nil {
+		return r, err
 	}
-	err = json.NewEncoder(p.requests).Encode(map[string]any{"prompts": prompts, "cached": cached, "option": option})
-	if err == nil {
-		err = p.replies.Decode(&r)
-	}
-	// PyTorch's threads spin for a while after their work, which would slow our turn.
-	time.Sleep(50 * time.Millisecond)
+	err = p.read(&r)
 	return r, err
 }
 
-func (p *peer) close() {
+func (p *peer) read(into any) error {
+	if p.replies.Decode(into) != nil {
+		return fmt.Errorf("%s stopped (%w):\n%s", *python, p.Close(), &p.log)
+	}
+	return nil
+}
+
+func (p *peer) Close() error {
 	p.requests.Close()
-	_ = p.process.Wait() // Its own message is on stderr.
+	return p.process.Wait()
 }
