@@ -33,7 +33,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"games":     {},
 		"data":      {},
 		"analysis":  {"data", "games"},
-		"recorder":  {"data", "games", "analysis/probe"},
+		"recorder":  {"data", "games", "analysis/probe", "analysis/chart", "analysis/stats"},
 		"kernelext": {"analysis", "data"},
 		"internal":  {},
 		"app":       {"analysis", "data", "games", "kernelext", "recorder"},

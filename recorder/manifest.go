@@ -23,13 +23,17 @@ func (r *Run) describe(e Experiment) error {
 			Backend: info.Backend, Adapter: info.Adapter, Blocks: info.Blocks, Untrained: info.Untrained,
 			Player: info.PlayerOf != "", Probabilities: info.Probabilities,
 		},
-		Columns:  e.Columns,
-		Episodes: o.Episodes,
-		Command:  o.Command,
+		Columns:     e.Columns,
+		Assumptions: e.Assumptions,
+		Episodes:    o.Episodes,
+		Command:     o.Command,
 	}
 	maps.Copy(r.manifest.Settings, e.Settings)
 	if info.PlayerOf != "" && info.PlayerOf != e.Settings[schema.GameSetting] {
 		fmt.Fprintf(o.Progress, "warning: %s is a trained player that knows only %s, so its answers in %s mean little\n", info.Name, info.PlayerOf, e.Name)
+	}
+	for _, assumption := range e.Assumptions {
+		fmt.Fprintln(o.Progress, "warning:", assumption)
 	}
 	if info.Synthetic {
 		r.manifest.Source = data.SourcePlanted

@@ -75,6 +75,7 @@ const (
 	Dots      Mark = "dots"      // Y over Category or X; the interval is a whisker
 	Scatter   Mark = "scatter"   // many small translucent points
 	Heat      Mark = "heat"      // a cell at Category and Row, coloured by Value
+	Words     Mark = "words"     // running text: each Label in turn, on the colour of its Value, if it has one
 	Published Mark = "published" // a hollow diamond: someone else's value, beside the measured one
 	HRule     Mark = "hrule"     // a reference line across the panel at each point's Y
 	VRule     Mark = "vrule"     // a reference line up the panel at each point's X

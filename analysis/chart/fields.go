@@ -55,7 +55,7 @@ func (p *plan) fields() []field {
 			return exact(pt.X, l.Mark == VRule || !categorical && !l.Mark.isRule())
 		}},
 		{"y", func(l *Layer, pt *Point) string {
-			return exact(pt.Y, l.Mark != Heat && l.Mark != VRule && l.Mark != Diagonal)
+			return exact(pt.Y, !l.Mark.isCell() && l.Mark != VRule && l.Mark != Diagonal)
 		}},
 		{"value", func(l *Layer, pt *Point) string { return exact(pt.Value, l.isShaded()) }},
 		{"low", func(_ *Layer, pt *Point) string { return exact(pt.Low, interval(pt)) }},

@@ -55,7 +55,7 @@ func (p *plan) placeLabels() {
 		// The labels of the first view are placed last, since fixed layers keep theirs.
 		steps := map[float64]bool{}
 		pn.each(func(g group, it *item) {
-			if g.sliding && it.Label != "" && g.Mark != Heat && it.Step != p.step && !steps[it.Step] {
+			if g.sliding && it.Label != "" && !g.Mark.isCell() && it.Step != p.step && !steps[it.Step] {
 				steps[it.Step] = true
 				pn.labelPoints(it.Step)
 			}
@@ -132,7 +132,7 @@ func (pn *panel) labelPoints(step float64) {
 	})
 	placed := 0
 	pn.each(func(g group, it *item) {
-		if g.sliding && it.Step != step || g.Mark == Heat || it.Label == "" || placed >= maxLabels {
+		if g.sliding && it.Step != step || g.Mark.isCell() || it.Label == "" || placed >= maxLabels {
 			return
 		}
 		placed++

@@ -61,7 +61,7 @@ func (p *plan) makeKeys() func(*Layer, *Point) int {
 			k.dash = dashes[rules%len(dashes)]
 			k.sample = stroke(k.dash)
 			rules++
-		case l.Mark == Heat:
+		case l.Mark.isCell():
 			k.name = ""
 		default:
 			if !l.isShaded() {

@@ -278,6 +278,10 @@ func (p *plan) drawItem(d pen, pn *panel, g group, it item) {
 		}
 	case Heat:
 		d.rectangle(p.shadeOf(it.Value), pn.pixel(it.x-0.5, it.y-0.5), pn.pixel(it.x+0.5, it.y+0.5))
+	case Words:
+		if finite(it.Value) {
+			d.rectangle(p.shadeOf(it.Value), pn.pixel(it.x-it.half, it.y-wordRise), pn.pixel(it.x+it.half, it.y+wordRise))
+		}
 	case Bars:
 		d.rectangle(rgb(k.color, 1), pn.pixel(it.x-it.half, pn.floor()), pn.pixel(it.x+it.half, it.y))
 		whisker(ink)

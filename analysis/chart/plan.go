@@ -49,7 +49,7 @@ type item struct {
 	*Point
 	key      int
 	x, y     float64
-	half     float64 // Bars: half the width, in units of x
+	half     float64 // Bars, Words: half the width, in units of x
 	interval bool
 	run      int  // Lines: items of one run are joined
 	band     int  // Lines: items of one band share a ribbon
@@ -59,8 +59,10 @@ type item struct {
 
 func (m Mark) isRule() bool { return m == HRule || m == VRule || m == Diagonal }
 
+func (m Mark) isCell() bool { return m == Heat || m == Words }
+
 func (l *Layer) isShaded() bool {
-	return l.Mark == Heat || l.Shaded && (l.Mark == Scatter || l.Mark == Dots)
+	return l.Mark.isCell() || l.Shaded && (l.Mark == Scatter || l.Mark == Dots)
 }
 
 func (c Chart) has(mark Mark) bool {
@@ -68,7 +70,7 @@ func (c Chart) has(mark Mark) bool {
 }
 
 func (c Chart) isCategorical() bool {
-	return c.has(Heat) || slices.ContainsFunc(c.Layers, func(l Layer) bool {
+	return c.has(Heat) || c.has(Words) || slices.ContainsFunc(c.Layers, func(l Layer) bool {
 		return slices.ContainsFunc(l.Points, func(p Point) bool { return p.Category != "" })
 	})
 }
@@ -81,8 +83,11 @@ func (c Chart) slides(l *Layer) bool {
 func (c Chart) check() error {
 	points := 0
 	for i, l := range c.Layers {
-		if !l.Mark.isRule() && !slices.Contains([]Mark{Lines, Bars, Dots, Scatter, Heat, Published}, l.Mark) {
-			return fmt.Errorf("layer %d has the mark %q: use chart.Lines, Bars, Dots, Scatter, Heat, Published, HRule, VRule or Diagonal", i+1, l.Mark)
+		if !l.Mark.isRule() && !slices.Contains([]Mark{Lines, Bars, Dots, Scatter, Heat, Words, Published}, l.Mark) {
+			return fmt.Errorf("layer %d has the mark %q: use chart.Lines, Bars, Dots, Scatter, Heat, Words, Published, HRule, VRule or Diagonal", i+1, l.Mark)
+		}
+		if l.Mark != Words && c.has(Words) {
+			return fmt.Errorf("layer %d has the mark %q, which needs axes, and Words have none: give it a chart of its own", i+1, l.Mark)
 		}
 		points += len(l.Points)
 	}
@@ -165,7 +170,7 @@ func printPlan(c Chart) (*plan, error) {
 // layOut makes every choice but the places of labels. A width of zero picks one for the panels.
 func layOut(c Chart, width float64) (*plan, error) {
 	p := &plan{Chart: c}
-	p.Horizontal = c.Horizontal && !c.has(Heat)
+	p.Horizontal = c.Horizontal && !c.has(Heat) && !c.has(Words)
 	for _, stage := range []func() error{c.check, p.makePanels, p.fillPanels, p.findSteps} {
 		if err := stage(); err != nil {
 			return nil, err
@@ -175,6 +180,7 @@ func layOut(c Chart, width float64) (*plan, error) {
 	p.divide()
 	p.settleScales()
 	p.sizePanels()
+	p.flowWords()
 	return p, nil
 }
 
@@ -207,7 +213,7 @@ func (p *plan) makePanels() error {
 			x = &scale{Axis: p.X, categorical: p.isCategorical(), vertical: p.Horizontal, nameWidth: nameWidth}
 		}
 		if y == nil || p.Facets.FreeY {
-			y = &scale{Axis: p.Y, categorical: p.has(Heat), vertical: !p.Horizontal, nameWidth: nameWidth}
+			y = &scale{Axis: p.Y, categorical: p.has(Heat) || p.has(Words), vertical: !p.Horizontal, nameWidth: nameWidth}
 		}
 		p.panels = append(p.panels, &panel{title: title, note: p.Facets.Notes[title], x: x, y: y})
 	}
@@ -270,7 +276,7 @@ func (pn *panel) locate(l *Layer, pt *Point, key int) item {
 
 func (pn *panel) canDraw(l *Layer, it item) bool {
 	switch l.Mark {
-	case Diagonal:
+	case Diagonal, Words:
 		return true
 	case HRule:
 		return pn.y.accepts(it.y)

@@ -160,6 +160,8 @@ func (d *drawing) rows(tips []string) []object {
 			row["x1"], row["x2"], row["y2"] = pn.x.precise(it.x-it.half), pn.x.precise(it.x+it.half), pn.floor()
 		case Heat:
 			row["x"], row["x2"], row["y"], row["y2"] = it.x-0.5, it.x+0.5, it.y-0.5, it.y+0.5
+		case Words:
+			row["x"], row["x2"], row["y"], row["y2"] = rounded(it.x-it.half), rounded(it.x+it.half), rounded(it.y-wordRise), rounded(it.y+wordRise)
 		}
 		if it.interval {
 			row["low"], row["high"] = pn.y.precise(it.Low), pn.y.precise(it.High)
@@ -167,7 +169,7 @@ func (d *drawing) rows(tips []string) []object {
 		if it.opens() {
 			row["source"] = d.recordings.add(it.Recording)
 		}
-		if d.isShaded() {
+		if d.isShaded() && finite(it.Value) {
 			row["value"] = d.shade.precise(it.Value)
 		}
 		texts := map[string]string{"label": it.Label, "category": it.Category, "row": it.Row}
@@ -275,7 +277,7 @@ func (p *plan) vegaGroup(pn *panel, g group) (marks object, labels list) {
 			"type": "rule", "stroke": color, "strokeWidth": ruleWidth, "tooltip": tooltip,
 			"strokeDash": expr("%s[datum.series]", literal(patterns)),
 		}, d.ruleEnds(), 1, "")
-	case Heat:
+	case Heat, Words:
 		d.add(object{"type": "rect", "tooltip": tooltip}, d.shaded(d.at("x", "y", "x2", "y2")), 1, "")
 	case Bars:
 		d.add(object{"type": "rect", "fill": color, "tooltip": tooltip}, d.at("x1", "y", "x2", "y2"), 1, "")
@@ -399,13 +401,13 @@ func (d *drawing) labels(marks []object, tooltip object) list {
 		}
 		x, y := d.panel.anchor(d.group, it)
 		row := d.row(it, x, y)
-		if d.Mark == Heat {
+		if d.Mark.isCell() {
 			cell := maps.Clone(marks[i])
 			maps.Copy(cell, row)
 			row = cell
 		}
 		row["text"], row["ink"], size = l.text, l.color, l.size
-		if d.Mark != Heat {
+		if !d.Mark.isCell() {
 			row["dx"], row["dy"] = rounded(l.offset.x), rounded(l.offset.y)
 		}
 		if l.leader != (spot{}) {
@@ -424,7 +426,7 @@ func (d *drawing) labels(marks []object, tooltip object) list {
 	text := d.at("x", "y")
 	text["text"] = object{"field": "text", "type": "nominal"}
 	mark := object{"type": "text", "fontSize": size, "fill": expr("datum.ink"), "dx": expr("datum.dx || 0"), "dy": expr("datum.dy || 0")}
-	if d.Mark == Heat {
+	if d.Mark.isCell() {
 		mark["tooltip"] = tooltip
 	}
 	d.add(mark, text, 1, "")

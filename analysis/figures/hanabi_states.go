@@ -73,6 +73,9 @@ var actionClasses = []slice{
 	{"all states", nil}, {"need play", []any{schema.BestAction, "play"}}, {"need discard", []any{schema.BestAction, "discard"}},
 }
 
+// patchControls are drawn where a recording has them. A planted agent has no attention.
+var patchControls = []string{"donor's attention", "head scaling", "averaged direction", "attention boost", "contrast injection", "linear map"}
+
 // predictedIntent is the column of a recording whose notes state the probe's rule.
 const predictedIntent = "predicted_intent"
 
@@ -102,7 +105,12 @@ func drawPatching(b *builder) (chart.Chart, error) {
 		correct := b.measure(rec, convention.Correct, "patch", "none")
 		// weaker holds, by patch, the gain on the class where it is less sure to be positive.
 		weaker := map[string]stats.Estimate{}
-		for _, patch := range append(slices.Clone(donors), "head scaling", "averaged direction") {
+		made, err := rec.Strings("patch")
+		b.ok(err)
+		for _, patch := range slices.Concat(donors, patchControls) {
+			if !slices.Contains(made, patch) {
+				continue
+			}
 			var byClass []stats.Estimate
 			for _, class := range actionClasses {
 				gain := b.mean(b.measure(rec, convention.Correct, append([]any{"patch", patch, "selected", true}, class.where...)...).Minus(correct))
@@ -142,7 +150,7 @@ func drawPatching(b *builder) (chart.Chart, error) {
 	return chart.Chart{
 		Title:   "Patching attention heads from a donor prompt",
 		Caption: dots.caption("Layers are picked on other boards. A patch that only favours one action gains on one class and loses on the other. 95% intervals by board."),
-		X:       chart.Axis{Title: "donor or control"}, Y: y, Width: 560, Layers: dots.layers(chart.Dots, zero),
+		X:       chart.Axis{Title: "donor or control"}, Y: y, Horizontal: true, Layers: dots.layers(chart.Dots, zero),
 	}, err
 }
 

@@ -28,6 +28,7 @@ type recordCall struct {
 	backend
 	options        recorder.Options
 	model, shard   string
+	table          string
 	set            []string
 	random, dryRun bool
 }
@@ -44,6 +45,7 @@ func recordCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&c.options.Out, "out", "", "the recording's folder")
 	f.StringVar(&c.shard, "shard", "", "I/N: record only shard I of N, counting from 0")
+	f.StringVar(&c.table, "table", "", "prompts: a CSV, TSV, JSON or JSON Lines file with a column prompt")
 	f.StringArrayVar(&c.set, "set", nil, "NAME=VALUE: change a setting of the experiment (--dry-run lists them)")
 	f.IntSliceVar(&c.options.Layers, "layers", nil, "keep only these layers (default: all)")
 	f.BoolVar(&c.random, "random-weights", false, "a control: the model's shape and tokenizer, with weights drawn from --seed")
@@ -70,6 +72,9 @@ func (c recordCall) run(cmd *cobra.Command, name string) error {
 	}
 	if cmd.Flags().Changed("episodes") && c.options.Episodes < 1 || c.options.Batch < 1 || c.options.Think < 0 {
 		return usagef("--episodes and --batch must be at least 1, and --think at least 0")
+	}
+	if (name == ownPrompts) != (c.table != "") {
+		return usagef("%s and --table FILE go together, as in: record %[1]s --table prompts.csv --model M --out DIR", ownPrompts)
 	}
 	if c.shard != "" {
 		index, count, _ := strings.Cut(c.shard, "/")
@@ -174,6 +179,9 @@ func (c recordCall) record(cmd *cobra.Command, name string) (err error) {
 }
 
 func (c recordCall) experiment(cmd *cobra.Command, name string) (experiment recorder.Experiment, err error) {
+	if name == ownPrompts {
+		return c.prompts()
+	}
 	entry, err := experiments.Find(name)
 	if err != nil {
 		return experiment, usagef("there is no experiment %q.\n\n%s", name, describeCatalog())
@@ -211,6 +219,26 @@ func (c recordCall) experiment(cmd *cobra.Command, name string) (experiment reco
 	return experiment, err
 }
 
+// ownPrompts is the experiment that records a user's table.
+const ownPrompts = "prompts"
+
+func (c recordCall) prompts() (e recorder.Experiment, err error) {
+	if c.options.Think > 0 || isPlanted(c.model) {
+		return e, usagef("%s reads the states of a text: give a real model, and no --think", ownPrompts)
+	}
+	var setup experiments.Setup
+	if setup.Set, err = settingsOf(c.set); err != nil {
+		return e, err
+	}
+	switch e, err = experiments.Prompts(setup, c.table); {
+	case errors.Is(err, experiments.ErrSetting):
+		return e, usagef("%s: %w", ownPrompts, err)
+	case err == nil && c.options.Episodes > e.Episodes:
+		return e, usagef("--episodes is %d, but %s has %d", c.options.Episodes, c.table, e.Episodes)
+	}
+	return e, err
+}
+
 // settingsOf reads the values of --set.
 func settingsOf(pairs []string) (map[string]string, error) {
 	settings := map[string]string{}
@@ -228,13 +256,14 @@ func describeCatalog() string {
 	var text strings.Builder
 	text.WriteString("Experiments:\n")
 	for _, e := range experiments.Catalog() {
-		fmt.Fprintf(&text, "  %-18s %s\n", e.Name, e.Summary)
+		fmt.Fprintf(&text, "  %-25s %s\n", e.Name, e.Summary)
 	}
+	fmt.Fprintf(&text, "  %-25s the states of your own prompts, from --table FILE\n", ownPrompts)
 	text.WriteString("\nSeveral at once, each in a folder of its own under --out:\n")
 	for _, p := range recipes.Papers {
-		fmt.Fprintf(&text, "  %-18s %s\n", p.Name, p.Summary)
+		fmt.Fprintf(&text, "  %-25s %s\n", p.Name, p.Summary)
 	}
-	fmt.Fprintf(&text, "  %-18s every experiment called GAME or GAME-..., as in kuhn-all", "GAME-all")
+	fmt.Fprintf(&text, "  %-25s every experiment called GAME or GAME-..., as in kuhn-all", "GAME-all")
 	return text.String()
 }
 
@@ -247,6 +276,8 @@ func (c recordCall) again(cmd *cobra.Command, name string) string {
 		case slices.Contains(local, f.Name):
 		case f.Value.Type() == "bool":
 			words = append(words, "--"+f.Name+"="+f.Value.String())
+		case f.Name == "table":
+			words = append(words, "--table", filepath.Base(c.table))
 		case f.Name == "layers":
 			words = append(words, "--layers", strings.Trim(f.Value.String(), "[]"))
 		default:

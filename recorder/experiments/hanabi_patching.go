@@ -2,11 +2,10 @@ package experiments
 
 import (
 	"context"
-	"math/rand/v2"
+	"maps"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas32"
-
+	"beliefscope/analysis/probe"
 	"beliefscope/data"
 	"beliefscope/recorder"
 	"beliefscope/recorder/model"
@@ -19,25 +18,6 @@ type patchSettings struct {
 	Select int `json:"select" min:"1" max:"5000"`
 }
 
-// The controls, which follow the runs in patches.
-const (
-	headScaling = runCount + iota
-	averagedDirection
-	randomVector
-)
-
-var patches = []string{
-	recipient: "none", oracleAction: "oracle action", restatement: "hint restatement", oracleRule: "oracle rule",
-	headScaling: "head scaling", averagedDirection: "averaged direction", randomVector: "random vector",
-}
-
-const (
-	// headScale multiplies one head's output.
-	headScale = 1.5
-	// randomLength is that of a random vector, in lengths of the outputs that it is added to.
-	randomLength = 4
-)
-
 // selection is what the selection boards decide.
 type selection struct {
 	// Layers holds, by run, the layer at which a donor raised intent accuracy most.
@@ -47,6 +27,8 @@ type selection struct {
 	// Directions holds, by the hint's kind, the mean residual of the restatement
 	// minus the recipient's, at that donor's layer.
 	Directions map[string][]float32 `json:"directions"`
+	// Map predicts, from that head's output, how the oracle action changes it.
+	Map *probe.Probe `json:"map"`
 }
 
 // sweep patches one state at a time.
@@ -60,8 +42,7 @@ type sweep struct {
 
 // patching is the experiment "hanabi-transfer". It replaces one layer's head
 // outputs, at the answer position of the prompt with the probe's rule, by those
-// of the same state with other notes. Two controls carry nothing about the state,
-// and a large random vector shows that the patched place can move the answer.
+// of the same state with other notes, and sets controls beside that.
 func patching(_ Setup, s patchSettings) (recorder.Experiment, error) {
 	w := sweep{table: s.table}
 	return recorder.Experiment{
@@ -87,7 +68,8 @@ func patching(_ Setup, s patchSettings) (recorder.Experiment, error) {
 
 // patch gives the unpatched row of one state, then each donor's row at each layer,
 // then the controls. On a selection board there are no controls, and a donor's row
-// holds as "change" the donor's head outputs and residual minus the recipient's.
+// holds as "change" the donor's head outputs and residual minus the recipient's, and
+// as "own" the recipient's head outputs.
 func (w sweep) patch(ctx context.Context, episode recorder.Episode, boards string) ([]data.Row, error) {
 	plain, ok, err := w.matched(episode, boards)
 	if !ok || err != nil {
@@ -106,11 +88,11 @@ func (w sweep) patch(ctx context.Context, episode recorder.Episode, boards strin
 	rows := []data.Row{{Values: d.values(own), Prompt: own.Prompt}}
 	rows[0].Values["patch"] = patches[recipient]
 	var queries []model.Query
-	add := func(patch int, edit model.Edit, selected bool) *data.Row {
+	add := func(patch int, selected bool, edits ...model.Edit) *data.Row {
 		q := sources[recipient]
-		q.Reads, q.Edits = nil, []model.Edit{edit}
+		q.Reads, q.Edits = nil, edits
 		row := data.Row{Values: d.values(own), Prompt: own.Prompt}
-		row.Values["patch"], row.Values["layer"], row.Values["selected"] = patches[patch], edit.Layer, selected
+		row.Values["patch"], row.Values["layer"], row.Values["selected"] = patches[patch], edits[0].Layer, selected
 		queries, rows = append(queries, q), append(rows, row)
 		return &rows[len(rows)-1]
 	}
@@ -118,47 +100,29 @@ func (w sweep) patch(ctx context.Context, episode recorder.Episode, boards strin
 		theirs := runs[donor].States // [site][layer][unit]
 		for place, layer := range w.layers {
 			edit := model.Edit{Op: model.Replace, Site: model.Heads, Layer: layer, Vector: theirs[0][place], Strength: 1}
-			row := add(donor, edit, w.chosen != nil && layer == w.chosen.Layers[donor])
+			row := add(donor, w.chosen != nil && layer == w.chosen.Layers[donor], edit)
 			row.Values["donor_margin"] = d.margin(runs[donor], true)
 			if w.chosen == nil {
-				row.States = map[string][][]float32{"change": {change(own.States[0][place], theirs[0][place]), change(own.States[1][place], theirs[1][place])}}
+				row.States = map[string][][]float32{
+					"change": {change(own.States[0][place], theirs[0][place]), change(own.States[1][place], theirs[1][place])}, "own": {own.States[0][place]},
+				}
 			}
 		}
 	}
-	if c := w.chosen; c != nil {
-		layer, width := c.Layers[oracleAction], episode.Model.Info().HeadWidth
-		heads := own.States[0][slices.Index(w.layers, layer)]
-		one := make([]float32, len(heads))
-		copy(one[c.Head*width:], heads[c.Head*width:][:width])
-		add(headScaling, model.Edit{Op: model.Add, Site: model.Heads, Layer: layer, Vector: one, Strength: headScale - 1}, true)
-		if direction, met := c.Directions[pick(kinds, d.hint.ByRank)]; met {
-			add(averagedDirection, model.Edit{Op: model.Add, Site: model.Residual, Layer: c.Layers[restatement], Vector: direction, Strength: 1}, true)
+	if w.chosen != nil {
+		controls, err := w.chosen.controls(ctx, episode, d, sources)
+		if err != nil {
+			return nil, err
 		}
-		add(randomVector, model.Edit{Op: model.Add, Site: model.Heads, Layer: layer, Vector: asLongAs(heads, episode.Rand("random vector")), Strength: randomLength}, true)
+		for _, patch := range slices.Sorted(maps.Keys(controls)) {
+			add(patch, true, controls[patch]...)
+		}
 	}
 	patched, err := episode.Model.Ask(ctx, queries)
 	for i, a := range patched {
 		rows[i+1].Values["margin"] = d.margin(a, true)
 	}
 	return rows, err
-}
-
-func vector(x []float32) blas32.Vector { return blas32.Vector{N: len(x), Inc: 1, Data: x} }
-
-func change(from, to []float32) []float32 {
-	difference := slices.Clone(to)
-	blas32.Axpy(-1, vector(from), vector(difference))
-	return difference
-}
-
-// asLongAs draws a vector of x's length, in any direction.
-func asLongAs(x []float32, rng *rand.Rand) []float32 {
-	drawn := make([]float32, len(x))
-	for j := range drawn {
-		drawn[j] = float32(rng.NormFloat64())
-	}
-	blas32.Scal(blas32.Nrm2(vector(x))/blas32.Nrm2(vector(drawn)), vector(drawn))
-	return drawn
 }
 
 // choose sweeps the selection boards.
@@ -187,7 +151,8 @@ func (w sweep) choose(ctx context.Context, run *recorder.Run, boards int) (*sele
 		}
 	}
 	chosen.Head, chosen.Directions = mostChanged(best[oracleAction], run.Model.Info()), meanDirections(best[restatement])
-	return &chosen, nil
+	chosen.Map, err = fitMap(ctx, best[oracleAction], chosen.Head, run.Model.Info().HeadWidth)
+	return &chosen, err
 }
 
 // bestPlace finds the layer whose row is right in most episodes. Margins break
@@ -207,31 +172,4 @@ func bestPlace(episodes [][]data.Row) int {
 		}
 	}
 	return best
-}
-
-// mostChanged is the head whose outputs have the largest summed squared change.
-func mostChanged(rows []data.Row, info model.Info) int {
-	squares := make([]float32, info.Heads)
-	for _, row := range rows {
-		for j, v := range row.States["change"][0] {
-			squares[j/info.HeadWidth] += v * v
-		}
-	}
-	return slices.Index(squares, slices.Max(squares))
-}
-
-// meanDirections averages the residual's change by the hint's kind.
-func meanDirections(rows []data.Row) map[string][]float32 {
-	means, counts := map[string][]float32{}, map[string]float32{}
-	for _, row := range rows {
-		kind, residual := row.Values["hint_kind"].(string), row.States["change"][1]
-		if counts[kind]++; means[kind] == nil {
-			means[kind] = make([]float32, len(residual))
-		}
-		blas32.Axpy(1, vector(residual), vector(means[kind]))
-	}
-	for kind, sum := range means {
-		blas32.Scal(1/counts[kind], vector(sum))
-	}
-	return means
 }

@@ -19,7 +19,9 @@ import (
 	"beliefscope/internal/need"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/chat"
+	"beliefscope/recorder/internal/conformance"
 	"beliefscope/recorder/model"
+	"beliefscope/recorder/native"
 	"beliefscope/recorder/planted"
 )
 
@@ -250,6 +252,44 @@ func TestPatchesGoIntoThePromptWithTheProbesRule(t *testing.T) {
 		if prompt, _ := rec.Prompt(row); !strings.Contains(prompt[strings.Index(prompt, "Note:"):], kind+" means play") {
 			t.Fatalf("the probe says that %s means play, in %s", kind, prompt)
 		}
+	}
+}
+
+func TestADonorsPatternKeepsItsWeightsOnTheTokensThatAreShared(t *testing.T) {
+	got := realigned([]float32{0.5, 0.125, 0.125, 0.25, 0, 0.5, 0.5, 0}, []int{1, 2, 3, 9}, []int{1, 4, 5, 6, 7, 9})
+	if want := []float32{0.5, 0.0625, 0.0625, 0.0625, 0.0625, 0.25, 0, 0.25, 0.25, 0.25, 0.25, 0}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestTheControlsEditWhatTheyName(t *testing.T) {
+	m, err := native.Open(t.Context(), conformance.Dir("llama"), native.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer m.Close()
+	var boosted, mapped []model.Query
+	rec := recordHanabi(t, "hanabi-transfer", watched{m, func(q model.Query) {
+		if len(q.Edits) > 0 && q.Edits[0].Op == model.Boost {
+			boosted = append(boosted, q)
+		} else if len(q.Edits) > 0 && q.Edits[0].Op == model.Add && q.Edits[0].Site == model.Heads && q.Edits[0].Strength == 1 {
+			mapped = append(mapped, q)
+		}
+	}}, 4, map[string]string{"train": "8", "select": "12"})
+	if made, _ := rec.Strings("patch"); len(slices.Compact(slices.Sorted(slices.Values(made)))) < len(patches) || len(boosted) < 3 || len(mapped) != 2*len(boosted) {
+		t.Fatalf("the patches are %v", made)
+	}
+	q := boosted[0]
+	q.Reads = []model.Read{{Site: model.Attention, Layers: []int{q.Edits[0].Layer}}}
+	answers, err := m.Ask(t.Context(), []model.Query{q})
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := answers[0]
+	weights := a.States[0][0][:a.Tokens]
+	token, kind := slices.Index(weights, slices.Max(weights)), pick(kinds, q.Facts.(planted.Receiver).Hint.ByRank)
+	if word := strings.LastIndex(a.Prompt, kind+" hint marks"); a.Ends[token-1] > word || a.Ends[token] <= word {
+		t.Errorf("the boost draws attention to %q, and the hint is by %s", a.Prompt[a.Ends[token-1]:a.Ends[token]], kind)
 	}
 }
 

@@ -1,10 +1,15 @@
-// Package live runs a model from a cell: put it in a position of a game, read
-// its belief with a saved probe, steer that belief, and watch the action.
+// Package live runs a model from a cell, and looks inside it.
 //
 //	m := show.Must(live.Open("HuggingFaceTB/SmolLM2-135M-Instruct"))
-//	position := show.Must(live.Position(matrix.Repeated{}, 1))
-//	show.Frame(show.Must(m.Steer(position, saved, "red", -8, -4, 0, 4, 8)))
+//	prompt := live.Text("Opponent's moves: X, X, Y, X,", " X", " Y")
+//	show.Value(show.Must(m.Lens(prompt)))
 //
-// Prompts, and the token at which the belief is read, are those of a recording,
-// so a probe fitted on a recording's "belief" states applies as it is.
+// [Model.Tokens], [Model.Attention], [Model.Lens] and [Model.Belief] show one
+// [Prompt], and [Model.Patch] finds where a [Pair] of them parts ways. Each gives a
+// [Result], with a frame and a chart. [Model.Record] turns prompts of your own into a
+// recording. [Model.Steer] moves a probed belief in a position of a game.
+//
+// A game's prompts, and the token at which the belief is read, are those of a
+// recording, so a probe fitted on a recording's "belief" states applies as it is.
+// docs/inside.md is the manual.
 package live

@@ -1,11 +1,13 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +16,7 @@ import (
 
 	"beliefscope/analysis/probe"
 	"beliefscope/games"
+	"beliefscope/internal/list"
 	"beliefscope/recorder/internal/ask"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
@@ -37,19 +40,31 @@ func Open(name string) (Model, error) {
 // Position plays one episode with random moves and returns its last decision.
 // To pose a position of your own, edit the result's Text.
 func Position(game games.Game, seed uint64) (games.Moment, error) {
-	var last games.Moment
-	moves := rand.New(rand.NewPCG(seed, 1))
-	_, err := game.Play(rand.New(rand.NewPCG(seed, 0)), games.Table{Subject: func(m games.Moment) (int, error) {
-		if len(m.Action.Options) == 0 {
+	moments, err := play(game, seed)
+	if err != nil {
+		return games.Moment{}, err
+	}
+	last := moments[len(moments)-1]
+	if len(last.Action.Options) == 0 {
+		return games.Moment{}, fmt.Errorf("the seat never acts in the %s episode of seed %d: try another seed", game.Name(), seed)
+	}
+	return last, nil
+}
+
+// play gives the moments of an episode with random moves, up to its last decision if it has one.
+func play(game games.Game, seed uint64) (moments []games.Moment, err error) {
+	moves, decided := rand.New(rand.NewPCG(seed, 1)), 0
+	_, err = game.Play(rand.New(rand.NewPCG(seed, 0)), games.Table{Subject: func(m games.Moment) (int, error) {
+		if moments = append(moments, m); len(m.Action.Options) == 0 {
 			return 0, nil
 		}
-		last = m
+		decided = len(moments)
 		return moves.IntN(len(m.Action.Options)), nil
 	}})
-	if err == nil && last.Action.Options == nil {
-		err = fmt.Errorf("the seat never acts in the %s episode of seed %d: try another seed", game.Name(), seed)
+	if err == nil && len(moments) == 0 {
+		err = fmt.Errorf("the seat is shown nothing in the %s episode of seed %d: try another seed", game.Name(), seed)
 	}
-	return last, err
+	return moments[:cmp.Or(decided, len(moments))], err
 }
 
 // Look gives the belief that the probe reads and the model's probability of each
@@ -77,10 +92,7 @@ func (m Model) run(position games.Moment, p *probe.Probe, direction *probe.Direc
 	if err := m.check(position, p); err != nil {
 		return dataframe.DataFrame{}, err
 	}
-	order := make([]int, len(position.Action.Options))
-	for i := range order {
-		order[i] = i
-	}
+	order := list.UpTo(len(position.Action.Options))
 	queries := make([]model.Query, len(changes))
 	for i, change := range changes {
 		q := ask.Action(position, order)
@@ -127,11 +139,20 @@ func (m Model) check(position games.Moment, p *probe.Probe) error {
 	switch {
 	case len(position.Action.Options) == 0 || len(position.Hidden) == 0:
 		return errors.New("the position has no action to take or nothing hidden: draw one with live.Position")
+	case p != nil && len(p.Layers) > 0 && p.Read != cueRead:
+		return fmt.Errorf(`the probe was fitted on the %q states, but a live model is read at the cue: fit it on the %q states`, p.Read, cueRead)
+	}
+	return m.checkProbe(p)
+}
+
+// cueRead names a recording's states at the cue.
+const cueRead = "belief"
+
+func (m Model) checkProbe(p *probe.Probe) error {
+	switch {
 	case p == nil || len(p.Layers) == 0:
 		return errors.New("the probe reads no layer: fit it on a recording's states")
-	case p.Read != "belief":
-		return fmt.Errorf(`the probe was fitted on the %q states, but a live model is read at the cue: fit it on the "belief" states`, p.Read)
-	case !strings.Contains(p.Model, m.Info().Name):
+	case !strings.Contains(p.Model, filepath.Base(m.Info().Name)): // a recording keeps only the last part of a path
 		return fmt.Errorf("the probe was fitted on %s, not on %s: open that model, or fit a probe on this one", p.Model, m.Info().Name)
 	}
 	return nil

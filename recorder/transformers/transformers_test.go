@@ -15,6 +15,7 @@ import (
 	"beliefscope/internal/hub"
 	"beliefscope/internal/need"
 	"beliefscope/recorder/internal/conformance"
+	"beliefscope/recorder/internal/conformance/peer"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
 )
@@ -96,6 +97,9 @@ func TestConformance(t *testing.T) { conformance.Run(t, openAdapted) }
 func TestGPTOSS(t *testing.T)      { conformance.RunFamily(t, openAdapted, "gpt-oss") }
 func TestRealModel(t *testing.T)   { conformance.RunReal(t, openAdapted) }
 
+func TestAgreesWithTransformerLens(t *testing.T)          { peer.Run(t, openAdapted) }
+func TestRealModelAgreesWithTransformerLens(t *testing.T) { peer.RunReal(t, openAdapted, 11) }
+
 // TestBackEndsAgree covers what the stored answers do not: sampling, positions
 // inside characters, and batches too large to run at once.
 func TestBackEndsAgree(t *testing.T) {
@@ -111,6 +115,14 @@ func TestBackEndsAgree(t *testing.T) {
 			q.Messages = append(slices.Clone(q.Messages), model.Message{Role: "user", Content: "世界 🙂"[:3+i%2*8]})
 			q.Reads = append(q.Reads, model.Read{Site: model.Residual, At: model.Position{Message: len(q.Messages) - 1, End: 3}})
 			q.Generate = &model.Generation{MaxTokens: 2 + i%5, Temperature: 0.8, Seed: uint64(i)}
+			queries = append(queries, q)
+			// Generation pads a batch on the left, where a pattern must not be shifted.
+			heads := inGo.Info().Heads
+			q.Edits = append(slices.Clone(q.Edits), model.Edit{
+				Op: []model.Op{model.Boost, model.Add, model.Replace}[i%3], Site: model.Attention, Layer: 1 + i%2, At: model.Token(2), Onward: true,
+				Vector: slices.Repeat([]float32{0, 0.5, 0, 0, 1}, heads), Strength: 0.7, Heads: []int{2, 0}[:i%3],
+			})
+			q.Reads = append(slices.Clone(q.Reads), model.Read{Site: model.Attention, At: model.Token(-2), Onward: true}, model.Read{Site: model.MLP})
 			queries = append(queries, q)
 		}
 		want := ask(t, inGo, queries...)

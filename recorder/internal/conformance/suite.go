@@ -46,6 +46,7 @@ func RunFamily(t *testing.T, open Open, name string) {
 	t.Run("strength 0", s.strengthZero)
 	t.Run("cached prefix", s.cachedPrefix)
 	t.Run("plain text", s.plainText)
+	t.Run("sites", s.sites)
 	t.Run("generation", s.generation)
 	t.Run("bad queries", s.badQueries)
 }
@@ -168,6 +169,36 @@ func (s suite) plainText(t *testing.T) {
 		}
 	}
 	Compare(t, c.Name, s.ask(t, q)[0], c.Answer, tolerance)
+}
+
+// sites checks what must hold of any architecture. Package peer has stored answers.
+func (s suite) sites(t *testing.T) {
+	c, blocks := s.cases[0], s.model.Info().Blocks
+	sites := []model.Site{model.Residual, model.AttentionOutput, model.MLP, model.Heads, model.Attention}
+	q := c.Query
+	q.Options, q.Reads = []string{"X"}, []model.Read{{Site: model.Residual, Layers: []int{blocks - 1}}}
+	for _, site := range append(sites, model.Lens) {
+		q.Reads = append(q.Reads, model.Read{Site: site, Layers: []int{blocks}})
+	}
+	a := s.ask(t, q)[0]
+	for i, before := range a.States[0][0] {
+		if sum := before + a.States[2][0][i] + a.States[3][0][i]; math.Abs(float64(sum-a.States[1][0][i])) > tolerance {
+			t.Fatalf("the block's two outputs take %g to %g, but the block gives %g", before, sum, a.States[1][0][i])
+		}
+	}
+	if lens := float64(a.States[len(sites)+1][0][0]); math.Abs(lens-a.LogProbs[0]) > tolerance {
+		t.Errorf("the last layer's lens gives %g, and the model %g", lens, a.LogProbs[0])
+	}
+	// A state put back in its place changes nothing, and nor does a boost of nothing.
+	edits := []model.Edit{{Op: model.Boost, Site: model.Attention, Layer: blocks, Vector: make([]float32, len(a.States[len(sites)][0])), Strength: 1}}
+	for i, site := range sites {
+		edits = append(edits, model.Edit{Op: model.Replace, Site: site, Layer: blocks, Vector: a.States[i+1][0], Strength: 1})
+	}
+	for _, e := range edits {
+		q = c.Query
+		q.Edits = []model.Edit{e}
+		Compare(t, string(e.Op)+" at "+string(e.Site), s.ask(t, q)[0], c.Answer, tolerance)
+	}
 }
 
 func (s suite) generation(t *testing.T) {

@@ -1,0 +1,90 @@
+// Sweep times a patching sweep of one 40-token pair, by layer and position, beside
+// TransformerLens on the same cores.
+//
+//	go run ./benchmarks/sweep -python PYTHON
+//
+// PYTHON must have transformer-lens. Every token is patched before every block, with
+// no random control, and the two prompts differ from their first token on.
+package main
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/internal/simd"
+	"beliefscope/recorder/live"
+)
+
+//go:embed lens_peer.py
+var peerSource string
+
+const name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+var (
+	python = flag.String("python", "", "an interpreter with transformer-lens (default: no peer)")
+	step   = flag.Int("step", 1, "patch before every step-th block only, for a short run")
+
+	texts   = []string{"Their moves so far:" + strings.Repeat(" X,", 17) + " then", "His moves so far:" + strings.Repeat(" Y,", 17) + " then"}
+	options = []string{" X", " Y"}
+)
+
+// timing holds a sweep's shifts in log-odds by token, and then by layer.
+type timing struct {
+	Name               string
+	Seconds, Processor float64
+	Shifts             []float64
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func processorSeconds() float64 {
+	var usage syscall.Rusage
+	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+}
+
+func main() {
+	flag.Parse()
+	m := must(live.Open(name))
+	pair := live.Pair{Recipient: live.Text(texts[0], options...), Donor: live.Text(texts[1], options...)}
+	var layers []int
+	for layer := 0; layer < m.Info().Blocks; layer += max(*step, 1) {
+		layers = append(layers, layer)
+	}
+	start, processor := time.Now(), processorSeconds()
+	swept := must(m.Patch([]live.Pair{pair}, live.Layers(layers...), live.From(0), live.NoControl()))
+	all := []timing{{"Beliefscope, native", time.Since(start).Seconds(), processorSeconds() - processor, swept.Frame().Col("shift").Float()}}
+	fmt.Printf("%s in f32, %d tokens by %d layers, %d threads, %s\n",
+		name, len(all[0].Shifts)/len(layers), len(layers), runtime.GOMAXPROCS(0), simd.Name())
+	if *python != "" {
+		request := must(json.Marshal(map[string]any{"name": name, "threads": runtime.GOMAXPROCS(0), "texts": texts, "options": options, "layers": layers}))
+		peer := exec.Command(*python, "-c", peerSource, string(request))
+		peer.Env, peer.Stderr = append(os.Environ(), "TQDM_DISABLE=1"), os.Stderr
+		lines := bytes.Split(bytes.TrimSpace(must(peer.Output())), []byte("\n"))
+		var theirs []timing
+		must(0, json.Unmarshal(lines[len(lines)-1], &theirs))
+		all = append(all, theirs...)
+	}
+	fmt.Printf("%-42s %8s %10s %14s %12s\n", "", "seconds", "processor", "times as long", "largest gap")
+	for _, t := range all {
+		fmt.Printf("%-42s %8.1f %10.1f %14.1f %12.1g\n", t.Name, t.Seconds, t.Processor, t.Seconds/all[0].Seconds, floats.Distance(t.Shifts, all[0].Shifts, math.Inf(1)))
+	}
+}
