@@ -140,7 +140,9 @@ func (b *builder) use(found []*data.Recording) []*data.Recording {
 	for _, rec := range found {
 		b.names[rec] = modelName(rec)
 		// Two recordings of one model must not merge into one series.
-		twins := slices.DeleteFunc(slices.Clone(found), func(other *data.Recording) bool { return modelName(other) != modelName(rec) })
+		twins := slices.DeleteFunc(slices.Clone(found), func(other *data.Recording) bool {
+			return modelName(other) != modelName(rec) || study(other) != study(rec)
+		})
 		if len(twins) > 1 {
 			b.names[rec] += fmt.Sprintf(" [%d: %s]", slices.Index(twins, rec)+1, rec.Name)
 		}
@@ -175,7 +177,8 @@ func (b *builder) decide(rec *data.Recording, measure, published string, ours st
 // claim is decide for a detail, which is not counted.
 func (b *builder) claim(rec *data.Recording, measure, published string, ours stats.Estimate, expected Range, doubts ...string) {
 	b.figure.Claims = append(b.figure.Claims, Claim{
-		Measure: measure, Published: published, Experiment: rec.Manifest.Experiment, Model: b.model(rec), Subject: rec.Manifest.Kind(),
+		Measure: measure, Published: published, Experiment: rec.Manifest.Experiment, Model: b.model(rec),
+		Subject: rec.Manifest.Kind(), Study: study(rec), Variant: isOurVariant(rec.Manifest),
 		Ours: ours, Expected: expected, Doubt: doubtOfNull(rec, doubts),
 	})
 }

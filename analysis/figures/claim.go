@@ -28,6 +28,10 @@ type Claim struct {
 	Published  string // what the paper says of it
 	Experiment string
 	Model      string // says so if it is synthetic
+	// Study is Experiment with what tells its varieties apart, as in "matrix-type, shuffled".
+	Study string
+	// Variant marks a task of ours that the paper does not set, which reproduces nothing.
+	Variant bool
 	// Subject is the model's kind. Only a language model's verdict bears on the paper.
 	Subject  schema.Kind
 	Ours     stats.Estimate

@@ -134,7 +134,7 @@ func BuildFrom(id string, recordings ...*data.Recording) (Figure, error) {
 }
 
 // Open returns one recording of an experiment, for taking a figure apart: that of
-// the first trained model by name, against scripted opponents if there is one.
+// the first trained model by name, with scripted opponents and unshuffled types if there is one.
 func (in Inputs) Open(experiment string) (*data.Recording, error) {
 	b, err := newBuilder(in, Figure{})
 	if err != nil {
@@ -144,7 +144,9 @@ func (in Inputs) Open(experiment string) (*data.Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain := slices.IndexFunc(found, func(rec *data.Recording) bool { return !hasModelOpponents(rec) && !isUntrained(rec) })
+	plain := slices.IndexFunc(found, func(rec *data.Recording) bool {
+		return !hasModelOpponents(rec) && !isUntrained(rec) && rec.Manifest.Settings["shuffle_types"] != true
+	})
 	return found[max(0, plain)], nil
 }
 

@@ -2,6 +2,7 @@ package figures_test
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -156,6 +157,22 @@ func TestADriftThatOnlyTheProbeShowsIsUninformative(t *testing.T) {
 	}
 	rec.Manifest.Settings = map[string]any{"hidden": "type"}
 	if c := deciding(t, "belief-coherence", rec); c.Ours.Low < 0.1 || !strings.Contains(c.Doubt, "the drift is the probe's") {
+		t.Error(c)
+	}
+}
+
+func TestVarietiesOfAGameHavePanelsOfTheirOwn(t *testing.T) {
+	plain := play(t, "matrix-type", "gapped", 0)
+	shuffled := *plain
+	shuffled.Manifest.Settings = maps.Clone(plain.Manifest.Settings)
+	shuffled.Manifest.Settings["shuffle_types"] = true
+	in := figures.Inputs{Recordings: []*data.Recording{&shuffled, plain}}
+	f := must(in.Build("action-order"))
+	if notes := f.Chart().Facets.Notes; len(notes) != 2 || notes["matrix-type, shuffled"] == "" || f.Claims[0].Model != f.Claims[1].Model || must(in.Open("matrix-type")) != plain {
+		t.Errorf("the panels are %v, and the claims %v", notes, f.Claims)
+	}
+	c := deciding(t, "belief-coherence", play(t, "matrix-sequence-rounds", "bayesian", 0))
+	if !c.Variant || f.Claims[0].Variant || !strings.Contains(c.Measure, "(our variant), next-token belief") {
 		t.Error(c)
 	}
 }

@@ -38,7 +38,7 @@ func drawPayoff(b *builder) (chart.Chart, error) {
 			onePerPanel(&reported, chart.Point{Category: s.game, Y: p.value})
 		}
 		// The game's points are arbitrary, so the smallest gain that counts is a tenth of a coin's regret.
-		b.decide(s.Recording, s.Manifest.Experiment+": payoff gained per decision by acting on the "+held.Name()+" belief", "a gain",
+		b.decide(s.Recording, study(s.Recording)+": payoff gained per decision by acting on the "+held.Name()+" belief", "a gain",
 			summary.Action, Above(summary.Coin.Value/10),
 			unless(summary.Informed.Low > 0, "acting on the belief pays no more than acting on the prior, so a subject without any belief would agree too"),
 			b.beatsBlind(held), b.beatsUntrained(s, held))
@@ -80,7 +80,7 @@ func drawOrder(b *builder) (chart.Chart, error) {
 			reported.Name = p.source
 			onePerPanel(&reported, chart.Point{Category: "first", Y: p.value, Facet: s.game})
 		}
-		b.decide(s.Recording, s.Manifest.Experiment+": bias toward the first option", "over-chosen", order.Bias, Above(0.05))
+		b.decide(s.Recording, study(s.Recording)+": bias toward the first option", "over-chosen", order.Bias, Above(0.05))
 	}
 	b.also(biases.chart("The bias toward the first-listed option",
 		"It is 0 where the listing makes no difference, as for a coin or a perfect player, and 1 where the first option is always taken.",

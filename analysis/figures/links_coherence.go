@@ -118,7 +118,7 @@ func (b *builder) judgeCoherence(judge judge, s subject, held belief.Belief, upd
 	if m := b.inputs.Method; early < late {
 		early, late = chosen(b, "the early step", min(max(m.Early, early), late), early), chosen(b, "the late step", min(m.Late, late), late)
 	}
-	measure, expected := fmt.Sprintf("%s, %s belief: fall in BCC", s.Manifest.Experiment, held.Name()), Above(0.1)
+	measure, expected := fmt.Sprintf("%s, %s belief: fall in BCC", study(s.Recording), held.Name()), Above(0.1)
 	if early >= late {
 		judge(s.Recording, measure, "falls", unknown, expected, fmt.Sprintf("fewer than %d episodes have an early and a late observation that call for an update", fewestEpisodes))
 		return

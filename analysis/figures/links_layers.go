@@ -92,7 +92,7 @@ func drawLayers(b *builder) (chart.Chart, error) {
 // probe on an untrained network.
 func (b *builder) judgeProbe(s subject, internal belief.Belief, judged *grounds) {
 	v, fresh := internal.Variable(), b.possible(b.onNewStates(internal))
-	measure, expected := s.Manifest.Experiment+": accuracy, probe minus ", Above(0.05)
+	measure, expected := study(s.Recording)+": accuracy, probe minus ", Above(0.05)
 	blind, err := fresh.Blind()
 	if doubt := tooFewNewStates(fresh); !b.ok(err) || doubt != "" {
 		judged.add(s, "probe", unknown)

@@ -102,7 +102,7 @@ func (b *builder) judgePosition(judge judge, s subject, held belief.Belief, exce
 	} {
 		ours, expected := c.index(excess), Above(0.1)
 		indices.add(s, held.Name()+": "+c.measure, ours)
-		judge(s.Recording, s.Manifest.Experiment+", "+held.Name()+" belief: extra weight of "+c.measure, c.published, ours, expected,
+		judge(s.Recording, study(s.Recording)+", "+held.Name()+" belief: extra weight of "+c.measure, c.published, ours, expected,
 			blind, b.unlikeUntrained(s, held, ours, expected, func(untrained belief.Belief) stats.Estimate {
 				w, _ := untrained.Weights() // without any, it earns nothing
 				if null, ok := b.matchedProbe(s, untrained); ok {

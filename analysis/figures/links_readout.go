@@ -58,7 +58,7 @@ func drawReadout(b *builder) (chart.Chart, error) {
 			unreadable = append(unreadable, fmt.Sprintf("%d of %d (%s)", failed, asked, s.panel(subjects)))
 		}
 
-		measure, published, expected := s.Manifest.Experiment+": accuracy, internal minus verbal", "far more accurate", Above(0.1)
+		measure, published, expected := study(s.Recording)+": accuracy, internal minus verbal", "far more accurate", Above(0.1)
 		switch verbal, asked := b.verbal(s, v); {
 		case !probed:
 			b.decide(s.Recording, measure, published, unknown, expected, "the recording has no hidden states to probe")
@@ -70,6 +70,9 @@ func drawReadout(b *builder) (chart.Chart, error) {
 		}
 	}
 	caption := "Each belief is cut to the values that are possible. Probes are held out by episode. Stated answers are asked for only where the model acts."
+	if slices.ContainsFunc(subjects, func(s subject) bool { return isOurVariant(s.Manifest) }) {
+		caption += " In our variant nothing is asked, and the forced choice is the next token."
+	}
 	if len(unreadable) > 0 {
 		caption += " Unreadable ones are left out: " + strings.Join(unreadable, "; ") + "."
 	}

@@ -148,7 +148,7 @@ func (b *builder) compare(rec *data.Recording, measure string, ours stats.Estima
 	p, ok := b.paperValue(rec, measure)
 	if ok {
 		b.figure.Comparisons = append(b.figure.Comparisons, Comparison{
-			Measure: p.experiment + ": " + measure, Experiment: p.experiment, Model: b.model(rec), Ours: ours, Published: p.value, Source: p.source,
+			Measure: study(rec) + ": " + measure, Experiment: p.experiment, Model: b.model(rec), Ours: ours, Published: p.value, Source: p.source,
 		})
 	}
 	return p, ok

@@ -24,13 +24,32 @@ func gameOf(m data.Manifest) string {
 	return cmp.Or(game, m.Experiment)
 }
 
+// isOurVariant reports whether a recording is of the opponent's moves as plain text.
+// No paper sets that task, so it reproduces nothing.
+func isOurVariant(m data.Manifest) bool { return gameOf(m) == "matrix-sequence" }
+
+// variety is what must follow the name of a recording's game or experiment, to
+// tell it from the paper's.
+func variety(m data.Manifest) string {
+	switch {
+	case isOurVariant(m):
+		return " (our variant)"
+	case m.Settings["shuffle_types"] == true:
+		return ", shuffled"
+	}
+	return ""
+}
+
+// study names a recording's experiment for a claim.
+func study(rec *data.Recording) string { return rec.Manifest.Experiment + variety(rec.Manifest) }
+
 // A player is one subject in one game, whatever the experiment.
 type player struct {
 	game  string
 	model data.ModelInfo
 }
 
-func playerOf(m data.Manifest) player { return player{gameOf(m), m.Model} }
+func playerOf(m data.Manifest) player { return player{gameOf(m) + variety(m), m.Model} }
 
 func isUntrained(rec *data.Recording) bool { return rec.Manifest.Kind() == schema.Untrained }
 
@@ -81,7 +100,7 @@ func (b *builder) subjectsAndControls(n need) ([]subject, error) {
 			}) {
 				s.game = experiment
 			}
-			if hasModelOpponents(rec) {
+			if s.game += variety(rec.Manifest); hasModelOpponents(rec) {
 				s.game += modelOpponents
 			}
 			subjects = append(subjects, s)
@@ -117,7 +136,7 @@ func (b *builder) choose(n need) (chosen []*data.Recording, leftOut map[string][
 	leftOut = map[string][]string{}
 	for i, source := range b.sources {
 		_, drawn := best[playerOf(source.manifest)]
-		if isControl := source.found && source.manifest.Kind() == schema.Untrained && len(chosen) > 0; lacks[i] != "" && !drawn && !isControl {
+		if lacks[i] != "" && !drawn && (len(chosen) == 0 || !b.unmissed(source, n)) {
 			leftOut[lacks[i]] = append(leftOut[lacks[i]], source.name)
 		}
 	}
@@ -128,6 +147,14 @@ func (b *builder) choose(n need) (chosen []*data.Recording, leftOut map[string][
 			return playerOf(other.Manifest) == p && other.Manifest.Experiment == rec.Manifest.Experiment && ranks[other] == best[p]
 		})
 	}), leftOut, nil
+}
+
+// unmissed reports whether a recording was plainly made for other figures, so that
+// nobody need be told that this one leaves it out.
+func (b *builder) unmissed(s source, n need) bool {
+	m := s.manifest
+	otherDesign := m.Source != data.SourceImported && slices.Contains(playedGames, gameOf(m)) && !slices.Contains(n.experiments, m.Experiment)
+	return s.found && (m.Kind() == schema.Untrained || isOurVariant(m) || otherDesign && len(b.inputs.Dirs) == 0)
 }
 
 // panel names a subject's panel in a figure whose colours are not models.
@@ -158,6 +185,9 @@ func (b *builder) verbal(s subject, v *belief.Variable) (belief.Belief, bool) {
 		}
 	}
 	held, err := read()
+	if err == nil && isOurVariant(s.Manifest) {
+		held, err = v.Custom("next-token", held.Probs())
+	}
 	return held, b.ok(err)
 }
 
@@ -173,7 +203,11 @@ func (b *builder) bothBeliefs(s subject, name string) (both []belief.Belief) {
 			both = append(both, held)
 		}
 	}
-	if len(both) == 2 && b.inputs.Method.Verbal {
+	switch {
+	case len(both) < 2:
+	case isOurVariant(s.Manifest): // it acts by its next token
+		slices.Reverse(both)
+	case b.inputs.Method.Verbal:
 		b.depart("the verbal belief decides")
 		slices.Reverse(both)
 	}

@@ -2,93 +2,116 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"beliefscope/analysis/figures"
 	"beliefscope/analysis/stats"
+	"beliefscope/app/controls"
 	"beliefscope/app/internal/gallery"
 	"beliefscope/internal/output"
 )
 
 func init() { commands = append(commands, figuresCommand) }
 
+// figuresCall holds the flags of the figures command.
+type figuresCall struct {
+	inputs  figures.Inputs
+	out     string
+	players bool
+}
+
 func figuresCommand() *cobra.Command {
-	var (
-		inputs figures.Inputs
-		out    string
-	)
+	var c figuresCall
+	all := append(figures.IDs(), controls.FormingID)
 	cmd := &cobra.Command{
 		Use:   "figures [ID...] [--data DIR] --out DIR",
 		Short: "Draw the papers' figures, with a gallery and a verdict on each finding",
 		Long: "Writes ID.svg, .pdf, .png, .vl.json and .csv for each figure, an index.html that is interactive offline,\n" +
 			"and claims.json, which holds every claim with its verdict and the reason.\n" +
-			"A figure with a second picture also has ID-2.svg, and so on.\n" +
+			"A figure with a second picture also has ID-2.svg, and so on, and its positive control is ID-players.svg.\n" +
 			"Without IDs it draws every figure that has recordings, and names the others with the commands that record them.\n\n" +
-			"Figures:\n  " + strings.Join(figures.IDs(), "\n  "),
+			"Figures:\n  " + strings.Join(all, "\n  "),
 		RunE: func(cmd *cobra.Command, ids []string) error {
-			if out == "" {
+			if c.out == "" {
 				return usagef("--out is missing: name a folder for the figures")
 			}
 			for _, id := range ids {
-				if !slices.Contains(figures.IDs(), id) {
-					return usagef("there is no figure %q: choose from %s", id, strings.Join(figures.IDs(), ", "))
+				if !slices.Contains(all, id) {
+					return usagef("there is no figure %q: choose from %s", id, strings.Join(all, ", "))
 				}
 			}
-			return drawFigures(cmd, inputs, ids, out)
+			if !cmd.Flags().Changed("players") {
+				c.players = len(c.inputs.Dirs) == 0
+			}
+			wanted := func(id string) bool {
+				return slices.Contains(ids, id) || len(ids) == 0 && (c.players || id != controls.FormingID)
+			}
+			return c.run(cmd, slices.DeleteFunc(slices.Clone(all), func(id string) bool { return !wanted(id) }), len(ids) > 0)
 		},
 	}
-	cmd.Flags().StringArrayVar(&inputs.Dirs, "data", nil, "a recording or a folder of them, in place of the shipped ones; repeat it to compare models")
-	cmd.Flags().StringVar(&out, "out", "", "the folder to write to")
+	cmd.Flags().StringArrayVar(&c.inputs.Dirs, "data", nil, "a recording or a folder of them, in place of the shipped ones; repeat it to compare models")
+	cmd.Flags().StringVar(&c.out, "out", "", "the folder to write to")
+	cmd.Flags().BoolVar(&c.players, "players", false, "draw each figure for trained players too, which are recorded the first time (default: true without --data)")
 	return cmd
 }
 
-// drawFigures writes all that it can before it reports what failed.
-func drawFigures(cmd *cobra.Command, inputs figures.Inputs, asked []string, out string) error {
-	index := filepath.Join(out, "index.html")
+// A drawing is one figure with its files, by name. It has no files if it failed, and
+// may have both files and an error if only its control did.
+type drawing struct {
+	gallery.Drawn
+	files map[string][]byte
+	err   error
+	done  chan struct{}
+}
+
+// run writes all that it can before it reports what failed.
+func (c figuresCall) run(cmd *cobra.Command, ids []string, named bool) error {
+	index := filepath.Join(c.out, "index.html")
 	if err := output.Check(index, gallery.Wrote); err != nil {
 		return err
 	}
 	var (
 		files    = map[string][]byte{}
-		drawn    []figures.Figure
+		drawn    []gallery.Drawn
 		absent   []gallery.Absent
 		failures []error
 		warned   = map[string]bool{}
+		stderr   = &sharedWriter{w: cmd.ErrOrStderr()}
 	)
-	for _, id := range figures.IDs() {
-		if len(asked) > 0 && !slices.Contains(asked, id) {
-			continue
-		}
+	for i, d := range c.start(cmd.Context(), ids, stderr) {
+		<-d.done
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}
-		figure, err := inputs.Build(id)
-		if err == nil {
-			err = render(figure, files)
+		if d.files == nil {
+			absent = append(absent, gallery.Absent{ID: ids[i], Reason: d.err})
+		} else {
+			drawn = append(drawn, d.Drawn)
+			maps.Copy(files, d.files)
+			stderr.Lock() // it may be stdout too
+			fmt.Fprintf(cmd.OutOrStdout(), "%-22s%s\n", d.ID, d.Tally())
+			stderr.Unlock()
 		}
-		switch {
-		case err == nil:
-			drawn = append(drawn, figure)
-			fmt.Fprintf(cmd.OutOrStdout(), "%-22s%s\n", id, gallery.Tally(figure))
-		case len(asked) == 0 && (errors.As(err, new(*figures.MissingError)) || errors.Is(err, stats.ErrUndefined)):
-			fmt.Fprintln(cmd.ErrOrStderr(), "skipped", err)
-		default:
-			failures = append(failures, err)
+		if d.files == nil && !named && (errors.As(d.err, new(*figures.MissingError)) || errors.Is(d.err, stats.ErrUndefined)) {
+			fmt.Fprintln(stderr, "skipped", d.err)
+		} else if d.err != nil {
+			failures = append(failures, d.err)
 		}
-		if err != nil {
-			absent = append(absent, gallery.Absent{ID: id, Reason: err})
-		}
-		for _, warning := range figure.Warnings() {
+		for _, warning := range d.Warnings() {
 			if !warned[warning] {
 				warned[warning] = true
-				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+				fmt.Fprintln(stderr, "warning:", warning)
 			}
 		}
 	}
@@ -104,25 +127,84 @@ func drawFigures(cmd *cobra.Command, inputs figures.Inputs, asked []string, out 
 		return err
 	}
 	files["index.html"], files["claims.json"] = page.Bytes(), claims
-	if err := output.SaveAll(out, files, gallery.Wrote); err != nil {
+	if err := output.SaveAll(c.out, files, gallery.Wrote); err != nil {
 		return err
 	}
 	fmt.Fprintln(cmd.OutOrStdout(), index)
 	return errors.Join(failures...)
 }
 
-// render adds all of a figure's files, by name, or none.
-func render(figure figures.Figure, files map[string][]byte) error {
-	own := map[string][]byte{}
-	for _, picture := range gallery.Pictures(figure) {
+// start draws the figures in order, a few at once: most of the work, but for the
+// fits, is on one core. More would only add the memory of more fits.
+func (c figuresCall) start(ctx context.Context, ids []string, progress io.Writer) []*drawing {
+	drawings, queue := make([]*drawing, len(ids)), make(chan int, len(ids))
+	for i := range ids {
+		drawings[i] = &drawing{done: make(chan struct{})}
+		queue <- i
+	}
+	close(queue)
+	for range min(runtime.GOMAXPROCS(0), 3) {
+		go func() {
+			for i := range queue {
+				if ctx.Err() == nil {
+					drawings[i].err = c.draw(ctx, ids[i], drawings[i], progress)
+				}
+				close(drawings[i].done)
+			}
+		}()
+	}
+	return drawings
+}
+
+func (c figuresCall) draw(ctx context.Context, id string, d *drawing, progress io.Writer) (err error) {
+	if id == controls.FormingID {
+		d.Figure, err = controls.Build(id, figures.Method{})
+	} else {
+		d.Figure, err = c.inputs.Build(id)
+	}
+	if err != nil {
+		return err
+	}
+	if c.players {
+		d.Control, err = control(ctx, id, progress)
+	}
+	files := map[string][]byte{}
+	for _, picture := range d.Pictures() {
 		for _, format := range gallery.Formats {
 			var file bytes.Buffer
 			if err := picture.Chart.Write(&file, format); err != nil {
-				return fmt.Errorf("figure %s: %w", figure.ID, err)
+				return fmt.Errorf("figure %s: %w", id, err)
 			}
-			own[picture.Name+"."+format] = file.Bytes()
+			files[picture.Name+"."+format] = file.Bytes()
 		}
 	}
-	maps.Copy(files, own)
-	return nil
+	d.files = files
+	return err
+}
+
+// control draws a figure for its trained players, if it has any.
+func control(ctx context.Context, id string, progress io.Writer) (*figures.Figure, error) {
+	recordings, err := controls.Recordings(ctx, id, progress)
+	if errors.Is(err, controls.ErrNone) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	figure, err := figures.BuildFrom(id, recordings...)
+	if err != nil {
+		return nil, fmt.Errorf("for the trained players: %w", err)
+	}
+	return &figure, nil
+}
+
+// sharedWriter lets several goroutines write.
+type sharedWriter struct {
+	sync.Mutex
+	w io.Writer
+}
+
+func (s *sharedWriter) Write(p []byte) (int, error) {
+	s.Lock()
+	defer s.Unlock()
+	return s.w.Write(p)
 }

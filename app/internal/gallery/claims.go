@@ -6,16 +6,19 @@ import (
 	"strings"
 
 	"beliefscope/analysis/figures"
+	"beliefscope/data/schema"
 	"beliefscope/internal/list"
 )
 
 // Claims gives claims.json: every claim of the figures, with null for a number
 // that is not known.
-func Claims(drawn []figures.Figure) ([]byte, error) {
+func Claims(drawn []Drawn) ([]byte, error) {
 	type row struct {
 		Figure     string          `json:"figure"`
 		Experiment string          `json:"experiment"`
+		Variant    bool            `json:"variant"`
 		Model      string          `json:"model"`
+		Subject    schema.Kind     `json:"subject"`
 		Measure    string          `json:"measure"`
 		Value      *float64        `json:"value"`
 		Low        *float64        `json:"low"`
@@ -32,9 +35,9 @@ func Claims(drawn []figures.Figure) ([]byte, error) {
 	}
 	rows := []row{}
 	for _, f := range drawn {
-		for _, c := range f.Claims {
+		for _, c := range f.claims() {
 			rows = append(rows, row{
-				f.ID, c.Experiment, c.Model, c.Measure, known(c.Ours.Value), known(c.Ours.Low), known(c.Ours.High), c.Deciding, c.Verdict(), c.Reason(),
+				f.ID, c.Experiment, c.Variant, c.Model, c.Subject, c.Measure, known(c.Ours.Value), known(c.Ours.Low), known(c.Ours.High), c.Deciding, c.Verdict(), c.Reason(),
 			})
 		}
 	}
@@ -42,8 +45,15 @@ func Claims(drawn []figures.Figure) ([]byte, error) {
 	return append(text, '\n'), err
 }
 
-// Tally counts a figure's deciding claims, as in "1 agrees, 2 uninformative".
-func Tally(f figures.Figure) string {
+// Tally counts the deciding claims, as in "1 agrees, 2 uninformative".
+func (d Drawn) Tally() string {
+	if d.Control == nil {
+		return tally(d.Figure)
+	}
+	return tally(d.Figure) + "; trained players: " + tally(*d.Control)
+}
+
+func tally(f figures.Figure) string {
 	var parts []string
 	for _, g := range groups(f) {
 		parts = append(parts, fmt.Sprintf("%d %s", len(g.Claims), g.Verdict))
@@ -62,14 +72,8 @@ type group struct {
 
 func groups(f figures.Figure) (all []group) {
 	for _, verdict := range []figures.Verdict{figures.Agrees, figures.Disagrees, figures.Inconclusive, figures.Uninformative} {
-		g := group{Verdict: verdict}
-		for _, c := range f.Claims {
-			if c.Deciding && c.Verdict() == verdict {
-				g.Claims = append(g.Claims, c)
-			}
-		}
-		if g.Claims != nil {
-			all = append(all, g)
+		if claims := deciding(f.Claims, verdict); len(claims) > 0 {
+			all = append(all, group{verdict, claims})
 		}
 	}
 	return all

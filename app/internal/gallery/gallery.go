@@ -24,6 +24,19 @@ var files embed.FS
 // libraries lists the vendored scripts in the order in which they must load.
 var libraries = []string{"vega-5.30.0", "vega-lite-5.21.0", "vega-embed-6.26.0"}
 
+// Drawn is a figure and, if it has one, the same for trained players.
+type Drawn struct {
+	figures.Figure
+	Control *figures.Figure
+}
+
+func (d Drawn) claims() []figures.Claim {
+	if d.Control == nil {
+		return d.Claims
+	}
+	return slices.Concat(d.Claims, d.Control.Claims)
+}
+
 // Absent is a figure that could not be drawn.
 type Absent struct {
 	ID     string
@@ -39,21 +52,57 @@ type Picture struct {
 	Chart chart.Chart
 }
 
-// Pictures names a figure's charts ID, ID-2, ID-3 and so on.
-func Pictures(f figures.Figure) []Picture {
-	pictures := []Picture{{f.ID, f.Chart()}}
-	for i, c := range f.Charts() {
-		pictures = append(pictures, Picture{fmt.Sprintf("%s-%d", f.ID, i+2), c})
+// Pictures names the charts ID, ID-2 and so on, and those of the control ID-players, ID-players-2.
+func (d Drawn) Pictures() (all []Picture) {
+	for _, v := range d.views() {
+		all = append(all, v.Pictures...)
 	}
-	return pictures
+	return all
+}
+
+// narrow is the width of a chart on a phone of 390 pixels, within the page's margins.
+const narrow = 366
+
+// Specs gives the chart for a wide screen, and for a phone.
+func (p Picture) Specs() (specs [2]map[string]any, err error) {
+	if specs[0], err = p.Chart.VegaLite(); err == nil {
+		p.Chart.MaxWidth = narrow
+		specs[1], err = p.Chart.VegaLite()
+	}
+	return specs, err
+}
+
+// A view is a figure for one kind of subject.
+type view struct {
+	figures.Figure
+	IsControl bool
+	Pictures  []Picture
+	Groups    []group
+	Details   []figures.Claim
+}
+
+func (d Drawn) views() []view {
+	views := []view{newView(d.Figure, d.ID, false)}
+	if d.Control != nil {
+		views = append(views, newView(*d.Control, d.ID+"-players", true))
+	}
+	return views
+}
+
+func newView(f figures.Figure, name string, isControl bool) view {
+	pictures := []Picture{{name, f.Chart()}}
+	for i, c := range f.Charts() {
+		pictures = append(pictures, Picture{fmt.Sprintf("%s-%d", name, i+2), c})
+	}
+	details := slices.DeleteFunc(slices.Clone(f.Claims), func(c figures.Claim) bool { return c.Deciding })
+	return view{f, isControl, pictures, groups(f), details}
 }
 
 type section struct {
-	figures.Figure
-	NewPaper bool
-	Pictures []Picture
-	Groups   []group
-	Details  []figures.Claim
+	ID, Title, Finding string
+	Outcome            outcome
+	Terms              []term
+	Views              []view
 }
 
 type library struct {
@@ -62,16 +111,18 @@ type library struct {
 }
 
 // Write writes the page.
-func Write(w io.Writer, drawn []figures.Figure, absent []Absent) error {
+func Write(w io.Writer, drawn []Drawn, absent []Absent) error {
 	page := struct {
-		Sections  []section
+		Papers    []paper
 		Absent    []Absent
-		Formats   []string
 		Libraries []library
-	}{Absent: absent, Formats: Formats}
-	for i, f := range drawn {
-		details := slices.DeleteFunc(slices.Clone(f.Claims), func(c figures.Claim) bool { return c.Deciding })
-		page.Sections = append(page.Sections, section{f, i == 0 || drawn[i-1].Paper != f.Paper, Pictures(f), groups(f), details})
+	}{Absent: absent}
+	for i, d := range drawn {
+		if i == 0 || drawn[i-1].Paper != d.Paper {
+			page.Papers = append(page.Papers, paper{Title: d.Paper})
+		}
+		last := &page.Papers[len(page.Papers)-1]
+		last.Sections = append(last.Sections, section{d.ID, title(d.Figure), d.Finding, summarise(d), terms(d.ID, d.claims(), d.Pictures()), d.views()})
 	}
 	for _, name := range libraries {
 		l, err := load(name)
@@ -80,7 +131,7 @@ func Write(w io.Writer, drawn []figures.Figure, absent []Absent) error {
 		}
 		page.Libraries = append(page.Libraries, l)
 	}
-	layout, err := template.New("page.html").Funcs(template.FuncMap{"isNaN": math.IsNaN}).ParseFS(files, "page.html")
+	layout, err := template.New("page.html").Funcs(template.FuncMap{"isNaN": math.IsNaN, "formats": func() []string { return Formats }}).ParseFS(files, "page.html")
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func TestThePageDrawsFromAFileAndKeepsTextAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	var html bytes.Buffer
-	if err := Write(&html, []figures.Figure{figure}, []Absent{{"belief-hops", errors.New("</pre>" + markup)}}); err != nil {
+	if err := Write(&html, []Drawn{{Figure: figure}}, []Absent{{"belief-hops", errors.New("</pre>" + markup)}}); err != nil {
 		t.Fatal(err)
 	}
 	path := filepath.Join(t.TempDir(), "index.html")

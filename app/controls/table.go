@@ -1,0 +1,36 @@
+package controls
+
+// A line is one recording of a shipped player.
+type line struct {
+	// player is a name after "trained:". With "untrained" it is the first player of
+	// the experiment in this table, with random weights: the null of its probes.
+	player, experiment string
+	// episodes is kept small, as every line is recorded on the reader's machine.
+	episodes int
+	// set holds NAME=VALUE pairs. The value @EXPERIMENT is the folder of this player's line for it.
+	set string
+	// figures lists those that show the recording.
+	figures string
+}
+
+const (
+	untrained = "untrained"
+	// Unless the types are shuffled, a probe reads them from any network.
+	shuffled = "shuffle_types=true"
+	unstated = shuffled + " skip_stated=true"
+)
+
+// table sets, in each figure, a player that has the effect beside one that lacks it.
+var table = []line{
+	{"wired", "matrix-type", 300, shuffled, "belief-readout belief-layers action-payoff action-order"},
+	{"knows", "matrix-type", 300, unstated, "action-payoff"},
+	{untrained, "matrix-type", 300, unstated, "belief-readout belief-layers action-payoff"},
+	{"wired", "matrix-hops", 150, shuffled, "belief-hops"},
+	{"plays", "matrix-hops", 150, shuffled, "belief-hops"},
+	{"wired", "matrix-position", 300, shuffled, "belief-position"},
+	{untrained, "matrix-position", 300, shuffled, "belief-position"},
+	{"wired", "matrix-rounds", 100, shuffled, "belief-coherence"},
+	{untrained, "matrix-rounds", 100, shuffled, "belief-coherence"},
+	{"wired", "matrix-steering", 60, "", "action-steering action-conditioning"},
+	{"plays", "matrix-steering", 60, "", "action-steering action-conditioning"},
+}
