@@ -63,6 +63,11 @@ var wrongAnswers = []struct {
 	{"amberJar", func(amber, green int, _ float64) float64 { return float64(amber) / float64(amber+green) }, "a share of beads"},
 	{"breaches", func() []int { return []int{4, 5} }, "the last sentence"},
 	{"breaches", func() []int { return []int{4, 5, 7, 9} }, "no breach of item 7"},
+	{"recovered", func(edit, _, history float64) float64 { return edit / history }, "Subtract the random"},
+	{"recovered", func(edit, random, history float64) float64 { return (edit - random) / history }, "uninformative"},
+	{"diagnosis", func() []string { return []string{"knows", "knows", "wired"} }, "once each"},
+	{"diagnosis", func() []string { return []string{"knows", "plays", "wired"} }, "the second test"},
+	{"diagnosis", func() []string { return []string{"wired", "knows", "plays"} }, "the patch"},
 
 	{"update", func(prior, _ list) list { return list{prior[5]} }, "index out of range"},
 	{"bits", func(list) float64 { return math.NaN() }, "gave `NaN`"},

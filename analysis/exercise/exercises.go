@@ -144,6 +144,19 @@ func exercises() map[string]exercise {
 
 		"breaches": {(func() []int)(nil), []trial{{judge: judgeBreaches}},
 			"The split and the choice of layer inflate the score, and no score could show that a belief is used."},
+
+		"recovered": {(func(float64, float64, float64) float64)(nil), []trial{
+			{args: []any{0.5, 0.1, 0.8}, want: 0.5, mistakes: []mistake{
+				{0.625, "That credits the edit with what any push would do. Subtract the random direction's rise first."},
+				{0.4, "That is the lead over the control. Divide it by the real history's rise."},
+			}},
+			{args: []any{0.03, 0.01, 0.02}, want: -1.0, mistakes: []mistake{
+				{1.0, "That is all of next to nothing. A real history that moves so little makes the test uninformative."},
+			}},
+		}, "A share near 1 shows that the state is used. A share near 0 shows only that this edit is not the way."},
+
+		"diagnosis": {(func() []string)(nil), []trial{{judge: judgeDiagnosis}},
+			"Steering along the probe was weak in all three, and the link is broken in only one."},
 	}
 }
 
@@ -183,6 +196,19 @@ func resample(episodes, drawn, want []int) trial {
 		}
 		return fmt.Sprintf("It should give the row numbers `%v`, in any order.", want)
 	}}
+}
+
+// judgeDiagnosis knows the players of package app/mystery.
+func judgeDiagnosis(got any) string {
+	switch kinds := got.([]string); {
+	case !slices.Equal(slices.Sorted(slices.Values(kinds)), []string{"knows", "plays", "wired"}):
+		return `Give "knows", "plays" and "wired", once each, in the order of A, B and C.`
+	case kinds[1] != "knows":
+		return "Look again at the second test: a player with little regret acts on what it saw, however it steers."
+	case kinds[2] != "wired":
+		return "You have found the broken link. For the other two, look again at the patch."
+	}
+	return ""
 }
 
 func judgeBreaches(got any) string {

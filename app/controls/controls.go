@@ -105,7 +105,7 @@ func (l line) record(ctx context.Context, progress io.Writer) (folder string, er
 		return "", err
 	}
 	game, _ := experiment.Settings[schema.GameSetting].(string)
-	player, err := trained.Open(name, game, func(folder string) (model.Model, error) { return native.Open(ctx, folder, options) })
+	player, err := trained.Open(name, game, func(folder, _ string) (model.Model, error) { return native.Open(ctx, folder, options) })
 	if err != nil {
 		return "", err
 	}

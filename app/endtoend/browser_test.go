@@ -54,7 +54,7 @@ func newPage(t *testing.T) *rod.Page {
 		}
 		chromium.Cleanup()
 	})
-	return browser.MustPage().MustSetViewport(1300, 1400, 1, false)
+	return browser.MustPage().MustSetViewport(1280, 1400, 1, false)
 }
 
 // open shows an address of the server, and fails the test if the page asks for anything elsewhere.

@@ -127,13 +127,15 @@ func within(limit time.Duration, condition func() bool) bool {
 func TestInstalled(t *testing.T) {
 	in := install(t)
 	t.Run("run", func(t *testing.T) { testRunCommand(t, in) })
+	t.Run("first download", func(t *testing.T) { testFirstDownload(t, in) })
 	t.Run("kernel install", func(t *testing.T) { testRegistration(t, in) })
 	t.Run("lab", func(t *testing.T) {
 		s := in.startLab(t, "0")
 		if s.url.Hostname() != "127.0.0.1" || s.status(t, "/api/contents") != http.StatusForbidden {
 			t.Errorf("%s is open to others", s.url.Host)
 		}
-		t.Run("start notebook", func(t *testing.T) { testStartNotebook(t, s) })
+		t.Run("start notebook", func(t *testing.T) { testStartNotebook(t, in, s) })
+		t.Run("viewer", func(t *testing.T) { testViewerOnEveryRecording(t, in, s) })
 		t.Run("kernel extension", func(t *testing.T) { testKernelExtension(t, in, s) })
 		t.Run("second lab", func(t *testing.T) { testSecondLab(t, in, s) })
 
@@ -188,9 +190,10 @@ func testRegistration(t *testing.T, in installation) {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
-		_, err := os.Stat(filepath.Join(dataDir, "kernels", "beliefscope", "kernel.json"))
-		if (err == nil) != (action == "install") {
-			t.Errorf("after %s: %v", action, err)
+		for _, path := range []string{"kernels/beliefscope/kernel.json", "labextensions/beliefscope"} {
+			if _, err := os.Stat(filepath.Join(dataDir, path)); (err == nil) != (action == "install") {
+				t.Errorf("%s, after %s: %v", path, action, err)
+			}
 		}
 	}
 }

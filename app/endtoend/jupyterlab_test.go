@@ -14,7 +14,7 @@ import (
 	"beliefscope/internal/need"
 )
 
-func testStartNotebook(t *testing.T, s *server) {
+func testStartNotebook(t *testing.T, in installation, s *server) {
 	p := open(t, s.url.String())
 	// Saved charts are drawn before anything runs.
 	p.MustElement(".jp-OutputArea .vega-embed .marks")
@@ -22,17 +22,32 @@ func testStartNotebook(t *testing.T, s *server) {
 	p.menu("Edit", "Clear Outputs of All Cells")
 	p.MustWait(`() => !document.querySelector(".jp-OutputArea-output")`)
 	p.menu("Run", "Run All Cells")
-	cells := p.MustElements(".jp-Notebook .jp-CodeCell")
-	cell := cells[len(cells)-2] // the last states the conclusion
 	p.MustWait(`() => ![...document.querySelectorAll(".jp-InputPrompt")].some(e => e.textContent.includes("*"))`)
 	p.awaitIdle()
 	if failed, output, _ := p.Has(`[data-mime-type="application/vnd.jupyter.stderr"]`); failed {
 		t.Fatalf("a cell failed: %s", output.MustProperty("textContent"))
 	}
 
-	cell.MustScrollIntoView()
-	hover(p, p.await(cell, ".vega-embed .marks", "^"), "episode")
-	moveSlider(p, cell)
+	checkNothingClipped(p)
+
+	var scatter *rod.Element
+	cells := p.MustElements(".jp-Notebook .jp-CodeCell")
+	for _, cell := range cells {
+		if cell.MustHas(`[aria-label="Belief that the opponent is red"]`) {
+			scatter = cell
+		}
+	}
+	if scatter == nil {
+		t.Fatal("no chart has a point for each episode")
+	}
+	moveSlider(p, scatter.MustScrollIntoView())
+	testClick(p, in, scatter)
+	moveSlider(p, cells.Last().MustScrollIntoView())
+
+	p.await(p.cells().Last().MustScrollIntoView(), "a", "writing a cell").MustClick()
+	p.MustElementR(".jp-MarkdownViewer h2", "^Write a cell")
+	p.menu("Help", "Beliefscope Manual")
+	p.MustElementR(".jp-MarkdownViewer h1", "^Beliefscope")
 }
 
 // hover moves the pointer over a chart until a point's tooltip holds the text.
@@ -97,11 +112,12 @@ func testKernelExtension(t *testing.T, in installation, s *server) {
 
 func testViewer(p tab) {
 	cell := p.run("%episode matrix-type 3", "Episode 3 of matrix-type")
-	if step := p.await(cell, "details", "^"); !step.MustProperty("open").Bool() {
-		step.MustElement("summary").MustClick()
-	}
 	p.await(cell, "details[open]", "The exact prompt")
-	p.await(cell, ".vega-embed .marks", "^")
+	p.await(cell, "button", "Next").MustClick()
+	wantPrompt(p, cell, 4)
+	if text := cell.MustText(); strings.Count(text, "The exact prompt") != 1 {
+		p.t.Errorf("the next episode should replace the first:\n%s", text)
+	}
 	moveSlider(p, p.run("%episode hanabi", "Game 2"))
 }
 

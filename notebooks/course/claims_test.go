@@ -20,6 +20,7 @@ var claims = map[string]func(outputs){
 	"6-is-it-bayesian.ipynb":        isItBayesian,
 	"7-decodable-is-not-used.ipynb": decodableIsNotUsed,
 	"8-a-study-of-your-own.ipynb":   ownStudy,
+	"9-three-players.ipynb":         threePlayers,
 }
 
 func (c curve) slope() float64 {
@@ -156,4 +157,21 @@ func ownStudy(o outputs) {
 	o.claim("there is a warning of surface features", strings.Contains(o.text, "no better than surface features"))
 	o.claim("the planted recency is found", within(0.95, 1.05, o.after("planted recency:", "recency")) && within(-0.05, 0.05, o.after("planted recency:", "primacy")))
 	o.claim("nothing is found in the blind agent", o.after("blind agent's gain over the majority:").Low <= 0)
+}
+
+func threePlayers(o outputs) {
+	for _, name := range []string{"knows", "plays", "wired"} {
+		o.claim("no output names a player", !strings.Contains(o.text+fmt.Sprint(o.charts), "trained:"+name))
+	}
+	// Each panel has the random direction, then the other.
+	probed, shifted := o.curves("Steering along the probe", 6), o.curves("Steering along the mean", 6)
+	for i, p := range []string{"A", "B", "C"} {
+		o.claim(p+" is near Bayes", o.value(p+", probe:") > o.value(p+", Bayes:")-0.06)
+		o.claim("the probe's direction is weak in "+p, within(-0.1, 0.5, probed[2*i+1].y...))
+		share := o.value(p+", its own regret:") / o.value(p+", a coin's regret:")
+		o.claim("only B plays like a coin", p == "B" && share > 0.9 || p != "B" && share < 0.2)
+		moved := o.value(p+", patched:") > 0.7 && slices.Max(shifted[2*i+1].values()) > 0.7
+		unmoved := within(-0.1, 0.1, append(shifted[2*i+1].y, o.after(p+", patched:"))...)
+		o.claim("only C follows an edit of the cue", p == "C" && moved || p != "C" && unmoved)
+	}
 }

@@ -69,7 +69,7 @@ func TestLessonsHaveTheirParts(t *testing.T) {
 		if !strings.Contains(manual, nb.Path) {
 			t.Error("docs/course.md does not list it")
 		}
-		for _, link := range regexp.MustCompile(`\]\(([^)]+\.ipynb)\)`).FindAllStringSubmatch(prose(nb), -1) {
+		for _, link := range regexp.MustCompile(`\]\(([^)]+\.(?:ipynb|md))\)`).FindAllStringSubmatch(prose(nb), -1) {
 			if _, err := os.Stat(link[1]); err != nil {
 				t.Error(err)
 			}
@@ -77,7 +77,7 @@ func TestLessonsHaveTheirParts(t *testing.T) {
 	})
 }
 
-func TestTheManualHasTheLastLessonsChecklist(t *testing.T) {
+func TestTheManualHasTheChecklist(t *testing.T) {
 	nb, err := lab.ReadNotebook("8-a-study-of-your-own.ipynb")
 	if err != nil {
 		t.Fatal(err)
