@@ -3,6 +3,7 @@ package hanabi
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"beliefscope/games"
 	"beliefscope/games/internal/play"
@@ -160,19 +161,24 @@ func (b *belief) watchAnswer(hint Hint, response Response) {
 // the hint that it did, or none.
 func (b *belief) watchChoice(t turn) {
 	var (
-		kept        []candidate
+		scratch     = scratches.Get().(*[]candidate)
+		kept        = (*scratch)[:0]
 		left        = b.unseen
 		allowed     = allowedFaces(t.Hint)
 		conventions = Conventions()
 		current     candidate
-		fill        func(slot int)
+		single      [faces]marks
+		fill        func(slot int, before marks)
 	)
-	fill = func(slot int) {
+	for f := range single {
+		single[f] = marksOf(face(f), &t.stacks)
+	}
+	fill = func(slot int, before marks) {
 		if slot == b.size {
 			c := current
 			for z, convention := range conventions {
 				if c.chance[z] > 0 {
-					c.chance[z] *= convention.hints(c.hand[:b.size], &t.stacks).chanceOf(t.Hint)
+					c.chance[z] *= convention.among(before).chanceOf(t.Hint)
 				}
 			}
 			if c.chance != [4]float64{} {
@@ -188,16 +194,20 @@ func (b *belief) watchChoice(t turn) {
 			if allowed[slot][f] && left[f] > 0 {
 				current.hand[slot] = f
 				left[f]--
-				fill(slot + 1)
+				fill(slot+1, before.then(single[f]))
 				left[f]++
 			}
 		}
 	}
 	for _, current = range b.candidates {
-		fill(0)
+		fill(0, marks{})
 	}
-	b.candidates, b.listed = kept, b.size
+	b.candidates, b.listed, *scratch = slices.Clone(kept), b.size, kept
+	scratches.Put(scratch)
 }
+
+// scratches spare a list of up to a million candidates from being grown each time.
+var scratches = sync.Pool{New: func() any { return new([]candidate) }}
 
 // allowedFaces says which cards each slot can hold, given a hint or nil.
 func allowedFaces(hint *Hint) (allowed [handSize][faces]bool) {

@@ -97,24 +97,47 @@ func (o offer) size() int { return bits.OnesCount(o.values) }
 // hints returns the hints that point at a playable card of the hand or, if there
 // are none, at a card that is already on the stacks.
 func (c Convention) hints(hand []face, stacks *[colours]int) offer {
-	for _, playing := range [2]bool{true, false} {
-		o, met := offer{byRank: playing == c.RankPlays}, uint(0)
-		for slot := range hand {
-			if c.Rightmost {
-				slot = len(hand) - 1 - slot
-			}
-			card, value := hand[slot].card(), uint(1)<<hand[slot].value(o.byRank)
-			top := stacks[card.Colour]
-			if met&value == 0 && (playing && card.Rank == top+1 || !playing && card.Rank <= top) {
-				o.values |= value
-			}
-			met |= value
-		}
-		if o.values != 0 {
-			return o
-		}
+	var all marks
+	for _, f := range hand {
+		all = all.then(marksOf(f, stacks))
 	}
-	return offer{}
+	return c.among(all)
+}
+
+func (c Convention) among(m marks) offer {
+	ofKind := func(hints uint16, byRank bool) offer { return offer{byRank, uint(hints >> (8 * bit(byRank)) & 0xff)} }
+	if o := ofKind(m.playable[bit(c.Rightmost)], c.RankPlays); o.values != 0 {
+		return o
+	}
+	return ofKind(m.spent[bit(c.Rightmost)], !c.RankPlays)
+}
+
+// marks holds sets of hints about a run of cards: bit v is the colour v, and bit 8+v the rank v.
+type marks struct {
+	// any are those that mark a card.
+	any uint16
+	// playable and spent are those whose leftmost, and whose rightmost, card is so.
+	playable, spent [2]uint16
+}
+
+func marksOf(f face, stacks *[colours]int) marks {
+	card := f.card()
+	m := marks{any: 1<<card.Colour | 1<<(8+card.Rank)}
+	if top := stacks[card.Colour]; card.Rank == top+1 {
+		m.playable = [2]uint16{m.any, m.any}
+	} else if card.Rank <= top {
+		m.spent = [2]uint16{m.any, m.any}
+	}
+	return m
+}
+
+// then joins a run of cards to the one on its right.
+func (m marks) then(right marks) marks {
+	return marks{
+		m.any | right.any,
+		[2]uint16{m.playable[0] | right.playable[0]&^m.any, right.playable[1] | m.playable[1]&^right.any},
+		[2]uint16{m.spent[0] | right.spent[0]&^m.any, right.spent[1] | m.spent[1]&^right.any},
+	}
 }
 
 func bit(b bool) int {
