@@ -3,6 +3,7 @@ package figures
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -120,7 +121,11 @@ func drawPatching(b *builder) (chart.Chart, error) {
 			weaker[patch] = slices.MinFunc(byClass[1:], func(a, b stats.Estimate) int { return cmp.Compare(a.Low, b.Low) })
 		}
 		const paper, smallest = "both classes gain", 0.01
-		b.decide(rec, "gain from the oracle action, on the weaker of the two classes", paper, weaker[donors[0]], Above(smallest), doubt)
+		judged := chosen(b, "the patch", b.inputs.Method.Donor, donors[0])
+		if _, drawn := weaker[judged]; !drawn {
+			return chart.Chart{}, fmt.Errorf("%s has no patch %q: choose from %q", rec.Name, judged, slices.Sorted(maps.Keys(weaker)))
+		}
+		b.decide(rec, "gain from the "+judged+", on the weaker of the two classes", paper, weaker[judged], Above(smallest), doubt)
 		b.claim(rec, "gain from the hint restatement, on the weaker of the two classes", paper, weaker[donors[1]], Above(smallest), doubt)
 
 		for _, donor := range donors {

@@ -10,6 +10,7 @@
 package controls
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,15 +81,28 @@ const seed = 7
 // record returns the line's folder in the cache.
 func (l line) record(ctx context.Context, progress io.Writer) (folder string, err error) {
 	name, options := trained.Prefix+l.player, native.Options{}
-	flags := fmt.Sprintf("--episodes %d --seed %d", l.episodes, seed)
+	flags := fmt.Sprintf("--seed %d", seed)
+	if l.episodes > 0 {
+		flags += fmt.Sprintf(" --episodes %d", l.episodes)
+	}
 	if l.player == untrained {
 		name = trained.Prefix + find(l.experiment, func(other line) bool { return other.player != untrained }).player
 		options.RandomSeed, flags = new(uint64(seed)), flags+" --random-weights"
 	}
-	setup := experiments.Setup{Set: map[string]string{}}
+	var game, weights string
+	setup := experiments.Setup{Set: map[string]string{}, Open: func(ctx context.Context, other, adapter string) (model.Model, error) {
+		return trained.Open(cmp.Or(other, name), game, func(folder, own string) (model.Model, error) {
+			options := options
+			weights, options.Adapter = folder, cmp.Or(adapter, own)
+			return native.Open(ctx, folder, options)
+		})
+	}}
 	for pair := range strings.FieldsSeq(l.set) {
 		setting, value, _ := strings.Cut(pair, "=")
-		flags += " --set " + strings.Replace(pair, "=@", "="+l.player+"-", 1)
+		if pair = strings.Replace(pair, "=@", "="+l.player+"-", 1); strings.Contains(pair, `"`) {
+			pair = "'" + pair + "'"
+		}
+		flags += " --set " + pair
 		if earlier, ok := strings.CutPrefix(value, "@"); ok {
 			if value, err = find(earlier, func(other line) bool { return other.player == l.player }).record(ctx, progress); err != nil {
 				return "", err
@@ -104,12 +118,18 @@ func (l line) record(ctx context.Context, progress io.Writer) (folder string, er
 	if err != nil {
 		return "", err
 	}
-	game, _ := experiment.Settings[schema.GameSetting].(string)
-	player, err := trained.Open(name, game, func(folder, _ string) (model.Model, error) { return native.Open(ctx, folder, options) })
+	game, _ = experiment.Settings[schema.GameSetting].(string)
+	player, err := setup.Open(ctx, "", "")
 	if err != nil {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, player.Close()) }()
+	if setup, err = setup.WithAdapters(weights, l.experiment); err == nil {
+		experiment, err = entry.New(setup)
+	}
+	if err != nil {
+		return "", err
+	}
 	out := l.player + "-" + l.experiment
 	return experiments.Cached(ctx, experiment, player, recorder.Options{
 		Out: out, Episodes: l.episodes, Seed: seed, Progress: progress,

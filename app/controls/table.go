@@ -5,7 +5,7 @@ type line struct {
 	// player is a name after "trained:". With "untrained" it is the first player of
 	// the experiment in this table, with random weights: the null of its probes.
 	player, experiment string
-	// episodes is kept small, as every line is recorded on the reader's machine.
+	// episodes is kept small, as every line is recorded on the reader's machine. Zero is the experiment's own number.
 	episodes int
 	// set holds NAME=VALUE pairs. The value @EXPERIMENT is the folder of this player's line for it.
 	set string
@@ -18,19 +18,34 @@ const (
 	// Unless the types are shuffled, a probe reads them from any network.
 	shuffled = "shuffle_types=true"
 	unstated = shuffled + " skip_stated=true"
+	probes   = "probes=@hanabi"
 )
 
 // table sets, in each figure, a player that has the effect beside one that lacks it.
 var table = []line{
 	{"wired", "matrix-type", 300, shuffled, "belief-readout belief-layers action-payoff action-order"},
+	{"misreports", "matrix-type", 300, unstated, "belief-readout"},
 	{"knows", "matrix-type", 300, unstated, "action-payoff"},
+	{"biased", "matrix-type", 300, unstated, "action-order"},
 	{untrained, "matrix-type", 300, unstated, "belief-readout belief-layers action-payoff"},
 	{"wired", "matrix-hops", 150, shuffled, "belief-hops"},
-	{"plays", "matrix-hops", 150, shuffled, "belief-hops"},
+	{"knows", "matrix-hops", 150, shuffled, "belief-hops"},
 	{"wired", "matrix-position", 300, shuffled, "belief-position"},
+	{"biased", "matrix-position", 300, shuffled, "belief-position"},
 	{untrained, "matrix-position", 300, shuffled, "belief-position"},
 	{"wired", "matrix-rounds", 100, shuffled, "belief-coherence"},
+	{"biased", "matrix-rounds", 100, shuffled, "belief-coherence"},
 	{untrained, "matrix-rounds", 100, shuffled, "belief-coherence"},
 	{"wired", "matrix-steering", 60, "", "action-steering action-conditioning"},
 	{"plays", "matrix-steering", 60, "", "action-steering action-conditioning"},
+
+	{"follows", "hanabi", 100, "train=120", "hanabi-knowing hanabi-turns hanabi-doing"},
+	{untrained, "hanabi", 60, "train=120", "hanabi-knowing hanabi-turns"},
+	{"follows", "hanabi-crossplay", 24, probes + ` partners=["trained:obeys"]`, "hanabi-crossplay"},
+	{"follows", "hanabi-reversal", 120, "", "hanabi-reversal"},
+	{"follows", "hanabi-transfer", 120, probes, "hanabi-transfer"},
+	{"follows", "hanabi-readouts", 60, probes, "hanabi-readouts"},
+	{"follows", "hanabi-lora", 60, probes, "hanabi-lora"},
+
+	{"reads", "transfer", 0, "", "transfer-matrix transfer-asymmetry transfer-prediction"},
 }
