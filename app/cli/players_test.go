@@ -52,7 +52,7 @@ func TestPlayersAreJudgedByTheirWiringAndOnlyWhenAskedFor(t *testing.T) {
 	if asked["trained:plays (trained player)"] != "agrees" || asked["trained:wired (trained player)"] != "uninformative" {
 		t.Errorf("steering is weak according to %v", asked)
 	}
-	if unasked := verdicts(); len(unasked) > 0 {
+	if unasked := verdicts("--players=false"); len(unasked) > 0 {
 		t.Errorf("the default figure has %v", unasked)
 	}
 }

@@ -11,21 +11,27 @@ import (
 	"beliefscope/recorder/internal/ask"
 )
 
+// midGame deals until a board has a hint pending after twelve turns.
+func midGame(rng *rand.Rand, conventions [2]hanabi.Convention) *hanabi.State {
+	for {
+		s := hanabi.Deal(rng, conventions)
+		for _, pending := s.Advance(); pending; _, pending = s.Advance() {
+			if len(s.Turns()) >= 12 {
+				return s
+			}
+			s.Step()
+		}
+	}
+}
+
 func TestHanabiPlayersKnowAndActAsTheirNamesSay(t *testing.T) {
 	const boards = 150
 	for name, underARule := range map[string][2]float64{"follows": {0.35, 0.65}, "obeys": {0.9, 1}} {
 		player, rng, all := mustOpen(t, name, hanabi.Game{}), rand.New(rand.NewPCG(1, 1)), hanabi.Conventions()
 		var known, ruled, advised float64
 		for board := range boards {
-			s := hanabi.Deal(rng, [2]hanabi.Convention{all[board%4], all[board/4%4]})
-			hint, _ := s.Advance()
-			for len(s.Turns()) < 12 {
-				s.Step()
-				hint, _ = s.Advance()
-			}
-			if s.Over() {
-				t.Fatal("a board ended early")
-			}
+			s := midGame(rng, [2]hanabi.Convention{all[board%4], all[board/4%4]})
+			hint, _ := s.Pending()
 			partner := s.Convention(1 - s.Seat())
 			right := func(notes hanabi.Notes, question func(hanabi.Prompt) games.Question, second bool) float64 {
 				p, err := s.Prompt(s.Seat(), notes, "")

@@ -93,7 +93,7 @@ func TestWiredActsOnAPatchAtEveryLayerThatCanBeSteered(t *testing.T) {
 func TestAPlayerThatIsNotShippedGetsTheRemedy(t *testing.T) {
 	for remedy, call := range map[string][2]string{
 		"beliefscope train urn --player wired --out DIR": {"trained:wired", "urn"},
-		"trained:plays, trained:wired":                   {"trained:../matrix-type/wired", "matrix-type"},
+		"trained:reads, trained:wired":                   {"trained:../matrix-type/wired", "matrix-type"},
 	} {
 		if _, err := Open(call[0], call[1], nil); !errors.Is(err, ErrNotShipped) || !strings.Contains(err.Error(), remedy) {
 			t.Errorf("%v gave %v", call, err)
