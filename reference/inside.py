@@ -1,4 +1,4 @@
-"""Stores TransformerLens's attention patterns, logit lens and patching sweeps for recorder/internal/conformance/peer.
+"""Stores TransformerLens's attention, logit lens and patching sweeps for recorder/internal/conformance/peer.
 
 It needs transformer-lens==4.3.0, beside the worker's own pins.
 Run from the repository root: python reference/inside.py [NAME...]

@@ -154,7 +154,7 @@ func (in Inputs) Open(experiment string) (*data.Recording, error) {
 func (in Inputs) Build(id string) (Figure, error) {
 	i := slices.IndexFunc(catalog, func(d definition) bool { return d.id == id })
 	if i < 0 {
-		return Figure{}, fmt.Errorf("there is no figure %q: choose from %s", id, strings.Join(IDs(), ", "))
+		return Figure{}, fmt.Errorf("there is no figure %q: choose from %s", id, strings.Join(append(IDs(), SizeID), ", "))
 	}
 	d := catalog[i]
 	b, err := newBuilder(in, Figure{ID: id, Paper: d.paper.String(), Finding: d.finding})
@@ -188,11 +188,13 @@ func (b *builder) draw(d definition) error {
 	return nil
 }
 
-// IDs lists the figures, paper by paper.
+// IDs lists the papers' figures, paper by paper.
 func IDs() []string {
-	ids := make([]string, len(catalog))
-	for i, d := range catalog {
-		ids[i] = d.id
+	var ids []string
+	for _, d := range catalog {
+		if d.paper != noPaper {
+			ids = append(ids, d.id)
+		}
 	}
 	return ids
 }
@@ -203,6 +205,7 @@ const (
 	brokenLinks paper = iota
 	knowingAndDoing
 	strategyNotPayoffs
+	noPaper
 )
 
 func (p paper) String() string {
@@ -210,6 +213,7 @@ func (p paper) String() string {
 		"Why Do LLMs Struggle in Strategic Play? Broken Links Between Observations, Beliefs, and Actions (arXiv 2605.00226)",
 		"Do LLMs Act on What They Know? From Partner Representations to Cooperative Actions (arXiv 2610.08129)",
 		"Strategy, Not Payoffs: A Behavioural Embedding of Normal-Form Games (arXiv 2607.27536)",
+		"",
 	}[p]
 }
 

@@ -96,6 +96,8 @@ func TestWarnings(t *testing.T) {
 	r := must(probe.Fit(rec, "level"))
 	mentions(t, r.Warnings(), "too few episodes (20)")
 	mentions(t, must(r.Probe.Test(must(rec.Where("episode", 1, 2)))).Warnings(), "trained on 2 of these")
+	rec.Manifest.Model.DType = "int8"
+	mentions(t, must(probe.Fit(rec, "level")).Warnings(), "ran in int8")
 }
 
 func TestSurfaceFallsBackToThePrompt(t *testing.T) {

@@ -22,7 +22,7 @@ type study struct {
 	inputs []input
 	values map[string][]string // of the text columns among the features
 
-	remarks []string // warnings about the target
+	remarks []string // warnings about the target and the states
 	target  target
 	classes []int // those that occur, and so are fitted
 
@@ -54,6 +54,9 @@ func recordingStudy(rec *data.Recording, name string, options []Option) (*study,
 		return nil, err
 	}
 	s.episodes = s.rec.Episodes()
+	if rec.Manifest.Model.DType == "int8" {
+		s.remarks = append(s.remarks, "The model ran in int8, whose rounding can cost a probe several points: for a close comparison, record it in f32.")
+	}
 	column, err := readColumn(s.rec, name)
 	if err != nil {
 		return nil, err

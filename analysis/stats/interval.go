@@ -147,7 +147,7 @@ func Bootstrap[E cmp.Ordered](episodes []E, statistic func(rows []int) float64, 
 		}
 		rows = rows[:0]
 		for _, g := range drawn {
-			for _, row := range groups[g] { // groups are too short to repay a call to copy them
+			for _, row := range groups[g] { //nolint:staticcheck // groups are too short to repay a call to copy them
 				rows = append(rows, row)
 			}
 		}

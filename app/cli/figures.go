@@ -33,14 +33,15 @@ type figuresCall struct {
 
 func figuresCommand() *cobra.Command {
 	var c figuresCall
-	all := append(figures.IDs(), controls.FormingID)
+	all := append(figures.IDs(), figures.SizeID, controls.FormingID)
 	cmd := &cobra.Command{
 		Use:   "figures [ID...] [--data DIR] --out DIR",
 		Short: "Draw the papers' figures, with a gallery and a verdict on each finding",
 		Long: "Writes ID.svg, .pdf, .png, .vl.json and .csv for each figure, an index.html that is interactive offline,\n" +
 			"and claims.json, which holds every claim with its verdict and the reason.\n" +
 			"A figure with a second picture also has ID-2.svg, and so on, and its positive control is ID-players.svg.\n" +
-			"Without IDs it draws every figure that has recordings, and names the others with the commands that record them.\n\n" +
+			"Without IDs it draws every figure that has recordings, and names the others with the commands that record them.\n" +
+			"The last two belong to no paper. With --data, they are drawn only if they are named.\n\n" +
 			"Figures:\n  " + strings.Join(all, "\n  "),
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			if c.out == "" {
@@ -55,7 +56,8 @@ func figuresCommand() *cobra.Command {
 				c.players = len(c.inputs.Dirs) == 0
 			}
 			wanted := func(id string) bool {
-				return slices.Contains(ids, id) || len(ids) == 0 && (c.players || id != controls.FormingID)
+				unasked := id == controls.FormingID && !c.players || id == figures.SizeID && len(c.inputs.Dirs) > 0
+				return slices.Contains(ids, id) || len(ids) == 0 && !unasked
 			}
 			return c.run(cmd, slices.DeleteFunc(slices.Clone(all), func(id string) bool { return !wanted(id) }), len(ids) > 0)
 		},

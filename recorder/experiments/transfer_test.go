@@ -139,7 +139,9 @@ func TestReadyAdaptersAreUsedOnlyWithTheSettingsThatTheyWereTunedWith(t *testing
 	path := filepath.Join(folder, adapters.FileName)
 	whole, _ := os.ReadFile(path)
 	for _, content := range [][]byte{nil, whole[:len(whole)/2], bytes.ReplaceAll(whole, []byte("labels-0"), []byte("labels-1"))} {
-		os.WriteFile(path, content, 0o644)
+		if err := os.WriteFile(path, content, 0o644); err != nil {
+			t.Fatal(err)
+		}
 		if _, err := (Setup{}).WithAdapters(folder, "transfer"); err == nil || !strings.Contains(err.Error(), path+" is damaged") {
 			t.Errorf("a damaged file gave %v", err)
 		}

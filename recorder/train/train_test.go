@@ -206,7 +206,7 @@ func TestEachPlayersDefaultScheduleContinuesTheOneBefore(t *testing.T) {
 		}
 	}
 	if now, rate, last := (schedule{Player: "wired", Steps: 1}).at(0); now != steered || !(rate > 0) || !last {
-		t.Errorf("a single step has stage %d, rate %v and last %v", now, rate, last)
+		t.Errorf("a single step has stage %s, rate %v and last %v", now, rate, last)
 	}
 }
 

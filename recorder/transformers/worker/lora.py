@@ -134,7 +134,9 @@ def train(
     check_targets(network, settings["modules"])
     network.model.eval()  # no dropout: a shared prefix must be the same for every example
     weights = [weight for weight in network.model.parameters() if weight.requires_grad]
-    optimiser = torch.optim.AdamW(weights, lr=settings["learning_rate"], weight_decay=0.0, fused=small or None)
+    optimiser = torch.optim.AdamW(
+        weights, lr=settings["learning_rate"], weight_decay=0.0, fused=small or None
+    )
     shuffler, size = random.Random(settings["seed"]), settings["batch"]
     steps = settings["epochs"] * math.ceil(len(jobs) / size)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1 - step / steps)
@@ -145,7 +147,8 @@ def train(
         for batch in (order[start : start + size] for start in range(0, len(order), size)):
             total = 0.0
             for portion in portions(batch, jobs):
-                loss = loss_of(network, [jobs[i] for i in portion], [targets[i] for i in portion]) / len(batch)
+                summed = loss_of(network, [jobs[i] for i in portion], [targets[i] for i in portion])
+                loss = summed / len(batch)
                 loss.backward()
                 total += loss.item()
             if not math.isfinite(total):
