@@ -112,7 +112,7 @@ func (c recordCall) recordAll(cmd *cobra.Command, recipe recipes.Recipe) error {
 				recorded = true
 				continue
 			case errors.Is(err, model.ErrNoStates):
-				why = "this back end gives no hidden states"
+				why = "this back end gives no hidden states, and takes no plain text"
 			case errors.As(err, new(unsupportedError)):
 				why = err.Error()
 			default:

@@ -43,7 +43,7 @@ var table = []line{
 	{untrained, "hanabi", 60, "train=120", "hanabi-knowing hanabi-turns"},
 	{"follows", "hanabi-crossplay", 24, probes + ` partners=["trained:obeys"]`, "hanabi-crossplay"},
 	{"follows", "hanabi-reversal", 120, "", "hanabi-reversal"},
-	{"follows", "hanabi-transfer", 120, probes, "hanabi-transfer"},
+	{"follows", "hanabi-transfer", 400, probes, "hanabi-transfer"},
 	{"follows", "hanabi-readouts", 60, probes, "hanabi-readouts"},
 	{"follows", "hanabi-lora", 60, probes, "hanabi-lora"},
 

@@ -128,6 +128,7 @@ func TestInstalled(t *testing.T) {
 	in := install(t)
 	t.Run("run", func(t *testing.T) { testRunCommand(t, in) })
 	t.Run("first download", func(t *testing.T) { testFirstDownload(t, in) })
+	t.Run("gallery", func(t *testing.T) { testGallery(t, in) })
 	t.Run("kernel install", func(t *testing.T) { testRegistration(t, in) })
 	t.Run("lab", func(t *testing.T) {
 		s := in.startLab(t, "0")

@@ -95,7 +95,10 @@ func TestTheBeliefIsTaughtAtTheEndOfEachTurn(t *testing.T) {
 		t.Fatal(err)
 	}
 	rng := rand.New(rand.NewPCG(1, 1))
-	states, _ := receivedHints(rng, true)
+	var states []*hanabi.State
+	for len(states) < 3 { // a seat may get few hints, or none
+		states, _ = receivedHints(rng, true)
+	}
 	s := states[2]
 	p, _ := s.Prompt(s.Seat(), hanabi.Notes{}, "")
 	q := either(rng, p, p.Intent, 1)

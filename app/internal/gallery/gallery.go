@@ -16,6 +16,7 @@ import (
 
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/figures"
+	"beliefscope/app/internal/episodes"
 )
 
 //go:embed page.html vendored
@@ -116,8 +117,13 @@ func Write(w io.Writer, drawn []Drawn, absent []Absent) error {
 		Papers    []paper
 		Absent    []Absent
 		Libraries []library
+		Episodes  template.HTML
 	}{Absent: absent}
+	var charts []chart.Chart
 	for i, d := range drawn {
+		for _, picture := range d.Pictures() {
+			charts = append(charts, picture.Chart)
+		}
 		if i == 0 || drawn[i-1].Paper != d.Paper {
 			page.Papers = append(page.Papers, paper{Title: d.Paper})
 		}
@@ -132,6 +138,9 @@ func Write(w io.Writer, drawn []Drawn, absent []Absent) error {
 		page.Libraries = append(page.Libraries, l)
 	}
 	layout, err := template.New("page.html").Funcs(template.FuncMap{"isNaN": math.IsNaN, "formats": func() []string { return Formats }}).ParseFS(files, "page.html")
+	if err == nil {
+		page.Episodes, err = episodes.Script(charts...)
+	}
 	if err != nil {
 		return err
 	}
