@@ -8,5 +8,5 @@ import "embed"
 // beside them, and one that is huge or oddly named would stop the build.
 //
 //go:embed go.mod go.sum LICENSE README.md docs analysis app data games internal kernelext recorder
-//go:embed notebooks/start.ipynb notebooks/explore.ipynb notebooks/papers/*.ipynb notebooks/course/*.ipynb
+//go:embed notebooks/start.ipynb notebooks/explore.ipynb notebooks/where-does-the-link-break.ipynb notebooks/papers/*.ipynb notebooks/course/*.ipynb
 var embedded embed.FS

@@ -108,10 +108,10 @@ func (c Chart) check() error {
 	return nil
 }
 
-// A chart is no wider than fitWidth, which with the menu beside it fills an output area
-// of 840 pixels, unless its panels would then be narrower than narrowest.
+// A chart is no wider than fitWidth, which with the menu beside it fills the 825 pixels of
+// JupyterLab's output area in a window of 1,280, unless its panels would then be narrower than narrowest.
 const (
-	fitWidth  = 800
+	fitWidth  = 776
 	narrowest = 120
 )
 

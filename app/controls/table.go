@@ -23,11 +23,11 @@ const (
 
 // table sets, in each figure, a player that has the effect beside one that lacks it.
 var table = []line{
-	{"wired", "matrix-type", 300, shuffled, "belief-readout belief-layers action-payoff action-order"},
+	{"wired", "matrix-type", 500, shuffled, "belief-readout belief-layers action-payoff action-order"},
 	{"misreports", "matrix-type", 300, unstated, "belief-readout"},
 	{"knows", "matrix-type", 300, unstated, "action-payoff"},
 	{"biased", "matrix-type", 300, unstated, "action-order"},
-	{untrained, "matrix-type", 300, unstated, "belief-readout belief-layers action-payoff"},
+	{untrained, "matrix-type", 500, unstated, "belief-readout belief-layers action-payoff"},
 	{"wired", "matrix-hops", 150, shuffled, "belief-hops"},
 	{"knows", "matrix-hops", 150, shuffled, "belief-hops"},
 	{"wired", "matrix-position", 300, shuffled, "belief-position"},

@@ -29,7 +29,7 @@ func TestChartsFitAndAnswerThePointer(t *testing.T) {
 		cells.Points = append(cells.Points, chart.Point{Category: fmt.Sprint("column ", i%8), Row: "a row with a long name", Value: 0.25 + float64(i), Facet: fmt.Sprint(i / 8)})
 	}
 	draw(t, page, chart.Chart{Layers: []chart.Layer{cells}, Facets: chart.Facets{Columns: 2}, Shade: chart.Shade{Title: "gain"}})
-	if width := page.MustElement("svg").MustShape().Box().Width; width > 810 {
+	if width := page.MustElement("svg").MustShape().Box().Width; width > 786 {
 		t.Errorf("the chart is %g pixels wide", width)
 	}
 	page.MustElement(".mark-text.role-mark text").MustHover()

@@ -38,6 +38,9 @@ func tinyHub(t *testing.T, folder string, sent *atomic.Int32) *httptest.Server {
 			http.NotFound(w, r)
 			return
 		}
+		if path.Base(r.URL.Path) == "config.json" { // only a large file is announced
+			content = append(content, bytes.Repeat([]byte(" "), 2<<20)...)
+		}
 		if r.Method == http.MethodGet {
 			sent.Add(1)
 		}
@@ -80,7 +83,7 @@ ask("lab/tiny")`, fmt.Sprintf("%%%%\nask(\"lab/tiny\")\nask(%q)", folder))
 		t.Errorf("the answers differ, or a second download is announced:\n%s\n%s", first, second)
 	}
 	// A bar that is redrawn would fill the cell with copies of itself.
-	if !strings.Contains(first, "Downloading") || strings.ContainsAny(first, "\r\x1b") {
+	if !strings.Contains(first, "downloading config.json") || strings.ContainsAny(first, "\r\x1b") {
 		t.Errorf("the download shows as %q", first)
 	}
 	if entries, _ := os.ReadDir(folder); sent.Load() == 0 || int(sent.Load()) > len(entries) {

@@ -20,7 +20,7 @@ func checkNothingClipped(p tab) {
 	p.MustWait(`() => [...document.querySelectorAll(".jp-RenderedVegaCommon5")].every(e => e.querySelector(".marks"))`)
 	clipped := p.MustEval(`() => [...document.querySelectorAll(".jp-OutputArea-output, .jp-RenderedVegaCommon5, .jp-RenderedMarkdown")]
 		.filter(e => e.scrollWidth > e.clientWidth + 1)
-		.map(e => (e.querySelector(".vega-embed")?.ariaLabel ?? e.textContent.slice(0, 60)) + ": " + e.scrollWidth + " pixels in " + e.clientWidth)`)
+		.map(e => (e.querySelector("[aria-label]")?.ariaLabel ?? e.textContent.slice(0, 60)) + ": " + e.scrollWidth + " pixels in " + e.clientWidth)`)
 	for _, what := range clipped.Arr() {
 		p.t.Errorf("clipped: %s", what.Str())
 	}

@@ -43,14 +43,14 @@ func TestLesson8WithTheRealModelTwice(t *testing.T) {
 	}
 	var written []int64
 	options := lab.RunOptions{Timeout: patience, Env: []string{"BELIEFSCOPE_LAB=" + dir}, AfterCell: func(int) {
-		if info, err := os.Stat(filepath.Join(dir, "recordings", "jars", "manifest.json")); err == nil {
+		if info, err := os.Stat(filepath.Join(dir, "recordings", "jars", "rows-00000.jsonl")); err == nil {
 			written = append(written, info.ModTime().UnixNano())
 		}
 	}}
 	if err := kernel.Run(t.Context(), nb, options); err != nil {
 		t.Fatal(err)
 	}
-	if len(written) != 3 || len(slices.Compact(written)) != 1 {
+	if len(written) != 3 || slices.Min(written) != slices.Max(written) {
 		t.Errorf("the recording should be written once, and was at %v", written)
 	}
 	first, second := outputsOf(t, nb.Cells[1:2]), outputsOf(t, nb.Cells[2:3])
