@@ -245,7 +245,12 @@ func (s *scale) channel(title, labels bool) object {
 	if s.vertical {
 		name = "y"
 	}
-	return object{"field": name, "type": "quantitative", "scale": domain, "axis": axis}
+	channel := object{"field": name, "type": "quantitative", "scale": domain, "axis": axis}
+	if len(s.ticks) == 0 && s.Title == "" {
+		// The kernel sends an empty list as null, for which Vega makes up ticks.
+		channel["axis"] = false
+	}
+	return channel
 }
 
 func (s *scale) tickValues() list {

@@ -51,3 +51,19 @@ func TestChartsFitAndAnswerThePointer(t *testing.T) {
 		}
 	}
 }
+
+func TestWordsAreDrawnAsTheKernelSendsThem(t *testing.T) {
+	words := chart.Layer{Mark: chart.Words, Points: []chart.Point{{Label: "first", Value: 1}, {Label: "second", Value: 2}}}
+	spec, err := chart.Chart{Layers: []chart.Layer{words}}.VegaLite()
+	if err != nil {
+		t.Fatal(err)
+	}
+	width := vegaPage(t).MustEval(`async spec => {
+		const sent = JSON.parse(JSON.stringify(spec).replaceAll("[]", "null"));
+		const view = new vega.View(vega.parse(vegaLite.compile(sent).spec), {renderer: "none"});
+		return +/width="(\d+)/.exec(await view.toSVG())[1];
+	}`, spec).Int()
+	if width < 600 {
+		t.Errorf("the chart is %d pixels wide", width)
+	}
+}
