@@ -58,12 +58,11 @@ func TestWordsAreDrawnAsTheKernelSendsThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	width := vegaPage(t).MustEval(`async spec => {
+	svg := vegaPage(t).MustEval(`async spec => {
 		const sent = JSON.parse(JSON.stringify(spec).replaceAll("[]", "null"));
-		const view = new vega.View(vega.parse(vegaLite.compile(sent).spec), {renderer: "none"});
-		return +/width="(\d+)/.exec(await view.toSVG())[1];
-	}`, spec).Int()
-	if width < 600 {
-		t.Errorf("the chart is %d pixels wide", width)
+		return new vega.View(vega.parse(vegaLite.compile(sent).spec), {renderer: "none"}).toSVG();
+	}`, spec).Str()
+	if !strings.Contains(svg, ">second<") || strings.Contains(svg, "role-axis") {
+		t.Errorf("the words are missing, or have an axis: %.300s", svg)
 	}
 }
