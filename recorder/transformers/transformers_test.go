@@ -27,6 +27,9 @@ var shared *process
 // modules is where that worker copies a model's own code.
 var modules string
 
+// device is where a test runs unless it names its own.
+var device = cmp.Or(os.Getenv("BELIEFSCOPE_TEST_DEVICE"), "cpu")
+
 func TestMain(m *testing.M) {
 	var err error
 	if modules, err = os.MkdirTemp("", "modules"); err != nil {
@@ -55,7 +58,11 @@ func tryOpen(t *testing.T, dir string, opts Options) (*Model, error) {
 			t.Fatal(err)
 		}
 	}
-	opts.Device = cmp.Or(opts.Device, "cpu")
+	if opts.Device == "" {
+		if opts.Device = device; !needsKernels(dir) {
+			opts.DType = cmp.Or(opts.DType, "f32") // that of the stored answers
+		}
+	}
 	m, err := fetch(t.Context(), dir, opts)
 	if err != nil {
 		return nil, err

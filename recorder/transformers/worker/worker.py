@@ -44,6 +44,8 @@ def choose_device(device: str, nvidia: bool) -> str:
     cuda, mps = torch.cuda.is_available(), torch.backends.mps.is_available()
     if device == "mps" and not mps:
         raise ValueError(f"PyTorch {torch.__version__} sees no Apple GPU: use cpu")
+    if cuda and device.startswith("cuda:") and int(device[5:]) >= (count := torch.cuda.device_count()):
+        raise ValueError(f"there is no GPU {device}, as this job sees {count}, counted from 0: use cuda")
     if device in ("cpu", "mps") or cuda:
         return device or "auto"
     if mps and device in ("", "auto"):
