@@ -12,4 +12,4 @@ func fastExpSum(_ []float32, _, _ float32) (float32, bool) { return 0, false }
 func fastSwiGLU(_, _, _ []float32) bool                    { return false }
 func fastScaledProduct(_, _, _ []float32, _ float32) int   { return 0 }
 func fastRotate(_, _, _, _ []float32) int                  { return 0 }
-func fastPackBlocks(_ []uint32, _ []float32) int           { return 0 }
+func fastPackBlocks([]uint32, []float32, []uint32) int     { return 0 }

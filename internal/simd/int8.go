@@ -37,17 +37,20 @@ const (
 	unsigned = 0x80808080
 )
 
-// packBlocks fills dst with the blocks of x.
-func packBlocks(dst []uint32, x []float32) {
-	done := fastPackBlocks(dst, x)
-	for x, dst = x[done*blockSize:], dst[done*blockWords:]; len(x) > 0; dst = dst[blockWords:] {
+// packBlocks fills dst with the blocks of x. Given those as rounded, it fills
+// dst with what their rounding left out.
+func packBlocks(dst []uint32, x []float32, rounded []uint32) {
+	for i := fastPackBlocks(dst, x, rounded); i*blockSize < len(x); i++ {
 		var block [blockSize]float32
-		x = x[copy(block[:], x):]
-		packBlock((*[blockWords]uint32)(dst), &block)
+		copy(block[:], x[i*blockSize:])
+		if mix(&block); rounded != nil {
+			subtractBlock(&block, (*[blockWords]uint32)(rounded[i*blockWords:]))
+		}
+		roundBlock((*[blockWords]uint32)(dst[i*blockWords:]), &block)
 	}
 }
 
-func packBlock(dst *[blockWords]uint32, v *[blockSize]float32) {
+func mix(v *[blockSize]float32) {
 	for gap := 1; gap < blockSize; gap *= 2 {
 		for first := 0; first < blockSize; first += 2 * gap {
 			for i := first; i < first+gap; i++ {
@@ -55,6 +58,15 @@ func packBlock(dst *[blockWords]uint32, v *[blockSize]float32) {
 			}
 		}
 	}
+}
+
+func subtractBlock(v *[blockSize]float32, block *[blockWords]uint32) {
+	for i := range v {
+		v[i] -= float32(int8(block[i%blockSteps]>>(i/blockSteps*8))) * math.Float32frombits(block[scaleWord])
+	}
+}
+
+func roundBlock(dst *[blockWords]uint32, v *[blockSize]float32) {
 	scale := float32(leastScale)
 	for half := 0; half < blockSize; half += blockSize / 2 {
 		var square, pair float32
@@ -80,7 +92,7 @@ func setBlocks(panel []uint32, rows Matrix[float32]) {
 	space := borrow[float32](ceilDiv(rows.Cols, blockSize) * blockWords)
 	defer space.release()
 	for column := range rows.Rows {
-		packBlocks(asWords(space.data), rows.Row(column))
+		packBlocks(asWords(space.data), rows.Row(column), nil)
 		for i := range len(space.data) / blockWords {
 			block := (*[blockWords]uint32)(asWords(space.data)[i*blockWords:])
 			dst := (*[blockSteps*PanelWidth + 1]uint32)(panel[i*(blockSteps+1)*PanelWidth+column:])

@@ -5,6 +5,7 @@ package simd
 import (
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // packTable holds a vector of each constant of int8_amd64.s, in its order.
@@ -20,20 +21,20 @@ var packTable = func() []float32 {
 }()
 
 // fastPackBlocks does the whole blocks of packBlocks, and counts them.
-func fastPackBlocks(dst []uint32, x []float32) int {
+func fastPackBlocks(dst []uint32, x []float32, rounded []uint32) int {
 	blocks := whole(len(x), blockSize) / blockSize
 	switch dst = dst[:blocks*blockWords]; {
 	case blocks == 0:
 	case active == avx512:
-		packBlocksAVX512(&dst[0], &x[0], blocks, &packTable[0])
+		packBlocksAVX512(&dst[0], &x[0], blocks, &packTable[0], unsafe.SliceData(rounded))
 	default:
-		packBlocksAVX2(&dst[0], &x[0], blocks, &packTable[0])
+		packBlocksAVX2(&dst[0], &x[0], blocks, &packTable[0], unsafe.SliceData(rounded))
 	}
 	return blocks
 }
 
 //go:noescape
-func packBlocksAVX512(dst *uint32, x *float32, blocks int, table *float32)
+func packBlocksAVX512(dst *uint32, x *float32, blocks int, table *float32, rounded *uint32)
 
 //go:noescape
-func packBlocksAVX2(dst *uint32, x *float32, blocks int, table *float32)
+func packBlocksAVX2(dst *uint32, x *float32, blocks int, table *float32, rounded *uint32)

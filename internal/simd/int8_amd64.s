@@ -3,7 +3,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// packBlock, in vectors. Both versions take every sum in the same order.
+// packBlocks, in vectors. Both versions take every sum in the same order.
 
 // The rows of packTable, which R8 points at. SIGNS(i) is −1 in the lanes that have bit i.
 #define SIGNS(i)    (64*i)(R8)
@@ -18,7 +18,8 @@
 	MOVQ dst+0(FP), DI; \
 	MOVQ x+8(FP), SI; \
 	MOVQ blocks+16(FP), CX; \
-	MOVQ table+24(FP), R8
+	MOVQ table+24(FP), R8; \
+	MOVQ rounded+32(FP), R9
 
 // MIX_NEAR does the first two rounds of the transform within a register.
 #define MIX_NEAR(x, t) \
@@ -32,6 +33,21 @@
 	VSUBPS  y, x, t; \
 	VADDPS  y, x, x; \
 	VMOVAPS t, y
+
+#define SUBTRACT_BYTE(i, x, place, scale, t) \
+	VMOVUPS      place, t; \
+	VPSLLD       $(24-8*i), t, t; \
+	VPSRAD       $24, t, t; \
+	VCVTDQ2PS    t, t; \
+	VFNMADD231PS scale, t, x
+
+// SUBTRACT takes the bytes of the words at place, in the block at R9, from a, b, c and d.
+#define SUBTRACT(a, b, c, d, place, scale, t) \
+	VBROADCASTSS (4*const_scaleWord)(R9), scale; \
+	SUBTRACT_BYTE(0, a, place, scale, t); \
+	SUBTRACT_BYTE(1, b, place, scale, t); \
+	SUBTRACT_BYTE(2, c, place, scale, t); \
+	SUBTRACT_BYTE(3, d, place, scale, t)
 
 #define SQUARES(x, y, sum) \
 	VMULPS      x, x, sum; \
@@ -124,8 +140,8 @@
 	VEXTRACTF32X8 $1, whole, Y11; \
 	OP            Y11, half, half
 
-// func packBlocksAVX512(dst *uint32, x *float32, blocks int, table *float32)
-TEXT ·packBlocksAVX512(SB), NOSPLIT, $0-32
+// func packBlocksAVX512(dst *uint32, x *float32, blocks int, table *float32, rounded *uint32)
+TEXT ·packBlocksAVX512(SB), NOSPLIT, $0-40
 	ARGUMENTS
 
 block:
@@ -137,6 +153,12 @@ block:
 	MIX(Z2, Z3, Z8)
 	MIX(Z0, Z2, Z8)
 	MIX(Z1, Z3, Z8)
+	TESTQ R9, R9
+	JZ    round
+	SUBTRACT(Z0, Z1, Z2, Z3, (R9), Z8, Z9)
+	ADDQ  $(4*const_blockWords), R9
+
+round:
 	SQUARES(Z0, Z1, Z8)
 	SQUARES(Z2, Z3, Z9)
 	PAIRS(Z0, Z1, Z10, Z11)
@@ -158,8 +180,8 @@ block:
 	VPERM2F128  $1, x, x, Y8; \
 	VFMADD132PS SIGNS(2), Y8, x
 
-// func packBlocksAVX2(dst *uint32, x *float32, blocks int, table *float32)
-TEXT ·packBlocksAVX2(SB), NOSPLIT, $0-32
+// func packBlocksAVX2(dst *uint32, x *float32, blocks int, table *float32, rounded *uint32)
+TEXT ·packBlocksAVX2(SB), NOSPLIT, $0-40
 	ARGUMENTS
 
 block:
@@ -183,6 +205,13 @@ block:
 	MIX(Y1, Y5, Y8)
 	MIX(Y2, Y6, Y8)
 	MIX(Y3, Y7, Y8)
+	TESTQ R9, R9
+	JZ    round
+	SUBTRACT(Y0, Y2, Y4, Y6, (R9), Y8, Y9)
+	SUBTRACT(Y1, Y3, Y5, Y7, 32(R9), Y8, Y9)
+	ADDQ  $(4*const_blockWords), R9
+
+round:
 	SQUARES(Y0, Y2, Y8)
 	SQUARES(Y1, Y3, Y11)
 	VADDPS       Y11, Y8, Y8

@@ -25,6 +25,15 @@ func (w *Weights) times(dst, x Matrix[float32], mode Mode) {
 	w.Apply(dst, w.Pack(Dense(x.Rows, cols, make([]float32, x.Rows*cols)), x), 0, mode)
 }
 
+// timesFinely stores the product of x, and adds that of what its rounding left out.
+func (w *Weights) timesFinely(dst, x Matrix[float32]) {
+	cols := PackedCols(w.In)
+	space := Dense(2*x.Rows, cols, make([]float32, 2*x.Rows*cols))
+	packed := w.Pack(space, x)
+	w.Apply(dst, packed, 0, Store)
+	w.Apply(dst, w.PackRest(space.View(x.Rows, 0, x.Rows, cols), x, packed), 0, Add)
+}
+
 // eachKernel is eachSet, with and without the processor's dot products.
 func eachKernel(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
 	eachSet(t, test)
@@ -62,6 +71,23 @@ func TestRoundedProductsAreNearGonumsAndRowsAreIndependent(t *testing.T) {
 			}
 			if got := floats.Norm(errors, 2) / math.Sqrt(float64(len(errors))); got > 1.2*c.typical || got < c.typical/2 {
 				t.Errorf("precision %d: the error is %.4f, want about %.4f", c.precision, got, c.typical)
+			}
+		}
+	})
+}
+
+// Whatever the weights' own error, a product of exact inputs is linear in them.
+func TestWithItsRestAnInputIsAllButExact(t *testing.T) {
+	eachKernel(t, func(t *testing.T, rng *rand.Rand) {
+		const out, in = 40, 200
+		x, got := Dense(3, in, normals[float32](rng, 3*in)), Dense(3, out, make([]float32, 3*out))
+		for k := range in {
+			x.Row(2)[k] = x.Row(0)[k] + x.Row(1)[k]
+		}
+		weightsOf(Dense(out, in, normals[float32](rng, out*in)), Int8).timesFinely(got, x)
+		for j, sum := range got.Row(2) {
+			if parts := got.Row(0)[j] + got.Row(1)[j]; sum == 0 || math.Abs(float64(sum-parts)) > 1e-3*math.Sqrt(in) {
+				t.Fatalf("output %d of a sum is %v, and the sum of outputs %v", j, sum, parts)
 			}
 		}
 	})
@@ -106,7 +132,7 @@ func TestEveryX86KernelGivesTheSameBytes(t *testing.T) {
 			t.Skip("rounds in its own way")
 		}
 		got := Dense(13, 40, make([]float32, 13*40))
-		weightsOf(Dense(40, 200, normals[float32](rng, 40*200)), Int8).times(got, random[float32](rng, 13, 200), Store)
+		weightsOf(Dense(40, 200, normals[float32](rng, 40*200)), Int8).timesFinely(got, random[float32](rng, 13, 200))
 		if first == nil {
 			first = got.Data
 		}

@@ -149,7 +149,7 @@ func (w *Weights) Pack(space, x Matrix[float32]) Matrix[float32] {
 	for i := range x.Rows {
 		switch dst := asWords(packed.Row(i)); w.format {
 		case formatInt8:
-			packBlocks(dst, x.Row(i))
+			packBlocks(dst, x.Row(i), nil)
 		case formatPairs:
 			packPairs(dst, x.Row(i))
 		default:
@@ -159,6 +159,16 @@ func (w *Weights) Pack(space, x Matrix[float32]) Matrix[float32] {
 		}
 	}
 	return packed
+}
+
+// PackRest is [Weights.Pack] for what rounding x to packed left out, in [Int8]. Adding
+// its product makes the inputs all but exact.
+func (w *Weights) PackRest(space, x, packed Matrix[float32]) Matrix[float32] {
+	rest := space.View(0, 0, x.Rows, w.packed)
+	for i := range x.Rows {
+		packBlocks(asWords(rest.Row(i)), x.Row(i), asWords(packed.Row(i)))
+	}
+	return rest
 }
 
 // Apply computes dst.Cols outputs of x·wᵀ, beginning with the given panel, on

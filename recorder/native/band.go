@@ -25,12 +25,17 @@ type band struct {
 	threads int
 }
 
-type bandSpace struct{ normed, packed, keys, values, gate, up matrix }
+type bandSpace struct {
+	normed, packed, rests, keys, values, gate, up matrix
+	runs                                          [maxBand / 2]rest
+}
 
 func newBandSpace(c *config) *bandSpace {
+	packedCols := simd.PackedCols(max(c.Width, c.Inner, c.Heads*c.HeadWidth))
 	return &bandSpace{
 		normed: newMatrix(maxBand, c.Width),
-		packed: newMatrix(maxBand, simd.PackedCols(max(c.Width, c.Inner, c.Heads*c.HeadWidth))),
+		packed: newMatrix(maxBand, packedCols),
+		rests:  newMatrix(maxBand, packedCols),
 		keys:   newMatrix(maxBand, c.KeyHeads*c.HeadWidth),
 		values: newMatrix(maxBand, c.KeyHeads*c.HeadWidth),
 		gate:   newMatrix(maxBand, c.Inner),
@@ -153,7 +158,7 @@ func (b *band) finishBlock(index int) {
 	b.visit(model.Heads, index+1, b.heads)
 	b.addOutput(model.AttentionOutput, index+1, block.output, b.of(b.heads))
 
-	x := block.gate.Pack(b.packed, b.normalise(block.mlpNorm))
+	x := b.pack(block.gate, b.normalise(block.mlpNorm))
 	splitColumns(b.Inner, b.threads, func(first, cols int) {
 		gate, up := b.gate.View(0, first, b.count, cols), b.up.View(0, first, b.count, cols)
 		block.gate.apply(gate, x, first/simd.PanelWidth, simd.Store)
@@ -195,14 +200,14 @@ type product struct {
 
 // multiply applies layers to the same input, sharing out their columns as one.
 func (b *band) multiply(x matrix, mode simd.Mode, products ...product) {
-	x, total := products[0].layer.Pack(b.packed, x), 0
+	in, total := b.pack(products[0].layer, x), 0
 	for _, p := range products {
 		total += p.layer.Panels() * simd.PanelWidth
 	}
 	splitColumns(total, b.threads, func(first, cols int) {
 		for _, p := range products {
 			if from, to := max(first, 0), min(first+cols, p.layer.Out); from < to {
-				p.layer.apply(p.dst.View(0, from, x.Rows, to-from), x, from/simd.PanelWidth, mode)
+				p.layer.apply(p.dst.View(0, from, x.Rows, to-from), in, from/simd.PanelWidth, mode)
 			}
 			first -= p.layer.Panels() * simd.PanelWidth
 		}

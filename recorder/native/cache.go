@@ -14,10 +14,12 @@ const (
 )
 
 // node is a token in the trie of everything computed and still remembered. The
-// same token under other edits is another node.
+// same token under other edits, or rounded otherwise, is another node.
 type node struct {
-	token    int
-	edits    editKey
+	token int
+	edits editKey
+	// fine has the inputs of its linear layers rounded twice: see [numberFormat].
+	fine     bool
 	position int
 	parent   *node
 	children []*node
@@ -69,15 +71,15 @@ func newCache(c *config) *cache {
 func (c *cache) unpinAll() { c.epoch, c.pinned = c.epoch+1, 0 }
 
 // child finds or adds a node, and pins it.
-func (c *cache) child(parent *node, token int, edits editKey) *node {
+func (c *cache) child(parent *node, token int, edits editKey, fine bool) *node {
 	for _, n := range parent.children {
-		if n.token == token && n.edits == edits {
+		if n.token == token && n.edits == edits && n.fine == fine {
 			n.uses++
 			c.pin(n)
 			return n
 		}
 	}
-	n := &node{token: token, edits: edits, position: parent.position + 1, parent: parent, slot: noSlot, uses: 1}
+	n := &node{token: token, edits: edits, fine: fine, position: parent.position + 1, parent: parent, slot: noSlot, uses: 1}
 	parent.children = append(parent.children, n)
 	return n
 }

@@ -17,6 +17,8 @@
 // By default all arithmetic is float32. [Options.DType] rounds the weights and
 // inputs of the blocks' linear layers, to bfloat16 or to bytes. The residual stream,
 // attention, reads, edits and logits stay float32. docs/models.md gives the errors.
+// In int8, a token that is read or scored is computed more finely than later tokens
+// see it, so putting back a state that was read changes the answer by rounding.
 //
 // In every type, an answer is the same to the last bit whatever else is in its
 // batch, whatever was asked before, and on any number of cores. In f32 and int8,

@@ -29,21 +29,6 @@ type block struct {
 	gate, up, down            linear
 }
 
-type linear struct {
-	*simd.Weights
-	bias []float32 // or nil
-}
-
-// apply computes dst.Cols outputs, from the given panel on.
-func (l linear) apply(dst, x matrix, panel int, mode simd.Mode) {
-	l.Apply(dst, x, panel, mode)
-	if l.bias != nil {
-		for i := range dst.Rows {
-			simd.Axpy(1, l.bias[panel*simd.PanelWidth:][:dst.Cols], dst.Row(i))
-		}
-	}
-}
-
 func loadNetwork(ctx context.Context, dir string, c *config, options Options) (*network, error) {
 	l := loader{ctx: ctx, net: &network{config: c, memory: arena{dense: true}}}
 	l.rows.New = func() any { return new([]float32) }
@@ -109,6 +94,7 @@ func (l *loader) block(prefix string) block {
 		up:            l.linear(prefix+"mlp.up_proj", c.Inner, c.Width, mlpBias),
 		down:          l.linear(prefix+"mlp.down_proj", c.Width, c.Inner, mlpBias),
 	}
+	b.query.refined, b.key.refined, b.value.refined = c.format.refines, c.format.refines, c.format.refines
 	if c.headNorms {
 		b.queryNorm = l.vector(prefix+"self_attn.q_norm.weight", c.HeadWidth)
 		b.keyNorm = l.vector(prefix+"self_attn.k_norm.weight", c.HeadWidth)

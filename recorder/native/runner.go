@@ -118,10 +118,10 @@ func (r *runner) row(n *node, changes edits) *row {
 }
 
 // follow returns the node for a token after parent, queued if it lacks the keys
-// and values of some blocks.
-func (r *runner) follow(parent *node, token int, changes edits, blocks int) *node {
+// and values of some blocks. A heeded token is read, or predicts the next.
+func (r *runner) follow(parent *node, token int, changes edits, blocks int, heeded bool) *node {
 	_, key := changes.at(parent.position + 1)
-	n := r.cache.child(parent, token, key)
+	n := r.cache.child(parent, token, key, r.net.format.refines && (heeded || parent == &r.cache.root))
 	if n.slot == noSlot || n.stored < blocks {
 		queued := r.row(n, changes)
 		queued.blocks = max(queued.blocks, blocks)
@@ -150,13 +150,14 @@ func (r *runner) depths(job chat.Job) []int {
 func (r *runner) addPrompt(job chat.Job, changes edits, repeated bool) (path []*node) {
 	n, twin := &r.cache.root, &r.cache.root
 	for i, depth := range r.depths(job) {
-		n = r.follow(n, job.Tokens[i], changes, depth)
+		last := i == len(job.Tokens)-1
+		n = r.follow(n, job.Tokens[i], changes, depth, last)
 		path = append(path, n)
 		switch spared := changes.spared(i); {
 		case spared == unedited:
 			twin = n
 		case repeated && min(spared, depth) > 0:
-			twin = r.follow(twin, job.Tokens[i], nil, min(spared, depth))
+			twin = r.follow(twin, job.Tokens[i], nil, min(spared, depth), last)
 			if queued := r.queued[n]; queued != nil {
 				queued.twin = twin
 			}
@@ -170,7 +171,12 @@ func (r *runner) addReads(path []*node, reads []chat.Read, changes edits) [][][]
 	var states [][][]float32
 	for _, asked := range reads {
 		size := asked.Size(model.Info{Width: r.net.Width, Heads: r.net.Heads, HeadWidth: r.net.HeadWidth})
-		at, layers := r.row(path[asked.Token], changes), make([][]float32, len(asked.Layers))
+		n := path[asked.Token]
+		if r.net.format.refines && !n.fine {
+			// A fine copy, which no token follows, so that a read changes no answer.
+			n = r.follow(n.parent, n.token, changes, slices.Max(asked.Layers), true)
+		}
+		at, layers := r.row(n, changes), make([][]float32, len(asked.Layers))
 		for i, layer := range asked.Layers {
 			layers[i] = make([]float32, size)
 			if asked.Site != model.Lens {
@@ -195,7 +201,7 @@ func (r *runner) addOptions(last *node, options [][]int, changes edits) [][]floa
 		n := last
 		for j, token := range tokens {
 			if j > 0 {
-				n = r.follow(n, tokens[j-1], changes, r.net.Blocks)
+				n = r.follow(n, tokens[j-1], changes, r.net.Blocks, true)
 			}
 			at := r.row(n, changes)
 			at.scores = append(at.scores, score{token, &terms[i][j]})
@@ -228,7 +234,7 @@ func (r *runner) generate(ctx context.Context, texts []*text) error {
 			advancing = texts[:max(1, (r.cache.budget-r.cache.pinned)/pageSlots)]
 		}
 		for _, t := range advancing {
-			t.last = r.follow(t.last, t.token, t.edits, r.net.Blocks)
+			t.last = r.follow(t.last, t.token, t.edits, r.net.Blocks, true)
 			r.await(t)
 			if t.last.slot == noSlot {
 				if err := r.cache.placeGenerated(&t.slots, t.last, t.generated); err != nil {

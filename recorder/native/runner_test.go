@@ -170,6 +170,19 @@ func repeatToTheBit(t *testing.T, format string, count int) {
 	}
 }
 
+func TestInInt8AReadIsAsFineAsALastTokenAndChangesNoAnswer(t *testing.T) {
+	shape := oddShape()
+	shape.format = numberFormats["int8"]
+	r := runnerWithBudget(t, randomNetwork(t, shape), budgetSlots)
+	tokens := randomTokens(rand.New(rand.NewPCG(1, 2)), 30, shape.Vocabulary)
+	reads, options := []chat.Read{{Site: model.Residual, Token: 19, Layers: []int{1, 3}}}, [][]int{{1, 2}}
+	got := mustRun(t, r, task{Job: chat.Job{Tokens: tokens, Reads: reads, Options: options}},
+		task{Job: chat.Job{Tokens: tokens, Options: options}}, task{Job: chat.Job{Tokens: tokens[:20], Reads: reads}})
+	if !slices.Equal(got[0].LogProbs, got[1].LogProbs) || !reflect.DeepEqual(got[0].States, got[2].States) {
+		t.Errorf("with a read, without one, and ending at the read: %v", got)
+	}
+}
+
 func TestSharedTokensAreComputedOnce(t *testing.T) {
 	net := randomNetwork(t, oddShape())
 	r := runnerWithBudget(t, net, budgetSlots)
