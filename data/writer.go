@@ -208,6 +208,9 @@ func (w *Writer) Finish() error {
 		return fmt.Errorf("%s is damaged, and this run does not make it; restore it from a copy", filepath.Join(w.dir, w.catalog.Attachments[w.damaged[0]].Name))
 	}
 	next := w.catalog
+	if next.Status == StatusComplete {
+		return nil
+	}
 	next.Status = StatusComplete
 	return w.commit(next)
 }

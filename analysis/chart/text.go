@@ -53,12 +53,41 @@ func (s style) height(lines []string) float64 { return float64(len(lines)) * s.l
 
 // width returns the width of the longest line.
 func (s style) width(lines ...string) float64 {
-	face := s.face()
 	var widest float64
 	for _, line := range lines {
-		widest = max(widest, float64(face.Width(line)))
+		sum, before := 0.0, rune(-1)
+		for _, r := range line {
+			sum, before = sum+letterPair{s.bold, before, r}.advance(), r
+		}
+		widest = max(widest, sum)
 	}
-	return widest
+	return widest * (s.size / fontUnits)
+}
+
+// fontUnits is the size at which the fonts' own measures are whole numbers.
+const fontUnits = 2048
+
+// A letterPair is a character and the one before it, which is negative if there is none.
+type letterPair struct {
+	bold         bool
+	before, this rune
+}
+
+// advances holds what has been measured, as a font is slow to ask and wrapping asks again and again.
+var advances sync.Map
+
+// advance is the width that the character adds, in fontUnits.
+func (p letterPair) advance() float64 {
+	if known, ok := advances.Load(p); ok {
+		return known.(float64)
+	}
+	face, before := style{size: fontUnits, bold: p.bold}.face(), ""
+	if p.before >= 0 {
+		before = string(p.before)
+	}
+	added := float64(face.Width(before+string(p.this)) - face.Width(before))
+	advances.Store(p, added)
+	return added
 }
 
 // wrap breaks text into lines no wider than width. It keeps the text's own

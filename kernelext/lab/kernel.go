@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -149,12 +150,16 @@ func (k *Kernel) goCommand(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 // environ returns the variables of cells, with more folders at the front of PATH.
-// It changes nothing that enters a package's key in the build cache, so cells
-// reuse what building the command has already compiled.
+// It changes few packages' keys in the build cache, so cells reuse nearly all that
+// building the command has already compiled.
 func (k *Kernel) environ(path ...string) []string {
 	path = append(path, k.tools, filepath.Join(k.goroot, "bin"), os.Getenv("PATH"))
 	// Leaving out debugging tables halves the time to link a cell.
 	flags := append(strings.Fields(k.goflags), "-buildvcs=false", "-mod=readonly", "'-ldflags=-s -w'")
+	if runtime.GOOS == "linux" {
+		// Leaving out the C library saves a sixth more. A user's own -tags come later, and win.
+		flags = append([]string{"-tags=netgo,osusergo"}, flags...)
+	}
 	vars := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")
 		return name == "GOWORK" || name == "GOOS" || name == "GOARCH"
@@ -167,21 +172,22 @@ func (k *Kernel) environ(path ...string) []string {
 		"GOFLAGS="+strings.Join(flags, " "),
 		"GOTOOLCHAIN=local",
 		"BELIEFSCOPE_GO="+filepath.Join(k.goroot, "bin", "go"),
+		"BELIEFSCOPE_IMPORTS="+strings.Join(expected, " "),
 		workspace.DataVariable+"="+k.workspace.DataPath(),
 		home.LabVariable+"="+k.workspace.Lab(),
 	)
 }
 
+// expected matches what cells usually import.
+var expected = []string{
+	"github.com/janpfeifer/gonb/gonbui", "beliefscope/kernelext/show", "beliefscope/app/controls", "beliefscope/recorder/live",
+	"beliefscope/analysis/...", "beliefscope/games/...",
+}
+
 // warm downloads and compiles what cells import, so that the first is as quick as the rest.
 func (k *Kernel) warm(ctx context.Context, progress io.Writer) error {
-	args := []string{"build", "github.com/janpfeifer/gonb/gonbui"}
-	for _, dir := range []string{"analysis", "data", "games", "kernelext/show", "recorder/live", "recorder/trained"} {
-		if exists(filepath.Join(k.workspace.Module, dir)) {
-			args = append(args, "./"+dir+"/...")
-		}
-	}
 	defer time.AfterFunc(2*time.Second, func() { fmt.Fprintln(progress, "Compiling the packages that cells import...") }).Stop()
-	return proc.Run(k.goCommand(ctx, args...))
+	return proc.Run(k.goCommand(ctx, append([]string{"build", "beliefscope/data/importer"}, expected...)...))
 }
 
 // ServeKernel is the process that Jupyter starts: it serves the connection file

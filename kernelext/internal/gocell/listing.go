@@ -75,7 +75,9 @@ func listingFor(realGo, dir string, imports []string) (listing, error) {
 	// A file's time may be coarse, so one as new as this could have changed unseen while it was compiled.
 	settled := time.Now().Add(-time.Second).UnixNano()
 	l, err := list(realGo, dir, slices.Compact(slices.Sorted(slices.Values(imports))))
-	if err != nil || slices.ContainsFunc(slices.Collect(maps.Values(l.Files)), func(s stamp) bool { return s.Modified > settled }) {
+	// GoNB's own files are always new at first, but nothing writes them during a build.
+	unsettled := func(path string) bool { return l.Files[path].Modified > settled && filepath.Dir(path) != dir }
+	if err != nil || slices.ContainsFunc(slices.Collect(maps.Keys(l.Files)), unsettled) {
 		return l, err
 	}
 	var b bytes.Buffer
@@ -128,7 +130,12 @@ func list(realGo, dir string, roots []string) (listing, error) {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(source), 0o700), os.WriteFile(source, []byte(program+"\nfunc main() {}\n"), 0o600)); err != nil {
 		return l, err
 	}
-	cmd := exec.Command(realGo, "list", "-deps", "-export", "-json=ImportPath,Name,Dir,Export,DefaultGODEBUG,EmbedFiles,Module", "./"+listingDir)
+	args := []string{"list", "-deps", "-export", "-json=ImportPath,Name,Dir,Export,DefaultGODEBUG,EmbedFiles,Module", "./" + listingDir}
+	if slices.ContainsFunc(roots, func(path string) bool { return strings.HasPrefix(path, "beliefscope/") }) {
+		// With these too, a later cell seldom has to ask again.
+		args = append(args, strings.Fields(os.Getenv("BELIEFSCOPE_IMPORTS"))...)
+	}
+	cmd := exec.Command(realGo, args...)
 	cmd.Dir = dir
 	out, err := cmd.Output()
 	if err != nil {
