@@ -168,6 +168,15 @@ func TestFullDisk(t *testing.T) {
 	}
 }
 
+func TestAFinishedRecordingIsNotWrittenAgain(t *testing.T) {
+	dir := record(t, sampleManifest(4), upTo(4)...)
+	finish(t, dir, 4, func() {})
+	before := must(os.Stat(filepath.Join(dir, manifestName)))
+	if finish(t, dir, 4, func() {}); !os.SameFile(before, must(os.Stat(filepath.Join(dir, manifestName)))) {
+		t.Error("the manifest was replaced")
+	}
+}
+
 func TestResumeMendsDamage(t *testing.T) {
 	dir := record(t, sampleManifest(4), upTo(4)...)
 	want := must(everything(dir))

@@ -198,10 +198,15 @@ func (p *plan) textWidth() float64 {
 // plotWidth is the width of the panels, their axes and the colour scale.
 func (p *plan) plotWidth() float64 {
 	_, width := p.lefts()
-	if p.shade != nil {
-		width += panelGap + max(shadeWidth+p.shade.labelDepth(), smallStyle.width(p.shadeTitle()...))
+	return width + p.shadeRoom()
+}
+
+// shadeRoom is the width that the colour scale takes, if there is one.
+func (p *plan) shadeRoom() float64 {
+	if p.shade == nil {
+		return 0
 	}
-	return width
+	return panelGap + max(shadeWidth+p.shade.labelDepth(), smallStyle.width(p.shadeTitle()...))
 }
 
 // legendWidth is the room for the legend, which starts above the first panel.

@@ -20,6 +20,9 @@ type Chart struct {
 	// Y the values.
 	Horizontal bool
 
+	// Order lists series that come first, in the legend and the palette, wherever their points are.
+	Order []string
+
 	Legend string // title of the legend of series
 	Shade  Shade  // the colour scale of Point.Value
 	Facets Facets

@@ -46,6 +46,20 @@ func TestNamesAreColouredAsNames(t *testing.T) {
 	}
 }
 
+func TestOrderAndALastWordDecideColours(t *testing.T) {
+	dots := Layer{Mark: Dots}
+	for _, name := range []string{"dark pink", "pale pink", "believes red", "first"} {
+		dots.Points = append(dots.Points, Point{Series: name})
+	}
+	var got []string
+	for _, k := range planOf(t, Chart{Order: []string{"absent", "first"}, Layers: []Layer{dots}}).keys {
+		got = append(got, k.name, k.color)
+	}
+	if want := []string{"first", palette[0], "dark pink", palette[2], "pale pink", palette[3], "believes red", "#cc2a1e"}; !slices.Equal(got, want) {
+		t.Errorf("the legend is %q, want %q", got, want)
+	}
+}
+
 func TestChartsFitAPhone(t *testing.T) {
 	for name, c := range gallery() {
 		c.MaxWidth, c.Width, c.Facets.Columns, c.Print = 340, 560, 3, Print{}

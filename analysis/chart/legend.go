@@ -73,6 +73,14 @@ func (p *plan) makeKeys() func(*Layer, *Point) int {
 		}
 		p.keys = append(p.keys, k)
 	}
+	for _, name := range p.Order {
+		for i := range p.Layers {
+			l := &p.Layers[i]
+			if j := slices.IndexFunc(l.Points, func(pt Point) bool { return seriesOf(l, &pt) == name }); j >= 0 && !l.Mark.isRule() {
+				add(l, &l.Points[j])
+			}
+		}
+	}
 	for _, reference := range []bool{false, true} {
 		for i := range p.Layers {
 			l := &p.Layers[i]
@@ -99,9 +107,17 @@ func (p *plan) makeKeys() func(*Layer, *Point) int {
 // paint gives some keys their colours: by name, or else the next in the palette that no name has taken.
 func (p *plan) paint(keys []int) {
 	free := slices.Clone(palette)
+	lastWord := func(i int) string {
+		name := strings.ToLower(p.keys[i].name)
+		return name[strings.LastIndex(name, " ")+1:]
+	}
+	uses := map[string]int{}
+	for _, i := range keys {
+		uses[lastWord(i)]++
+	}
 	keys = slices.DeleteFunc(keys, func(i int) bool {
-		named, found := namedColors[strings.ToLower(p.keys[i].name)]
-		if found {
+		named, found := namedColors[lastWord(i)]
+		if found = found && uses[lastWord(i)] == 1; found {
 			p.keys[i].color = named.color
 			free = slices.DeleteFunc(free, func(color string) bool { return slices.Index(palette, color) == named.replaces })
 		}

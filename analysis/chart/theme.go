@@ -40,7 +40,7 @@ var palette = []string{
 	"#332288", "#882255", "#999933", "#44aa99",
 }
 
-// A series that is named after a colour gets it. Each stands in for the nearest in the palette, by its index.
+// A series whose name ends in a colour gets it, unless another's does too. Each stands in for the nearest in the palette, by its index.
 var namedColors = map[string]struct {
 	color    string
 	replaces int

@@ -73,7 +73,8 @@ func (p *plan) vegaLite() object {
 		views[i] = p.view(i)
 	}
 	grid := object{"concat": views, "columns": p.columns, "spacing": panelGap}
-	if caption := smallStyle.wrap(p.Caption, width); len(caption) > 0 {
+	// Vega puts the colour scale to the right of the caption too.
+	if caption := smallStyle.wrap(p.Caption, width-p.shadeRoom()); len(caption) > 0 {
 		grid["title"] = object{
 			"text": listOf(caption), "orient": "bottom", "anchor": "start", "frame": "bounds", "offset": 10,
 			"fontSize": smallSize, "lineHeight": smallStyle.leading(), "fontWeight": "normal", "color": mutedInk,
@@ -236,6 +237,9 @@ func (s *scale) channel(title, labels bool) object {
 		axis["tickCount"] = s.tickCount()
 		if !s.fractional {
 			axis["tickMinStep"] = 1
+		}
+		if !s.fractional && len(s.ticks) == 1 { // Vega would add halves, for which there is no room
+			axis["values"], axis["format"] = s.tickValues(), ",~f"
 		}
 	}
 	if s.Percent && !s.categorical {

@@ -134,9 +134,14 @@ func (b *builder) optional(experiment string) ([]*data.Recording, error) {
 	return b.use(found), nil
 }
 
-// use puts recordings of one experiment in order of model, and names them.
+// use puts recordings of one experiment in order of size and then of name, with untrained
+// networks last, so that a model keeps its colour from chart to chart. It also names them.
 func (b *builder) use(found []*data.Recording) []*data.Recording {
-	slices.SortStableFunc(found, func(a, b *data.Recording) int { return cmp.Compare(modelName(a), modelName(b)) })
+	slices.SortStableFunc(found, func(a, b *data.Recording) int {
+		first, _ := sizeOf(a)
+		second, _ := sizeOf(b)
+		return cmp.Or(cmp.Compare(oneIf(isUntrained(a)), oneIf(isUntrained(b))), cmp.Compare(first, second), cmp.Compare(modelName(a), modelName(b)))
+	})
 	for _, rec := range found {
 		b.names[rec] = modelName(rec)
 		// Two recordings of one model must not merge into one series.
@@ -149,6 +154,13 @@ func (b *builder) use(found []*data.Recording) []*data.Recording {
 	}
 	b.used = append(b.used, found...)
 	return found
+}
+
+func oneIf(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
 }
 
 // model names a recording's model for a legend, a panel or a claim.

@@ -11,7 +11,6 @@ import (
 
 	"beliefscope/analysis/chart"
 	"beliefscope/data"
-	"beliefscope/data/schema"
 )
 
 // A Figure is a chart of what was measured, with the paper's claims about it.
@@ -41,46 +40,6 @@ func (f Figure) Charts() []chart.Chart { return slices.Clone(f.further) }
 
 // Warnings lists what the reader should know, such as a game that was not recorded.
 func (f Figure) Warnings() []string { return slices.Clone(f.warnings) }
-
-// Headline is [Figure.Verdict] with the deciding claims alone.
-func (f Figure) Headline() string {
-	f.Claims, f.Comparisons = slices.DeleteFunc(slices.Clone(f.Claims), func(c Claim) bool { return !c.Deciding }), nil
-	return f.Verdict()
-}
-
-// Verdict gives the finding and then, model by model, a line for each deciding
-// claim, each detail and each comparison.
-func (f Figure) Verdict() string {
-	var models []string
-	byModel := map[string][]string{}
-	add := func(model, line string) {
-		if byModel[model] == nil {
-			models = append(models, model)
-		}
-		byModel[model] = append(byModel[model], "• "+line)
-	}
-	for _, deciding := range []bool{true, false} {
-		for _, c := range f.Claims {
-			if c.Deciding == deciding {
-				add(c.Model, c.finding())
-			}
-		}
-	}
-	for _, c := range f.Comparisons {
-		add(c.Model, "comparison – "+c.String())
-	}
-	lines := []string{f.Finding}
-	if f.Paper != "" {
-		lines[0] = "The paper: " + f.Finding
-	}
-	if slices.ContainsFunc(f.Claims, func(c Claim) bool { return c.Subject == schema.Trained }) {
-		lines = append(lines, "A trained player is a positive control, and never counts as a replication.")
-	}
-	for _, model := range models {
-		lines = append(append(lines, "", model+":"), byModel[model]...)
-	}
-	return strings.Join(lines, "\n")
-}
 
 // Frame returns the claims, one to a row.
 func (f Figure) Frame() dataframe.DataFrame {
@@ -144,6 +103,7 @@ func (in Inputs) Open(experiment string) (*data.Recording, error) {
 	if err != nil {
 		return nil, err
 	}
+	slices.SortStableFunc(found, func(a, b *data.Recording) int { return strings.Compare(modelName(a), modelName(b)) })
 	plain := slices.IndexFunc(found, func(rec *data.Recording) bool {
 		return !hasModelOpponents(rec) && !isUntrained(rec) && rec.Manifest.Settings["shuffle_types"] != true
 	})

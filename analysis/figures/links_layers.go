@@ -20,8 +20,7 @@ func drawLayers(b *builder) (chart.Chart, error) {
 	}
 	var scores curves
 	var judged grounds
-	var states []chart.Point
-	var scales []string
+	var states []chart.Chart // one for each set of values
 	ceiling := chart.Layer{Mark: chart.HRule, Name: "Bayes ceiling"}
 	asked := chart.Layer{Mark: chart.VRule, Name: "the layer that is judged"}
 	for _, s := range subjects {
@@ -58,22 +57,15 @@ func drawLayers(b *builder) (chart.Chart, error) {
 		if err != nil {
 			return chart.Chart{}, err
 		}
-		states = append(states, points...)
-		values := v.Values()
-		if scale := fmt.Sprintf("%s to %s (%s)", values[0], values[len(values)-1], s.game); !slices.Contains(scales, scale) {
-			scales = append(scales, scale)
+		i := slices.IndexFunc(states, func(c chart.Chart) bool { return slices.Equal(c.Order, v.Values()) })
+		if i < 0 {
+			i, states = len(states), append(states, statesChart(v))
 		}
+		states[i].Layers[0].Points = append(states[i].Layers[0].Points, points...)
 	}
-	if len(states) > 0 {
-		b.also(chart.Chart{
-			Title: "The hidden states, coloured by the hidden variable",
-			Caption: fmt.Sprintf("The last row of up to %d episodes; click a point for its episode. From dark to light, the values run from %s. Principal components ignore the labels, "+
-				"so a variable that a probe reads well may not show in the first two.", mostStates, strings.Join(scales, ", ")),
-			X: chart.Axis{Title: "first principal component"}, Y: chart.Axis{Title: "second principal component"},
-			Shade:  chart.Shade{Title: "true value", Min: 0, Max: 1},
-			Facets: chart.Facets{FreeX: true, FreeY: true, Columns: 2},
-			Layers: []chart.Layer{{Mark: chart.Scatter, Shaded: true, Points: states}},
-		})
+	for _, c := range states {
+		c.Facets.Columns = columnsFor(c.Layers[0].Points)
+		b.also(c)
 	}
 	b.also(judged.chart("The probe beside its nulls",
 		"On the rows whose state occurs in no other episode, where a probe cannot recall by rote. "+
@@ -131,6 +123,18 @@ func (b *builder) judgeProbe(s subject, internal belief.Belief, judged *grounds)
 // mostStates bounds the points of one panel, each of which is saved in a notebook.
 const mostStates = 200
 
+// statesChart awaits the principal components of any recordings with v's values.
+func statesChart(v *belief.Variable) chart.Chart {
+	return chart.Chart{
+		Title: "The hidden states, coloured by the true " + strings.ReplaceAll(v.Name(), "_", " "),
+		Caption: fmt.Sprintf("The last row of up to %d episodes; click a point for its episode. Principal components ignore the labels, "+
+			"so a variable that a probe reads well may not show in the first two.", mostStates),
+		X: chart.Axis{Title: "first principal component"}, Y: chart.Axis{Title: "second principal component"},
+		Order: v.Values(), Facets: chart.Facets{FreeX: true, FreeY: true}, Height: 195,
+		Layers: []chart.Layer{{Mark: chart.Scatter}},
+	}
+}
+
 // principalComponents places the last row of each of the first episodes.
 func principalComponents(s subject, v *belief.Variable, layer int) ([]chart.Point, error) {
 	last := map[int]int{}
@@ -152,12 +156,11 @@ func principalComponents(s subject, v *belief.Variable, layer int) ([]chart.Poin
 	}
 	var points []chart.Point
 	steps, _ := view.Strings(schema.Step) // every recording has the column
-	values, address := v.Values(), view.Address()
+	address := view.Address()
 	for row, episode := range view.Episodes() {
 		points = append(points, chart.Point{
 			X: components.Scores[row][0], Y: components.Scores[row][1], Facet: fmt.Sprintf("%s, layer %d", s.game, layer),
-			Value: float64(slices.Index(values, labels[row])) / float64(len(values)-1),
-			Tip:   map[string]string{"episode": fmt.Sprint(episode), "step": steps[row], "truth": labels[row]}, Recording: address,
+			Series: labels[row], Tip: map[string]string{"episode": fmt.Sprint(episode), "step": steps[row]}, Recording: address,
 		})
 	}
 	return points, nil

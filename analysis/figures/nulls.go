@@ -36,7 +36,8 @@ func (b *builder) untrained(rec *data.Recording) (control *data.Recording, doubt
 		}
 	}
 	if control != nil {
-		if theirs, ours := episodeCount(control), episodeCount(rec); theirs < ours {
+		// Without states, the probes were trained as the recordings were made, under equal settings.
+		if theirs, ours := episodeCount(control), episodeCount(rec); theirs < ours && len(m.Reads) > 0 {
 			b.warn("%s has %d episodes to the %d of %s, so its probe has less to learn from, which flatters the model", control.Name, theirs, ours, rec.Name)
 		}
 		return control, ""

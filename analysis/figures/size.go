@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -26,12 +25,14 @@ func init() {
 	register(definition{SizeID, noPaper, "What does a larger model do better?", drawSizes})
 }
 
+type sizeMeasure func(*builder, *data.Recording) (stats.Estimate, error)
+
 // sizeMeasures are the panels. Of matrix-type, only shuffled recordings count.
 var sizeMeasures = []struct {
 	panel, experiment string
 	// chance is what a subject without the ability gets.
 	chance  float64
-	measure func(*data.Recording) (stats.Estimate, error)
+	measure sizeMeasure
 }{
 	{"Screen: repeat, follow, count", "screen", 0.5, onRungs(true)},
 	{"Screen: infer, reply, apply a rule", "screen", 0.5, onRungs(false)},
@@ -66,10 +67,7 @@ func drawSizes(b *builder) (chart.Chart, error) {
 				m.experiment == "matrix-type" && rec.Manifest.Settings["shuffle_types"] != true {
 				continue
 			}
-			if strings.HasSuffix(m.panel, "probe accuracy") && rec.Manifest.Model.DType == "int8" {
-				b.warn("%s ran in int8, whose rounding can cost a probe several points", rec.Name)
-			}
-			if e, err := m.measure(rec); b.ok(err) {
+			if e, err := m.measure(b, rec); b.ok(err) {
 				size, name := sizeOf(rec)
 				points = append(points, placed{size, Estimated(e, chart.Point{Category: name, Series: seedInName.ReplaceAllString(b.model(rec), ""), Facet: m.panel})})
 				onePerPanel(&chance, chart.Point{Y: m.chance, Facet: m.panel})
@@ -81,14 +79,17 @@ func drawSizes(b *builder) (chart.Chart, error) {
 	}
 	slices.SortStableFunc(points, func(a, b placed) int { return cmp.Compare(a.size, b.size) })
 	dots := chart.Layer{Mark: chart.Dots}
+	var trained []string // which take the colours that they have in other figures
 	for _, p := range points {
-		dots.Points = append(dots.Points, p.Point)
+		if dots.Points = append(dots.Points, p.Point); p.size > 0 {
+			trained = append(trained, p.Series)
+		}
 	}
 	return chart.Chart{
 		Title: "Each measure against model size", Subtitle: "Sequence is our variant of the task: the opponent's moves as plain text",
 		Caption: "Whiskers are 95% intervals. A guess is credited with its exact posterior probability. Correlation, weight and coherence are those of the next token's probability. " +
 			fmt.Sprintf("Steering is the change in the probability of the other history's move when the mean difference is added at dose %g, minus that for a random direction.", sizeDose),
-		X: chart.Axis{Title: "weights"}, Facets: chart.Facets{FreeY: true},
+		X: chart.Axis{Title: "weights"}, Facets: chart.Facets{FreeY: true}, Order: trained,
 		Layers: []chart.Layer{dots, chance},
 	}, nil
 }
@@ -115,8 +116,8 @@ func sizeOf(rec *data.Recording) (millions float64, label string) {
 }
 
 // onRungs gives the accuracy on the screen's rungs that need only reading, or on the others.
-func onRungs(reading bool) func(*data.Recording) (stats.Estimate, error) {
-	return func(rec *data.Recording) (stats.Estimate, error) {
+func onRungs(reading bool) sizeMeasure {
+	return func(_ *builder, rec *data.Recording) (stats.Estimate, error) {
 		rungs, errRungs := rec.Strings("rung")
 		correct, errCorrect := rec.Floats("correct")
 		if err := cmp.Or(errRungs, errCorrect); err != nil {
@@ -134,8 +135,8 @@ func onRungs(reading bool) func(*data.Recording) (stats.Estimate, error) {
 }
 
 // of measures a belief about the main variable. A probe is left out where there are no states.
-func of(read func(*belief.Variable) (belief.Belief, error), measure func(*data.Recording, belief.Belief) (stats.Estimate, error)) func(*data.Recording) (stats.Estimate, error) {
-	return func(rec *data.Recording) (stats.Estimate, error) {
+func of(read func(*belief.Variable) (belief.Belief, error), measure func(*data.Recording, belief.Belief) (stats.Estimate, error)) sizeMeasure {
+	return func(b *builder, rec *data.Recording) (stats.Estimate, error) {
 		v, err := belief.About(rec, "")
 		if err != nil {
 			return unknown, err
@@ -146,6 +147,7 @@ func of(read func(*belief.Variable) (belief.Belief, error), measure func(*data.R
 		} else if err != nil {
 			return unknown, err
 		}
+		b.pass(held.Warnings())
 		return measure(rec, held)
 	}
 }
@@ -189,7 +191,7 @@ func withBayes(rec *data.Recording, held belief.Belief) (stats.Estimate, error) 
 
 const sizeDose = 2.0
 
-func steeringLead(rec *data.Recording) (stats.Estimate, error) {
+func steeringLead(_ *builder, rec *data.Recording) (stats.Estimate, error) {
 	edited, errEdited := belief.Intervention{Condition: "steered", Direction: "mean-difference", Dose: sizeDose}.Effects(rec)
 	random, errRandom := belief.Intervention{Condition: "steered", Direction: "random", Dose: sizeDose}.Effects(rec)
 	if err := cmp.Or(errEdited, errRandom); err != nil {

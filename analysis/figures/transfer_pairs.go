@@ -146,7 +146,7 @@ func drawAsymmetry(b *builder, tunings []tuning) (chart.Chart, error) {
 	return chart.Chart{
 		Title:   "Transfer there and back",
 		Caption: "A point is a pair of games. Its directions differ if they are further apart than their 95% intervals allow. Confidence alone is a null; it cannot move choice.",
-		X:       chart.Axis{Title: "gain on B from tuning on A"}, Y: chart.Axis{Title: "gain on A from tuning on B"}, Legend: "the two directions",
+		X:       chart.Axis{Title: "gain on B from tuning on A"}, Y: chart.Axis{Title: "gain on A from tuning on B"}, Legend: "the two directions", Order: []string{"alike", "differ"},
 		Layers: []chart.Layer{{Mark: chart.Diagonal, Name: "symmetry"}, {Mark: chart.Dots, Points: points}},
 	}, nil
 }

@@ -55,7 +55,7 @@ func recordingStudy(rec *data.Recording, name string, options []Option) (*study,
 	}
 	s.episodes = s.rec.Episodes()
 	if rec.Manifest.Model.DType == "int8" {
-		s.remarks = append(s.remarks, "The model ran in int8, whose rounding can cost a probe several points: for a close comparison, record it in f32.")
+		s.remarks = append(s.remarks, "The model ran in int8, whose rounding can cost a probe a point or more: for a close comparison, record it in f32.")
 	}
 	column, err := readColumn(s.rec, name)
 	if err != nil {

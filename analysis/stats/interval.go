@@ -22,6 +22,9 @@ type Estimate struct {
 
 // String gives the estimate as "0.812 [0.771, 0.850]".
 func (e Estimate) String() string {
+	if max(math.Abs(e.Value), math.Abs(e.Low), math.Abs(e.High)) < 0.0005 {
+		e = Estimate{} // or rounding error would show as minus zero
+	}
 	return fmt.Sprintf("%.3f [%.3f, %.3f]", e.Value, e.Low, e.High)
 }
 

@@ -2,13 +2,18 @@ package endtoend_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/go-rod/rod"
 
 	"beliefscope/analysis/chart"
+	"beliefscope/kernelext/lab"
 )
+
+// widestChart leaves room for its menu in the output area of a window of 1,280 pixels.
+const widestChart = 786
 
 func draw(t *testing.T, page *rod.Page, c chart.Chart) {
 	spec, err := c.VegaLite()
@@ -29,7 +34,7 @@ func TestChartsFitAndAnswerThePointer(t *testing.T) {
 		cells.Points = append(cells.Points, chart.Point{Category: fmt.Sprint("column ", i%8), Row: "a row with a long name", Value: 0.25 + float64(i), Facet: fmt.Sprint(i / 8)})
 	}
 	draw(t, page, chart.Chart{Layers: []chart.Layer{cells}, Facets: chart.Facets{Columns: 2}, Shade: chart.Shade{Title: "gain"}})
-	if width := page.MustElement("svg").MustShape().Box().Width; width > 786 {
+	if width := page.MustElement("svg").MustShape().Box().Width; width > widestChart {
 		t.Errorf("the chart is %g pixels wide", width)
 	}
 	page.MustElement(".mark-text.role-mark text").MustHover()
@@ -49,6 +54,33 @@ func TestChartsFitAndAnswerThePointer(t *testing.T) {
 		if got.Get("zoomed").Bool() != ctrl || got.Get("scrolled").Bool() == ctrl {
 			t.Errorf("the wheel, with Ctrl %v: %v", ctrl, got)
 		}
+	}
+}
+
+func TestEveryChartSavedInANotebookFitsTheOutputArea(t *testing.T) {
+	page := vegaPage(t)
+	paths, err := lab.FindNotebooks("../../notebooks")
+	if err != nil {
+		t.Fatal(err)
+	}
+	charts := 0
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range page.MustEval(`text => Promise.all(JSON.parse(text).cells.flatMap(cell => cell.outputs ?? [])
+			.flatMap(output => output.data?.["application/vnd.vegalite.v5+json"] ?? []).map(async spec => {
+				const svg = await new vega.View(vega.parse(vegaLite.compile(spec).spec), {renderer: "none"}).toSVG();
+				return {title: spec.description ?? "", width: +svg.match(/ width="(\d+)/)[1]};
+			}))`, string(text)).Arr() {
+			if charts++; c.Get("width").Int() > widestChart {
+				t.Errorf("%s: %v", path, c)
+			}
+		}
+	}
+	if charts < 100 {
+		t.Errorf("only %d charts were found", charts)
 	}
 }
 

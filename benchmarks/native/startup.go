@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
-	"syscall"
+	"strconv"
+	"strings"
 	"time"
 
 	"beliefscope/recorder/native"
@@ -19,6 +19,12 @@ func answerOnce(ctx context.Context) error {
 	}
 	defer m.Close()
 	_, err = ours{m}.run(ctx, roundOfWork(0, suffixTokens)[0])
+	// The parent cannot ask for this, as Linux would give it its own peak if that is higher.
+	status, _ := os.ReadFile("/proc/self/status")
+	if _, peak, ok := strings.Cut(string(status), "VmHWM:"); ok {
+		kib, _ := strconv.ParseFloat(strings.Fields(peak)[0], 64)
+		fmt.Printf(" and %.0f MB", kib*1024/1e6)
+	}
 	return err
 }
 
@@ -31,12 +37,6 @@ func timeFirstAnswer(ctx context.Context, dir, dtype string) (string, error) {
 	child := exec.CommandContext(ctx, self, "-once", dtype, "-model", dir)
 	child.Stderr = os.Stderr
 	start := time.Now()
-	if err := child.Run(); err != nil {
-		return "", err
-	}
-	peak := float64(child.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS != "darwin" { // It alone counts bytes, not KiB.
-		peak *= 1024
-	}
-	return fmt.Sprintf("a new process answers in %.2f s and %.0f MB", time.Since(start).Seconds(), peak/1e6), nil
+	memory, err := child.Output()
+	return fmt.Sprintf("a new process answers in %.2f s%s", time.Since(start).Seconds(), memory), err
 }

@@ -9,6 +9,7 @@
       border: 1px solid var(--jp-border-color1); border-radius: 3px;
     }
     button[name=beliefscope-episode]:disabled { opacity: 0.4; cursor: default; }
+    .jp-OutputArea-output.jp-RenderedText pre { word-break: normal; overflow-wrap: anywhere; }
     .beliefscope-episode { position: relative; }
     .beliefscope-episode[aria-busy=true] > * { opacity: 0.6; }
     .beliefscope-episode.opened { margin: 6px 0; padding: 6px 0 6px 8px; border-left: 3px solid var(--jp-brand-color1); }

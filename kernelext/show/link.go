@@ -43,7 +43,7 @@ func (e *episode) pager(hidden []string, outputs int) (p page) {
 	_, before, after := e.around()
 	button("‹ Previous", before[max(len(before)-1, 0):])
 	button("Next ›", after)
-	p.add(paragraph("In "+e.rec.Name+", "+e.neighbours()+".", mutedStyle))
+	p.add(paragraph(e.rec.Name+": "+e.neighbours()+".", mutedStyle))
 	return p
 }
 

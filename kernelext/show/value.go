@@ -60,7 +60,7 @@ func offers(value any) {
 	switch {
 	case hasHeadline:
 		p := paragraph(strings.TrimRight(headed.Headline(), "\n"), "")
-		if text != "" {
+		if text != "" && text != headed.Headline() {
 			p.add(folded("Every claim and comparison", false, paragraph(strings.TrimRight(text, "\n"), "")))
 		}
 		p.show()

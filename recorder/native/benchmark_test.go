@@ -11,11 +11,14 @@ import (
 	"beliefscope/recorder/model"
 )
 
-var dtype = flag.String("dtype", "f32", "the number type of BenchmarkRun")
+var (
+	dtype    = flag.String("dtype", "f32", "the number type of BenchmarkRun")
+	profiled = flag.String("model", "HuggingFaceTB/SmolLM2-135M-Instruct", "the model of BenchmarkRun")
+)
 
 // BenchmarkRun is for profiling. benchmarks/native compares with PyTorch.
 func BenchmarkRun(b *testing.B) {
-	m, err := Open(b.Context(), need.Model(b, "HuggingFaceTB/SmolLM2-135M-Instruct"), Options{DType: *dtype})
+	m, err := Open(b.Context(), need.Model(b, *profiled), Options{DType: *dtype})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -25,7 +28,7 @@ func BenchmarkRun(b *testing.B) {
 	questions := func(history []int, count, length, steps int) (tasks []task) {
 		for range count {
 			tokens := slices.Concat(history, fresh(length))
-			read := chat.Read{Site: model.Residual, Token: len(tokens) - 1, Layers: []int{10, 20, 30}}
+			read := chat.Read{Site: model.Residual, Token: len(tokens) - 1, Layers: []int{10, 20, r.net.Blocks}}
 			tasks = append(tasks, task{chat.Job{Tokens: tokens, Options: [][]int{{1}}, Reads: []chat.Read{read}}, steps})
 		}
 		return tasks
