@@ -47,7 +47,7 @@ func TestNamesAreColouredAsNames(t *testing.T) {
 }
 
 func TestOrderAndALastWordDecideColours(t *testing.T) {
-	dots := Layer{Mark: Dots}
+	dots := Layer{Mark: Scatter}
 	for _, name := range []string{"dark pink", "pale pink", "believes red", "first"} {
 		dots.Points = append(dots.Points, Point{Series: name})
 	}

@@ -93,6 +93,21 @@ func TestABuildAsksTheGoCommandOnlyAfterAChange(t *testing.T) {
 		func main() { info, _ := debug.ReadBuildInfo(); print(library.Word, info.Deps[0].Version) }`)
 	expect("newv1.2.3", true)
 
+	// Once a cell imports one of our packages the others are known too, even under a new go.mod.
+	ours := t.TempDir()
+	t.Setenv("BELIEFSCOPE_IMPORTS", "beliefscope/...")
+	for _, name := range []string{"a", "b"} {
+		_ = os.Mkdir(filepath.Join(ours, name), 0o700) // the next line reports a failure
+		write(filepath.Join(ours, name), "word.go", "package "+name+"\nconst Word = `"+name+"`")
+	}
+	write(ours, "go.mod", "module beliefscope\ngo 1.26\n")
+	long = time.Now()
+	write(dir, "go.mod", "module notebook\ngo 1.26.0\nrequire beliefscope v0.0.0\nreplace beliefscope => "+ours)
+	for _, name := range []string{"a", "b"} {
+		write(dir, "main.go", `package main; import "beliefscope/`+name+`"; func main() { print(`+name+`.Word) }`)
+		expect(name, name == "a")
+	}
+
 	for _, source := range []string{`import "C"`, `import _ "internal/abi"`, "//go:embed x\nvar x string", `import _ "missing"`} {
 		if write(dir, "main.go", "package main\n"+source+"\nfunc main() {}"); build(realGo, dir, filepath.Join(dir, "program")) == nil {
 			t.Errorf("%s was not left to the go command", source)
