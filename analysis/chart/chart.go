@@ -31,7 +31,7 @@ type Chart struct {
 	// Width and Height are those of one panel, in pixels. Zero picks a size.
 	Width, Height float64
 	// MaxWidth is the most pixels that the whole chart may take, from 300 up. It
-	// overrides Width and Facets.Columns. Zero means 776, which those override.
+	// overrides Width and Facets.Columns. Zero means 772, which those override.
 	MaxWidth float64
 
 	Print Print

@@ -111,7 +111,7 @@ func (c Chart) check() error {
 // A chart is no wider than fitWidth, which with the menu beside it fills the 825 pixels of
 // JupyterLab's output area in a window of 1,280, unless its panels would then be narrower than narrowest.
 const (
-	fitWidth  = 776
+	fitWidth  = 772
 	narrowest = 120
 )
 
