@@ -253,4 +253,9 @@ func (s *scale) overhang() (left, right float64) {
 	return left, right
 }
 
-func (s *scale) titleLines() []string { return textStyle.wrapAtMost(s.Title, s.length+margin, 4) }
+func (s *scale) titleLines() []string {
+	if s.vertical { // a level title that passed its panel would widen the chart
+		return textStyle.wrapAtMost(s.Title, s.length+margin, 4)
+	}
+	return textStyle.wrapAtMost(s.Title, s.length, 4)
+}
