@@ -132,7 +132,7 @@ func (w *Writer) resume(old catalog) error {
 		}
 	}
 	next.Recorded = len(w.episodes)
-	w.catalog = next
+	w.catalog, w.resumed = next, true
 	if len(w.warnings) > 0 {
 		next.Status = StatusPartial
 		return w.commit(next)

@@ -27,6 +27,7 @@ type Writer struct {
 	episodes map[int]bool // on disk or in the draft
 	warnings []string
 	damaged  []string // attachments that are listed, and are to be made again
+	resumed  bool     // the catalog came from this folder
 
 	firstPiece int // the lowest number to give to a piece
 }
@@ -208,7 +209,7 @@ func (w *Writer) Finish() error {
 		return fmt.Errorf("%s is damaged, and this run does not make it; restore it from a copy", filepath.Join(w.dir, w.catalog.Attachments[w.damaged[0]].Name))
 	}
 	next := w.catalog
-	if next.Status == StatusComplete {
+	if w.resumed && next.Status == StatusComplete { // the disk says so already
 		return nil
 	}
 	next.Status = StatusComplete
