@@ -16,6 +16,7 @@ import (
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/internal/cache"
+	"beliefscope/internal/list"
 )
 
 // A builder hands recordings to a figure, and collects its claims and warnings.
@@ -140,7 +141,7 @@ func (b *builder) use(found []*data.Recording) []*data.Recording {
 	slices.SortStableFunc(found, func(a, b *data.Recording) int {
 		first, _ := sizeOf(a)
 		second, _ := sizeOf(b)
-		return cmp.Or(cmp.Compare(oneIf(isUntrained(a)), oneIf(isUntrained(b))), cmp.Compare(first, second), cmp.Compare(modelName(a), modelName(b)))
+		return cmp.Or(cmp.Compare(list.Indicator(isUntrained(a)), list.Indicator(isUntrained(b))), cmp.Compare(first, second), cmp.Compare(modelName(a), modelName(b)))
 	})
 	for _, rec := range found {
 		b.names[rec] = modelName(rec)
@@ -154,13 +155,6 @@ func (b *builder) use(found []*data.Recording) []*data.Recording {
 	}
 	b.used = append(b.used, found...)
 	return found
-}
-
-func oneIf(yes bool) int {
-	if yes {
-		return 1
-	}
-	return 0
 }
 
 // model names a recording's model for a legend, a panel or a claim.

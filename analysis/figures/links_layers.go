@@ -64,7 +64,6 @@ func drawLayers(b *builder) (chart.Chart, error) {
 		states[i].Layers[0].Points = append(states[i].Layers[0].Points, points...)
 	}
 	for _, c := range states {
-		c.Facets.Columns = columnsFor(c.Layers[0].Points)
 		b.also(c)
 	}
 	b.also(judged.chart("The probe beside its nulls",

@@ -115,7 +115,7 @@ func (p *Probe) Logits(state []float32) ([]float64, error) {
 	}
 	link := p.parts.Link
 	logits := slices.Repeat([]float64{math.Inf(-1)}, link.Classes)
-	logits[link.Fitted[0]] = indicator(link.Clipped) * (1 - outputs[0])
+	logits[link.Fitted[0]] = list.Indicator(link.Clipped) * (1 - outputs[0])
 	for k, class := range link.outputs(0) {
 		logits[class] = outputs[k]
 	}

@@ -75,7 +75,7 @@ func sliceColumn(y any) (c column) {
 	case []bool:
 		c.whole = true
 		for _, x := range y {
-			c.labels, c.vectors = append(c.labels, strconv.FormatBool(x)), append(c.vectors, []float64{indicator(x)})
+			c.labels, c.vectors = append(c.labels, strconv.FormatBool(x)), append(c.vectors, []float64{list.Indicator(x)})
 		}
 	}
 	return c
@@ -282,11 +282,4 @@ func sum(values []float64) (total float64) {
 		total += x
 	}
 	return total
-}
-
-func indicator(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
 }

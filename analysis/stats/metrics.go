@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"beliefscope/internal/list"
 )
 
 // Accuracy is the share of rows whose most probable class is the true one.
 // Of tied classes the first counts.
 func Accuracy(truth []int, probabilities [][]float64) (float64, error) {
 	return average(truth, probabilities, func(class int, p []float64) float64 {
-		return indicator(ArgMax(p) == class)
+		return list.Indicator(ArgMax(p) == class)
 	})
 }
 
@@ -24,10 +26,10 @@ func BalancedAccuracy(truth []int, probabilities [][]float64) (float64, error) {
 	}
 	total, present := 0.0, 0.0
 	for _, count := range counts {
-		present += indicator(count > 0)
+		present += list.Indicator(count > 0)
 	}
 	for row, class := range truth {
-		total += indicator(ArgMax(probabilities[row]) == class) / counts[class]
+		total += list.Indicator(ArgMax(probabilities[row]) == class) / counts[class]
 	}
 	return total / present, nil
 }
@@ -46,7 +48,7 @@ func Brier(truth []int, probabilities [][]float64) (float64, error) {
 	return average(truth, probabilities, func(class int, p []float64) float64 {
 		total := 0.0
 		for c, x := range p {
-			miss := x - indicator(c == class)
+			miss := x - list.Indicator(c == class)
 			total += miss * miss
 		}
 		if len(p) == 2 {
@@ -81,8 +83,8 @@ func AUC(truth []int, probabilities [][]float64) (float64, error) {
 		for i := 0; i < len(order); {
 			var tiedPositives, tiedNegatives float64
 			for tie := score(order[i]); i < len(order) && score(order[i]) == tie; i++ {
-				tiedPositives += indicator(truth[order[i]] == class)
-				tiedNegatives += indicator(truth[order[i]] != class)
+				tiedPositives += list.Indicator(truth[order[i]] == class)
+				tiedNegatives += list.Indicator(truth[order[i]] != class)
 			}
 			wins += tiedPositives * (negatives + tiedNegatives/2)
 			negatives += tiedNegatives
@@ -118,7 +120,7 @@ func Calibration(truth []int, probabilities [][]float64, bins int) (curve []Bin,
 		}
 		bin := &sums[min(bins-1, max(0, int(math.Ceil(p[class]*float64(bins)))-1))]
 		bin.Predicted += p[class]
-		bin.Observed += indicator(truth[row] == class)
+		bin.Observed += list.Indicator(truth[row] == class)
 		bin.Rows++
 	}
 	for _, bin := range sums {
@@ -172,13 +174,6 @@ func ArgMax(values []float64) int {
 		}
 	}
 	return best
-}
-
-func indicator(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 func average(truth []int, probabilities [][]float64, score func(class int, p []float64) float64) (float64, error) {

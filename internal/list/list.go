@@ -28,3 +28,11 @@ func UpTo(n int) []int {
 func Finite(numbers ...float64) bool {
 	return !slices.ContainsFunc(numbers, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
 }
+
+// Indicator is 1 for true and 0 for false.
+func Indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -59,8 +59,9 @@ func offers(value any) {
 	headed, hasHeadline := value.(interface{ Headline() string })
 	switch {
 	case hasHeadline:
-		p := paragraph(strings.TrimRight(headed.Headline(), "\n"), "")
-		if text != "" && text != headed.Headline() {
+		headline := headed.Headline()
+		p := paragraph(strings.TrimRight(headline, "\n"), "")
+		if text != "" && text != headline {
 			p.add(folded("Every claim and comparison", false, paragraph(strings.TrimRight(text, "\n"), "")))
 		}
 		p.show()

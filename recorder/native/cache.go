@@ -18,7 +18,7 @@ const (
 type node struct {
 	token int
 	edits editKey
-	// fine has the inputs of its linear layers rounded twice: see [numberFormat].
+	// fine has the inputs of its linear layers rounded twice: see [numberFormat.refines].
 	fine     bool
 	position int
 	parent   *node

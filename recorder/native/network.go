@@ -94,7 +94,7 @@ func (l *loader) block(prefix string) block {
 		up:            l.linear(prefix+"mlp.up_proj", c.Inner, c.Width, mlpBias),
 		down:          l.linear(prefix+"mlp.down_proj", c.Width, c.Inner, mlpBias),
 	}
-	b.query.refined, b.key.refined, b.value.refined = c.format.refines, c.format.refines, c.format.refines
+	b.query.refined, b.key.refined, b.value.refined = c.format.refines(), c.format.refines(), c.format.refines()
 	if c.headNorms {
 		b.queryNorm = l.vector(prefix+"self_attn.q_norm.weight", c.HeadWidth)
 		b.keyNorm = l.vector(prefix+"self_attn.k_norm.weight", c.HeadWidth)

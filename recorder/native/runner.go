@@ -121,7 +121,7 @@ func (r *runner) row(n *node, changes edits) *row {
 // and values of some blocks. A heeded token is read, or predicts the next.
 func (r *runner) follow(parent *node, token int, changes edits, blocks int, heeded bool) *node {
 	_, key := changes.at(parent.position + 1)
-	n := r.cache.child(parent, token, key, r.net.format.refines && (heeded || parent == &r.cache.root))
+	n := r.cache.child(parent, token, key, r.net.format.refines() && (heeded || parent == &r.cache.root))
 	if n.slot == noSlot || n.stored < blocks {
 		queued := r.row(n, changes)
 		queued.blocks = max(queued.blocks, blocks)
@@ -172,7 +172,7 @@ func (r *runner) addReads(path []*node, reads []chat.Read, changes edits) [][][]
 	for _, asked := range reads {
 		size := asked.Size(model.Info{Width: r.net.Width, Heads: r.net.Heads, HeadWidth: r.net.HeadWidth})
 		n := path[asked.Token]
-		if r.net.format.refines && !n.fine {
+		if r.net.format.refines() && !n.fine {
 			// A fine copy, which no token follows, so that a read changes no answer.
 			n = r.follow(n.parent, n.token, changes, slices.Max(asked.Layers), true)
 		}

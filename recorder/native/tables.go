@@ -43,17 +43,18 @@ type numberFormat struct {
 	precision simd.Precision
 	// cacheBytes bounds the prefix cache.
 	cacheBytes int
-	// refines has some inputs rounded a second time, which all but removes their error
-	// and doubles their cost. They are those that count most: the inputs of every
-	// token's query, key and value, and all those of a fine token. Fine tokens are the
-	// first, on which attention rests, and any that is read or predicts the next.
-	refines bool
 }
 
+// refines has some inputs rounded a second time, which all but removes their error
+// and doubles their cost. They are those that count most: the inputs of every
+// token's query, key and value, and all those of a fine token. Fine tokens are the
+// first, on which attention rests, and any that is read or predicts the next.
+func (f numberFormat) refines() bool { return f.precision == simd.Int8 }
+
 var numberFormats = map[string]numberFormat{
-	"f32":  {"float32", simd.F32, 2 << 30, false},
-	"bf16": {"bf16", simd.BF16, 2 << 30, false},
-	"int8": {"int8", simd.Int8, 600 << 20, true},
+	"f32":  {"float32", simd.F32, 2 << 30},
+	"bf16": {"bf16", simd.BF16, 2 << 30},
+	"int8": {"int8", simd.Int8, 600 << 20},
 }
 
 func findFormat(name string) (numberFormat, error) {
