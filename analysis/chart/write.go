@@ -49,7 +49,7 @@ func (c Chart) Save(path string) error {
 	if err := c.Write(&b, format); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return output.Save(path, b.Bytes(), nil)
+	return output.Save(path, b.Bytes())
 }
 
 // VegaLite returns the chart as a Vega-Lite 5 specification with its data

@@ -60,5 +60,5 @@ func SaveCSV(path string, df dataframe.DataFrame) error {
 	if err := WriteCSV(&b, df); err != nil {
 		return err
 	}
-	return output.Save(path, b.Bytes(), nil)
+	return output.Save(path, b.Bytes())
 }

@@ -60,7 +60,7 @@ func SaveLaTeX(path string, df dataframe.DataFrame, decimals int) error {
 		}
 	}
 	b.WriteString("\\bottomrule\n\\end{tabular}\n")
-	return output.Save(path, []byte(b.String()), nil)
+	return output.Save(path, []byte(b.String()))
 }
 
 // latexText keeps text as text. A [ or * at the start of a row would be read as part of the line break before it.

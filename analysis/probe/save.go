@@ -82,18 +82,18 @@ func (p *Probe) check() error {
 	return nil
 }
 
-// Save writes the probe to a JSON file, atomically. It replaces a saved probe,
-// and refuses any other file.
+// Save writes the probe to a JSON file, atomically. It refuses a file that is no
+// probe, and keeps a probe that it did not save there as NAME.kept-1.json.
 func (p *Probe) Save(path string) error {
 	if p.width() == 0 {
 		return errEmptyProbe
 	}
 	content, err := json.Marshal(p)
-	if err == nil {
-		err = output.Check(path, isSaved)
+	if err == nil && !holdsProbe(path) {
+		err = output.Check(path)
 	}
 	if err == nil {
-		err = output.Overwrite(path, append(content, '\n'))
+		err = output.Save(path, append(content, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("saving the probe to %s: %w", path, err)
@@ -101,7 +101,14 @@ func (p *Probe) Save(path string) error {
 	return nil
 }
 
-func isSaved(path string) bool { return output.OpensWith(path, `"beliefscope_probe":`) }
+func holdsProbe(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() { // reading a pipe would wait
+		return false
+	}
+	_, err = Load(path)
+	return err == nil
+}
 
 // Load reads a probe that Save wrote. Files over 512 MB are refused.
 func Load(path string) (*Probe, error) {

@@ -79,10 +79,6 @@ type drawing struct {
 
 // run writes all that it can before it reports what failed.
 func (c figuresCall) run(cmd *cobra.Command, ids []string, named bool) error {
-	index := filepath.Join(c.out, "index.html")
-	if err := output.Check(index, gallery.Wrote); err != nil {
-		return err
-	}
 	var (
 		files    = map[string][]byte{}
 		drawn    []gallery.Drawn
@@ -129,10 +125,10 @@ func (c figuresCall) run(cmd *cobra.Command, ids []string, named bool) error {
 		return err
 	}
 	files["index.html"], files["claims.json"] = page.Bytes(), claims
-	if err := output.SaveAll(c.out, files, gallery.Wrote); err != nil {
+	if err := output.SaveAll(c.out, files); err != nil {
 		return err
 	}
-	fmt.Fprintln(cmd.OutOrStdout(), index)
+	fmt.Fprintln(cmd.OutOrStdout(), filepath.Join(c.out, "index.html"))
 	return errors.Join(failures...)
 }
 

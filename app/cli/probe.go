@@ -101,7 +101,7 @@ func (f probeFlags) run(cmd *cobra.Command, dir string) error {
 		return err
 	}
 	if f.chart != "" {
-		if err := output.Check(f.chart, nil); err != nil {
+		if err := output.Check(f.chart); err != nil {
 			return err
 		}
 	}

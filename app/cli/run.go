@@ -60,13 +60,8 @@ func (r *notebookRun) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	for i, nb := range notebooks {
-		if err := nb.CheckWrite(targets[i]); err != nil {
+		if err := r.checkWrite(nb, targets[i]); err != nil {
 			return err
-		}
-		if r.html {
-			if err := output.Check(pageOf(targets[i]), nil); err != nil {
-				return err
-			}
 		}
 	}
 	kernel, err := lab.Prepare(cmd.Context(), cmd.ErrOrStderr())
@@ -88,13 +83,27 @@ func (r *notebookRun) run(cmd *cobra.Command, args []string) error {
 		}
 		failures = append(failures, failure)
 		// A failed run is worth looking at, but must not replace good outputs.
-		if failure == nil || !isSameFile(nb.Path, targets[i]) {
+		if failure == nil || !r.inPlace {
 			if err := r.save(cmd, nb, targets[i]); err != nil {
 				return errors.Join(append(failures, err)...)
 			}
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// checkWrite refuses what would lose a file. Only --in-place may replace a notebook's own outputs.
+func (r *notebookRun) checkWrite(nb *lab.Notebook, target string) (err error) {
+	if !r.inPlace {
+		if isSameFile(nb.Path, target) {
+			return usagef("--out %s would save %s over itself: choose another folder, or give --in-place", r.out, nb.Path)
+		}
+		err = output.Check(target)
+	}
+	if err == nil && r.html {
+		err = output.Check(pageOf(target))
+	}
+	return err
 }
 
 func pageOf(notebook string) string { return strings.TrimSuffix(notebook, ".ipynb") + ".html" }
@@ -110,7 +119,7 @@ func (r *notebookRun) save(cmd *cobra.Command, nb *lab.Notebook, target string) 
 	}
 	page, err := webpage.Of(nb)
 	if err == nil {
-		err = output.Save(pageOf(target), page, nil)
+		err = output.Save(pageOf(target), page)
 	}
 	if err == nil {
 		fmt.Fprintln(cmd.OutOrStdout(), pageOf(target))

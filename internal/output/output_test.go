@@ -52,22 +52,22 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 func TestSaveReplacesOursAndKeepsTheRest(t *testing.T) {
 	t.Chdir(t.TempDir())
 	ok(t, os.WriteFile("t.csv", []byte("typed"), 0o666))
-	ok(t, Save("t.csv", []byte("one"), nil))
-	ok(t, Save("t.csv", []byte("two"), nil))
+	ok(t, Save("t.csv", []byte("one")))
+	ok(t, Save("t.csv", []byte("two")))
 	ok(t, os.WriteFile("t.csv", []byte("edited"), 0o666))
 	ok(t, os.Symlink("t.csv", "link"))
-	ok(t, Save("link", []byte("three"), nil))
+	ok(t, Save("link", []byte("three")))
 	ok(t, os.WriteFile("same", []byte("x"), 0o666))
-	ok(t, Save("same", []byte("x"), nil))
+	ok(t, Save("same", []byte("x")))
 	wantFiles(t, map[string]string{"t.csv": "three", "link": "three", "t.kept-1.csv": "typed", "t.kept-2.csv": "edited", "same": "x"})
 }
 
 func TestSaveAllWritesNothingIfOneFileIsInTheWay(t *testing.T) {
 	t.Chdir(t.TempDir())
-	ok(t, SaveAll(".", map[string][]byte{"a": []byte("1"), "b": []byte("1")}, nil))
-	ok(t, SaveAll(".", map[string][]byte{"a": []byte("2"), "b": []byte("2")}, nil))
+	ok(t, SaveAll(".", map[string][]byte{"a": []byte("1"), "b": []byte("1")}))
+	ok(t, SaveAll(".", map[string][]byte{"a": []byte("2"), "b": []byte("2")}))
 	ok(t, os.WriteFile("b", []byte("edited"), 0o666))
-	err := SaveAll(".", map[string][]byte{"a": []byte("3"), "b": []byte("3")}, func(string) bool { return true })
+	err := SaveAll(".", map[string][]byte{"a": []byte("3"), "b": []byte("3")})
 	if !strings.Contains(fmt.Sprint(err), "b has been changed") {
 		t.Error(err)
 	}

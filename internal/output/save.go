@@ -19,15 +19,12 @@ import (
 // the SHA-256 and the name for each version of each file.
 const ledgerName = ".beliefscope-saved"
 
-// A Recogniser reports whether Beliefscope wrote a file that the ledger does
-// not name. It may be nil.
-type Recogniser func(path string) bool
-
 var errForeign = errors.New("choose another name or folder, or move that file away")
 
 // Check returns an error if writing path would lose something: a file that is
-// not empty and is not as Beliefscope saved it, or a part of a recording.
-func Check(path string, ours Recogniser) error {
+// not empty and is not as Beliefscope saved it, or a part of a recording. Only the
+// ledger counts: a file that looks like one of ours may have been edited.
+func Check(path string) error {
 	path = follow(path)
 	info, err := os.Stat(path)
 	switch {
@@ -43,10 +40,7 @@ func Check(path string, ours Recogniser) error {
 		return fmt.Errorf("%s is read-only; choose another name, or make it writable", path)
 	case !info.Mode().IsRegular() || info.Size() == 0:
 		return nil
-	case !Listed(path):
-		if ours != nil && ours(path) {
-			return nil
-		}
+	case !inLedger(path, entry(path, nil)):
 		return fmt.Errorf("%s exists, and Beliefscope has no record of writing it; %w", path, errForeign)
 	}
 	file, err := os.Open(path)
@@ -65,11 +59,11 @@ func Check(path string, ours Recogniser) error {
 }
 
 // SaveAll writes files, by name, in dir. If [Check] refuses any, it writes none.
-func SaveAll(dir string, files map[string][]byte, ours Recogniser) error {
+func SaveAll(dir string, files map[string][]byte) error {
 	names := slices.Sorted(maps.Keys(files))
 	for _, name := range names {
 		if path := filepath.Join(dir, name); !holds(path, files[name]) {
-			if err := Check(path, ours); err != nil {
+			if err := Check(path); err != nil {
 				return err
 			}
 		}
@@ -85,9 +79,9 @@ func SaveAll(dir string, files map[string][]byte, ours Recogniser) error {
 // Save writes the file that a caller has named. Somebody else's file of that
 // name is first renamed, from NAME.EXT to NAME.kept-1.EXT, with a note on
 // standard error.
-func Save(path string, content []byte, ours Recogniser) error {
+func Save(path string, content []byte) error {
 	path = follow(path)
-	err := Check(path, ours)
+	err := Check(path)
 	if errors.Is(err, errForeign) {
 		if err = nil; !holds(path, content) {
 			err = setAside(path)
@@ -150,20 +144,6 @@ func isStream(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular()
 }
-
-// OpensWith reports whether mark is in a file's first kilobyte.
-func OpensWith(path, mark string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 1024))
-	return bytes.Contains(head, []byte(mark))
-}
-
-// Listed reports whether the ledger names the file, with whatever content.
-func Listed(path string) bool { return inLedger(path, entry(path, nil)) }
 
 func entry(path string, sum []byte) string { return fmt.Sprintf("%x %q\n", sum, filepath.Base(path)) }
 

@@ -126,16 +126,6 @@ func FindNotebooks(dir string) ([]string, error) {
 
 var validID = regexp.MustCompile(`^[\w-]{1,64}$`)
 
-// CheckWrite returns an error if path holds a file that [Notebook.Write] would
-// not replace. It replaces the notebook itself, as it was read, and copies that
-// were written from a notebook and have not been changed.
-func (nb *Notebook) CheckWrite(path string) error {
-	if nb.isAt(path) {
-		return nil
-	}
-	return output.Check(path, nb.hasCopyAt)
-}
-
 // isAt reports whether path holds exactly what the notebook was read from.
 func (nb *Notebook) isAt(path string) bool {
 	info, errPath := os.Stat(path)
@@ -145,12 +135,6 @@ func (nb *Notebook) isAt(path string) bool {
 	}
 	text, err := os.ReadFile(path)
 	return err == nil && sha256.Sum256(text) == nb.digest
-}
-
-// hasCopyAt reports whether path holds a notebook that differs only in its outputs.
-func (nb *Notebook) hasCopyAt(path string) bool {
-	other, err := ReadNotebook(path)
-	return err == nil && slices.EqualFunc(nb.Cells, other.Cells, func(a, b Cell) bool { return a.Type == b.Type && a.Source == b.Source })
 }
 
 // Write saves the notebook in format 4.5. The same cells and outputs give the
@@ -176,7 +160,7 @@ func (nb *Notebook) Write(path string) error {
 	}
 	text.WriteByte('\n')
 	if !nb.isAt(path) {
-		return output.Save(path, text.Bytes(), nb.hasCopyAt)
+		return output.Save(path, text.Bytes())
 	}
 	if err := output.Overwrite(path, text.Bytes()); err != nil {
 		return err

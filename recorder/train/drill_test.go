@@ -143,7 +143,7 @@ func TestAFinishedPlayerIsTunedOnceInOneWorker(t *testing.T) {
 		files[entry.Name()], _ = os.ReadFile(filepath.Join(shipped, entry.Name()))
 	}
 	o := Options{Out: t.TempDir(), Set: map[string]string{"seeds": "1", "instances": "2", "examples": "8", "epochs": "1", "modules": `["down_proj"]`}}
-	if err := output.SaveAll(o.Out, files, nil); err != nil {
+	if err := output.SaveAll(o.Out, files); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := Run(t.Context(), "normal-form", o); err == nil || !strings.Contains(err.Error(), "delete the file") {

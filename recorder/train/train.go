@@ -61,7 +61,7 @@ func Run(ctx context.Context, game string, o Options) (Score, error) {
 		return Score{}, err
 	}
 	for _, name := range append(slices.Sorted(maps.Keys(r.files)), weightsName, curveName, recipeName, adapters.FileName) {
-		if err := output.Check(filepath.Join(o.Out, name), nil); err != nil {
+		if err := output.Check(filepath.Join(o.Out, name)); err != nil {
 			return Score{}, err
 		}
 	}
@@ -139,7 +139,7 @@ func (r *run) train(ctx context.Context) error {
 		return err
 	}
 	defer done()
-	if err := output.SaveAll(scratch, r.files, nil); err != nil {
+	if err := output.SaveAll(scratch, r.files); err != nil {
 		return err
 	}
 	text, err := chat.Load(scratch)
@@ -151,7 +151,7 @@ func (r *run) train(ctx context.Context) error {
 		state = filepath.Join(o.Out, stateName(r.done()))
 		if _, err := os.Stat(state); err != nil {
 			return fmt.Errorf("resuming needs %s: restore it, or choose another folder", state)
-		} else if err := output.Check(state, nil); err != nil {
+		} else if err := output.Check(state); err != nil {
 			return err
 		}
 		fmt.Fprintf(o.Progress, "Resuming after step %d.\n", r.done())
@@ -247,7 +247,7 @@ func (r *run) checkpoint(ctx context.Context, learner *transformers.Learner, scr
 		}
 	}
 	for _, files := range []map[string][]byte{files, {recipeName: indented(r.recipe)}} {
-		if err := output.SaveAll(dir, files, nil); err != nil {
+		if err := output.SaveAll(dir, files); err != nil {
 			return s, err
 		}
 	}

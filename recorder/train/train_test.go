@@ -178,7 +178,7 @@ func TestFixedPhrasesAreSingleTokens(t *testing.T) {
 	dir := t.TempDir()
 	r, err := newRun("matrix-type", Options{Out: dir})
 	if err == nil {
-		err = output.SaveAll(dir, r.files, nil)
+		err = output.SaveAll(dir, r.files)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -85,13 +85,13 @@ func (m *Model) Train(ctx context.Context, examples []Example, settings Training
 // interruption cannot pair old settings with new weights.
 func saveAdapter(from, to string) error {
 	const weights, config = "adapter_model.safetensors", "adapter_config.json"
-	if err := output.Save(filepath.Join(to, config), nil, nil); err != nil {
+	if err := output.Save(filepath.Join(to, config), nil); err != nil {
 		return err
 	}
 	for _, name := range []string{weights, config} {
 		content, err := os.ReadFile(filepath.Join(from, name))
 		if err == nil {
-			err = output.Save(filepath.Join(to, name), content, nil)
+			err = output.Save(filepath.Join(to, name), content)
 		}
 		if err != nil {
 			return err

@@ -164,5 +164,5 @@ func (s *Set) Save(folder string) (err error) {
 	if err := archive.Close(); err != nil {
 		return err
 	}
-	return output.Save(filepath.Join(folder, FileName), content.Bytes(), nil)
+	return output.Save(filepath.Join(folder, FileName), content.Bytes())
 }
