@@ -3,6 +3,7 @@ module beliefscope
 go 1.26.0
 
 require (
+	al.essio.dev/pkg/shellescape v1.6.0
 	codeberg.org/go-fonts/liberation v0.5.0
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/ardanlabs/jinja v1.8.0

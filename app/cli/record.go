@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -294,13 +294,5 @@ func (c recordCall) again(cmd *cobra.Command, name string) string {
 		words = append(words, "--random-weights")
 	}
 	words = append(words, "--out", name)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return shellescape.QuoteCommand(words)
 }
-
-// plainWord matches what a shell takes as it is.
-var plainWord = regexp.MustCompile(`^[\w./:=,@+-]+$`)
