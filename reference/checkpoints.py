@@ -37,6 +37,12 @@ CHATML = (
     "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
 )
 QWEN3 = CHATML + "{% if enable_thinking is false %}{{ '<think>\\n\\n</think>\\n\\n' }}{% endif %}"
+SMOLLM3 = (
+    "Knowledge Cutoff Date: June 2025\nToday: {{ strftime_now('%A %d %B %Y') }}\n"
+    + CHATML
+    + "{% if enable_thinking is false or '/no_think' in messages[0].content %}"
+    "{{ '<think>\\n\\n</think>\\n' }}{% endif %}"
+)
 LLAMA = """{{ bos_token }}{{ strftime_now('%d %b %Y') }}
 {% for m in messages %}
   {{- '<|start_header_id|>' + m['role'] + '<|end_header_id|>\\n\\n' + m['content'] | trim + '<|eot_id|>' }}
@@ -59,6 +65,7 @@ class Family:
     config: Json
     no_thought: str = ""
     thought: tuple[str, str, str] | None = None  # opening, end, and what follows
+    year: int = 2024  # of the date that the template sees
 
 
 FAMILIES = {
@@ -90,6 +97,17 @@ FAMILIES = {
         dict(model_type="qwen3", hidden_size=32, num_attention_heads=4, num_key_value_heads=2, head_dim=16)
         | dict(intermediate_size=64, num_hidden_layers=2, rope_theta=1e6),
         thought=("<think>\n", "</think>", "\n\n"),
+    ),
+    "smollm3": Family(
+        "llama3",
+        SMOLLM3,
+        ["<|im_end|>", "<|im_start|>", "<think>", "</think>"],
+        torch.bfloat16,
+        dict(model_type="smollm3", hidden_size=32, num_attention_heads=4, num_key_value_heads=2)
+        | dict(intermediate_size=48, num_hidden_layers=3, no_rope_layers=[1, 0, 1])
+        | dict(tie_word_embeddings=False, pad_token_id=None, bos_token_id=None),
+        thought=("<think>\n", "</think>", "\n\n"),
+        year=2025,
     ),
     "gpt-oss": Family(
         "gpt-oss",
@@ -171,6 +189,8 @@ class Reference:
 
     def opening(self, query: Json) -> str:
         think = bool(query.get("think") and self.family and self.family.thought)
+        today = datetime(self.family.year if self.family else 2024, 7, 26)
+        vars(chat_template_utils)["datetime"] = SimpleNamespace(now=lambda: today)
         prompt: str = self.tokenizer.apply_chat_template(
             query["messages"],
             tokenize=False,
@@ -334,7 +354,6 @@ def store(name: str, reference: Reference, cases: dict[str, Json]) -> None:
 def main() -> None:
     torch.set_grad_enabled(False)
     torch.set_num_threads(1)
-    vars(chat_template_utils)["datetime"] = SimpleNamespace(now=lambda: datetime(2024, 7, 26))
     for name, family in FAMILIES.items():
         write_checkpoint(name, family)
         model = load(OUT / name)

@@ -129,12 +129,12 @@ func (b *band) project(index int) {
 	b.multiply(b.normalise(block.attentionNorm), simd.Store, products...)
 	for i, r := range b.ownRows() {
 		if attends(r) {
-			b.rotate(b.queries.Row(b.first+i), block.queryNorm, b.first+i)
+			b.rotate(b.queries.Row(b.first+i), block.queryNorm, index, b.first+i)
 		}
 		if !stores(r) {
 			continue
 		}
-		b.rotate(b.keys.Row(i), block.keyNorm, b.first+i)
+		b.rotate(b.keys.Row(i), block.keyNorm, index, b.first+i)
 		for head := range b.KeyHeads {
 			from, to := head*b.HeadWidth, (head+1)*b.HeadWidth
 			b.store.put(b.store.head(index, head), r.slot, b.keys.Row(i)[from:to], b.values.Row(i)[from:to])
@@ -142,13 +142,15 @@ func (b *band) project(index int) {
 	}
 }
 
-// rotate gives each head the position of a row, after its norm if it has one.
-func (b *band) rotate(heads, norm []float32, row int) {
+// rotate gives each head its norm and then the position of a row, where the block has them.
+func (b *band) rotate(heads, norm []float32, block, row int) {
 	for head := range slices.Chunk(heads, b.HeadWidth) {
 		if norm != nil {
 			simd.RMSNorm(head, head, norm, b.Epsilon)
 		}
-		simd.Rotate(head, b.cos.Row(row), b.sin.Row(row))
+		if b.rotates(block) {
+			simd.Rotate(head, b.cos.Row(row), b.sin.Row(row))
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package native
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -36,7 +37,11 @@ type config struct {
 	Rope        *rope   `json:"rope_parameters"`
 	RopeScaling *rope   `json:"rope_scaling"`
 	RopeTheta   float64 `json:"rope_theta"`
+	// Rotates has a 0 for each block without RoPE. Where it is missing, every Unrotated-th block is one.
+	Rotates   []int `json:"no_rope_layers"`
+	Unrotated int   `json:"no_rope_layer_interval"`
 
+	LayerTypes   []string       `json:"layer_types"`
 	Sliding      bool           `json:"use_sliding_window"`
 	Quantization map[string]any `json:"quantization_config"`
 }
@@ -80,8 +85,8 @@ func readConfig(dir string, format numberFormat) (*config, error) {
 	if !known {
 		return nil, unsupported(path, "model_type %q, only %s", kind.Type, namesIn(architectures))
 	}
-	c := &config{architecture: a, format: format, HeadWidth: a.headWidth, Epsilon: 1e-6, Activation: "silu", InitScale: 0.02, RopeTheta: 10000}
-	if err := readJSON(path, c); err != nil {
+	c := &config{architecture: a, format: format, Epsilon: 1e-6, Activation: "silu", InitScale: 0.02, RopeTheta: 10000}
+	if err := errors.Join(json.Unmarshal([]byte(cmp.Or(a.defaults, "{}")), c), readJSON(path, c)); err != nil {
 		return nil, err
 	}
 	c.KeyHeads = cmp.Or(c.KeyHeads, c.Heads)
@@ -93,7 +98,7 @@ func readConfig(dir string, format numberFormat) (*config, error) {
 	switch {
 	case c.Quantization != nil:
 		return nil, unsupported(path, "quantised weights")
-	case c.Sliding:
+	case c.Sliding || slices.Contains(c.LayerTypes, "sliding_attention"):
 		return nil, unsupported(path, "sliding-window attention")
 	case c.Activation != "silu":
 		return nil, unsupported(path, "hidden_act %q", c.Activation)
@@ -125,6 +130,10 @@ func (c *config) checkNumbers() error {
 		return fmt.Errorf("num_attention_heads (%d) is no multiple of num_key_value_heads (%d)", c.Heads, c.KeyHeads)
 	case c.HeadWidth%2 != 0:
 		return fmt.Errorf("head_dim is %d, but RoPE needs an even number", c.HeadWidth)
+	case c.skipsRope && c.Rotates != nil && len(c.Rotates) < c.Blocks:
+		return fmt.Errorf("no_rope_layers has %d entries for %d blocks", len(c.Rotates), c.Blocks)
+	case c.skipsRope && c.Rotates == nil && c.Unrotated < 1:
+		return fmt.Errorf("no_rope_layer_interval is %d, not 1 or more", c.Unrotated)
 	case c.Epsilon < 0:
 		return fmt.Errorf("rms_norm_eps is negative (%g)", c.Epsilon)
 	case r.Theta <= 0, r.Type != "default" && r.Factor <= 0,
@@ -132,6 +141,17 @@ func (c *config) checkNumbers() error {
 		return fmt.Errorf("the RoPE settings %+v are incomplete or out of range", *r)
 	}
 	return nil
+}
+
+// rotates says whether a block, counted from 0, gives its queries and keys their position.
+func (c *config) rotates(block int) bool {
+	switch {
+	case !c.skipsRope:
+		return true
+	case c.Rotates != nil:
+		return c.Rotates[block] != 0
+	}
+	return (block+1)%c.Unrotated != 0
 }
 
 // frequencies returns the angle per position of each pair in a head. It rounds

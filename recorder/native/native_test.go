@@ -180,6 +180,20 @@ func TestBadConfigurationsAreExplained(t *testing.T) {
 	}
 }
 
+func TestTheIntervalSaysWhichBlocksRotateWhereTheListIsMissing(t *testing.T) {
+	with := func(keys string) string { return altered(t, "smollm3", "config.json", setting(t, keys)) }
+	listed := firstAnswer(t, open(t, conformance.Dir("smollm3"), ""))
+	for interval, same := range map[string]bool{"2": true, "3": false} {
+		got := firstAnswer(t, open(t, with(`{"no_rope_layers": null, "no_rope_layer_interval": `+interval+`}`), ""))
+		if reflect.DeepEqual(got, listed) != same {
+			t.Errorf("an interval of %s should equal the list [1 0 1]: %v", interval, same)
+		}
+	}
+	mustRefuse(t, with(`{"no_rope_layers": [1]}`), "", "config.json", "1 entries for 3 blocks")
+	mustRefuse(t, with(`{"no_rope_layers": null, "no_rope_layer_interval": 0}`), "", "no_rope_layer_interval is 0")
+	mustRefuse(t, with(`{"layer_types": ["sliding_attention"]}`), "", "sliding", otherBackend)
+}
+
 func TestBadWeightsAreExplained(t *testing.T) {
 	const shard = "model-00001*"
 	mustRefuse(t, altered(t, "llama", shard, func([]byte) []byte { return nil }), "", "model-00001")

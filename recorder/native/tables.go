@@ -11,18 +11,24 @@ import (
 
 // architecture is how a model_type differs from the plainest decoder.
 type architecture struct {
-	// headWidth is the default of head_dim. Zero shares the width among the heads.
-	headWidth int
+	// defaults holds, as JSON, the settings whose default in Transformers is not Llama's.
+	defaults string
 	// The biases of the queries, keys and values, of attention's output, and of the MLP.
 	inputBias, outputBias, mlpBias bias
 	// headNorms puts an RMS norm on each head's query and key.
 	headNorms bool
+	// skipsRope lets some blocks leave their queries and keys unrotated.
+	skipsRope bool
 }
 
 var architectures = map[string]architecture{
 	"llama": {inputBias: configured, outputBias: configured, mlpBias: configured},
 	"qwen2": {inputBias: always},
-	"qwen3": {headWidth: 128, inputBias: configured, outputBias: configured, headNorms: true},
+	"qwen3": {defaults: `{"head_dim": 128}`, inputBias: configured, outputBias: configured, headNorms: true},
+	"smollm3": {
+		defaults:  `{"num_key_value_heads": 4, "rope_theta": 2e6, "tie_word_embeddings": true, "no_rope_layer_interval": 4}`,
+		inputBias: configured, outputBias: configured, mlpBias: configured, skipsRope: true,
+	},
 }
 
 // bias says when a layer has one.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"time"
 	"sync"
 
 	"beliefscope/internal/hub"
@@ -115,10 +116,14 @@ func (m *Model) load(ctx context.Context) error {
 		Device   string
 		Expanded bool
 	}{Info: &m.info}
-	_, err := m.worker.call(ctx, "open", arguments{
+	today, err := chat.Today(dir)
+	if err != nil {
+		return err
+	}
+	_, err = m.worker.call(ctx, "open", arguments{
 		"folder": dir, "device": m.opts.Device, "nvidia": hasNvidiaGPU(), "dtype": m.opts.DType, "batch_tokens": m.opts.BatchTokens,
 		"remote_code": m.opts.TrustRemoteCode, "pickle": m.opts.AllowPickle,
-		"today": chat.Today, "plain_template": chat.PlainTemplate,
+		"today": today.Format(time.DateOnly), "plain_template": chat.PlainTemplate,
 	}, &loaded)
 	if err != nil && strings.Contains(err.Error(), "trust_remote_code=True") {
 		return fmt.Errorf("it runs only with its own Python code: read that in %s, then allow remote code", dir)

@@ -179,6 +179,24 @@ func TestThinkingThenAnswering(t *testing.T) {
 	}
 }
 
+func TestAMessageThatTurnsThinkingOffGivesOneEmptyBlock(t *testing.T) {
+	chat := must(Load(conformance.Dir("smollm3")))
+	q := model.Query{Messages: append([]model.Message{{Role: "system", Content: "/no_think"}}, user("Hi")...), Think: 50, Lead: "So:", Options: []string{" A"}}
+	runner := &script{chat: chat, texts: []string{"hmm</think>"}}
+	a := must(chat.Ask(t.Context(), info, runner, []model.Query{q}))[0]
+	if len(runner.jobs) != 1 || !strings.HasSuffix(a.Prompt, "assistant\n<think>\n\n</think>\nSo:") {
+		t.Errorf("%d jobs for the prompt %q", len(runner.jobs), a.Prompt)
+	}
+}
+
+func TestTheDateFollowsAStatedCutoff(t *testing.T) {
+	for stated, year := range map[string]int{"December 2023": 2024, "June 2025": 2025, "July 2025": 2026, "Never 2030": 2024} {
+		if got := (settings{template: "Knowledge Cutoff Date: " + stated}).today(); got.Year() != year {
+			t.Errorf("a cut-off of %s gives %v", stated, got)
+		}
+	}
+}
+
 func TestSamplingFollowsTheTemperedSoftmax(t *testing.T) {
 	// At temperature 2 the odds 1 : 9 : 0 become 1 : 3 : 0.
 	logits := []float32{0, float32(math.Log(9)), float32(math.Inf(-1))}

@@ -40,6 +40,8 @@ func (c *Chat) open(q model.Query) (*prompt, error) {
 		return p, nil
 	}
 	text, err := c.text.Render(q.Messages, p.think)
+	// A message can turn thinking off, as /no_think does in SmolLM3's template.
+	p.think = p.think && !c.thinking.closed(text)
 	p.text = c.thinking.opening(text, p.think)
 	return p, err
 }

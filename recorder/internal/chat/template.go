@@ -7,21 +7,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/ardanlabs/jinja"
 
 	"beliefscope/recorder/internal/tokenizer"
 	"beliefscope/recorder/model"
 )
-
-// Today is the date that every template sees, so that a prompt is the same on
-// any day. It is the one that Llama 3.1's template states by default.
-const Today = "2024-07-26"
-
-// todayFields spells Today for strftime.
-var todayFields = strings.NewReplacer(
-	"%Y", "2024", "%y", "24", "%m", "07", "%-m", "7", "%d", "26", "%-d", "26", "%e", "26", "%F", Today,
-	"%b", "Jul", "%B", "July", "%a", "Fri", "%A", "Friday", "%H", "00", "%M", "00", "%S", "00", "%%", "%")
 
 // PlainTemplate serves a base model, which has no template of its own.
 const PlainTemplate = `{{ bos_token or '' }}{% for message in messages %}{{ message['content'] + '\n\n' }}{% endfor %}`
@@ -66,6 +58,7 @@ type nativeText struct {
 	tokenizer *tokenizer.Tokenizer
 	template  *jinja.Template
 	tokens    map[string]string
+	today     time.Time
 }
 
 func loadText(dir string) (*nativeText, error) {
@@ -73,7 +66,7 @@ func loadText(dir string) (*nativeText, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := &nativeText{tokens: s.tokens}
+	text := &nativeText{tokens: s.tokens, today: s.today()}
 	if text.template, err = jinja.Compile(s.template); err != nil {
 		return nil, fmt.Errorf("%s: cannot read the chat template (%w): try --backend transformers", dir, err)
 	}
@@ -82,13 +75,6 @@ func loadText(dir string) (*nativeText, error) {
 	}
 	return text, nil
 }
-
-var strftimeNow = jinja.NewCallable("strftime_now", func(args []jinja.Value, _ map[string]jinja.Value) (jinja.Value, error) {
-	if len(args) != 1 || !args[0].IsString() {
-		return jinja.None(), errors.New("strftime_now takes one format")
-	}
-	return jinja.NewString(todayFields.Replace(args[0].AsString())), nil
-})
 
 func (t *nativeText) Render(messages []model.Message, think bool) (string, error) {
 	turns := make([]jinja.Value, len(messages))
@@ -103,7 +89,7 @@ func (t *nativeText) Render(messages []model.Message, think bool) (string, error
 		"enable_thinking":       jinja.NewBool(think),
 		"tools":                 jinja.None(),
 		"documents":             jinja.None(),
-		"strftime_now":          strftimeNow,
+		"strftime_now":          strftime(t.today),
 	}
 	for name, token := range t.tokens {
 		values[name] = jinja.NewString(token)

@@ -38,16 +38,20 @@ func findThinking(text Text) (*thinking, error) {
 	return nil, nil
 }
 
+// closed says whether a rendered prompt has ended the reasoning already.
+func (t *thinking) closed(prompt string) bool {
+	return t != nil && strings.HasSuffix(strings.TrimSpace(prompt), t.end)
+}
+
 // opening continues a rendered prompt to the start of the reasoning or, without
 // thinking, to the start of the answer. Templates stop at different points.
 func (t *thinking) opening(prompt string, think bool) string {
 	if t == nil {
 		return prompt
 	}
-	trimmed := strings.TrimSpace(prompt)
-	before, opened := strings.CutSuffix(trimmed, strings.TrimSpace(t.open))
+	before, opened := strings.CutSuffix(strings.TrimSpace(prompt), strings.TrimSpace(t.open))
 	switch {
-	case strings.HasSuffix(trimmed, t.end) && !think, opened && think:
+	case t.closed(prompt), opened && think:
 		return prompt
 	case opened:
 		return before + t.skip

@@ -25,6 +25,7 @@ const RealModel = "HuggingFaceTB/SmolLM2-135M-Instruct"
 //	llama          bf16, sharded, with Llama 3.1's RoPE scaling
 //	qwen2          f32, tied embeddings
 //	qwen3          f16, with a think block
+//	smollm3        bf16, with a block that does not rotate, and a later date
 //	gpt-oss        bf16, with channels
 //	adapter        LoRA on every projection of llama
 //	adapter-qwen3  rank-stabilised LoRA on part of qwen3

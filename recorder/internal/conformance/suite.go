@@ -19,9 +19,9 @@ const tolerance = 2e-4
 // The suite closes it.
 type Open = func(t *testing.T, dir, adapterDir string) model.Model
 
-// Run checks a back end on the tiny Llama, Qwen2 and Qwen3, and on the adapters.
+// Run checks a back end on the tiny Llama, Qwen2, Qwen3 and SmolLM3, and on the adapters.
 func Run(t *testing.T, open Open) {
-	for _, name := range []string{"llama", "qwen2", "qwen3"} {
+	for _, name := range []string{"llama", "qwen2", "qwen3", "smollm3"} {
 		t.Run(name, func(t *testing.T) { RunFamily(t, open, name) })
 	}
 	for _, pair := range [][2]string{{"llama", "adapter"}, {"qwen3", "adapter-qwen3"}} {
