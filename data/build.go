@@ -32,7 +32,7 @@ func Build(dir string, m Manifest, rows iter.Seq2[Row, error]) error {
 // If it is another, the error matches fs.ErrExist, unless replace is set. Then the
 // new one takes its place in one step. Files that it does not list stay as they are.
 func Rebuild(dir string, m Manifest, rows iter.Seq2[Row, error], replace bool) error {
-	if !isRecording(dir) {
+	if discardUnstarted(dir); !isRecording(dir) {
 		return Build(dir, m, rows)
 	}
 	m, err := m.prepared()
@@ -52,14 +52,13 @@ func Rebuild(dir string, m Manifest, rows iter.Seq2[Row, error], replace bool) e
 	if old.Source != m.Source {
 		return fmt.Errorf("%s holds a recording whose source is %q, not %q; choose another folder", dir, old.Source, m.Source)
 	}
-	old.removeLeftovers(dir)
 	scratch, done, err := output.Scratch(dir)
 	if err != nil {
 		return err
 	}
 	defer done()
 	w := newWriter(scratch, m)
-	w.firstPiece = old.nextPiece() // so that no listed file is overwritten
+	w.firstPiece = freePiece(dir, old.nextPiece()) // so that no file is overwritten
 	if err := w.addAll(rows); err != nil {
 		return err
 	}
@@ -141,6 +140,7 @@ func (w *Writer) addAll(rows iter.Seq2[Row, error]) error {
 // The folder must be new or empty, or else hold a damaged or unfinished copy of
 // the very recording that fill writes, which is then made whole.
 func staged(out string, fill func(dir string) error) error {
+	discardUnstarted(out)
 	names, err := visibleIn(out)
 	existed := !errors.Is(err, fs.ErrNotExist)
 	occupied := fmt.Errorf("%s already exists and is not an empty folder; choose another, or remove it first", out)

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -21,7 +22,8 @@ const lockName = ".lock"
 
 // Create starts a recording in dir, or resumes the one that is there. It
 // refuses a folder that holds other settings or other files, or that another
-// Writer has open. The columns id, episode and step are added to m.
+// Writer has open. The columns id, episode and step are added to m. A recording
+// that is closed or killed before it holds anything does not take up the folder.
 //
 // On resuming, every file is verified. A damaged piece is dropped, so that its
 // episodes are recorded again; Writer.Warnings tells of it. A damaged attachment
@@ -31,13 +33,21 @@ func Create(dir string, m Manifest) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
+	discardUnstarted(dir)
 	// Looking before locking leaves no lock file in a folder that is refused.
 	if _, err := existing(dir, m); err != nil {
 		return nil, err
 	}
-	w := newWriter(dir, m)
-	if w.unlock, err = lockFolder(dir); err != nil {
+	w, made := newWriter(dir, m), !exists(dir)
+	unlock, err := lockFolder(dir)
+	if err != nil {
 		return nil, err
+	}
+	w.unlock = func() {
+		unlock()
+		if discardUnstarted(dir); made {
+			os.Remove(dir) // only if it is empty
+		}
 	}
 	old, err := existing(dir, m)
 	switch {
@@ -54,6 +64,30 @@ func Create(dir string, m Manifest) (*Writer, error) {
 		return nil, err
 	}
 	return w, nil
+}
+
+// discardUnstarted empties a folder that holds only the manifest of a run which
+// has ended without saving anything.
+func discardUnstarted(dir string) {
+	unstarted := func() (catalog, bool) {
+		c, err := loadCatalog(dir)
+		return c, err == nil && c.Status == StatusPartial && len(c.files()) == 0
+	}
+	if _, ok := unstarted(); !ok {
+		return
+	}
+	unlock, err := lockFolder(dir)
+	if err != nil {
+		return
+	}
+	defer unlock()
+	if c, ok := unstarted(); ok {
+		c.removeLeftovers(dir)
+		if names, _ := visibleIn(dir); len(names) == 1 {
+			os.Remove(filepath.Join(dir, manifestName))
+			removeLock(dir)
+		}
+	}
 }
 
 func lockFolder(dir string) (unlock func(), err error) {
@@ -76,11 +110,8 @@ func removeLock(dir string) {
 func existing(dir string, m Manifest) (*catalog, error) {
 	old, err := loadCatalog(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		entries, _ := os.ReadDir(dir)
-		for _, e := range entries {
-			if name := e.Name(); name != manifestName+tempSuffix && !strings.HasPrefix(name, ".") {
-				return nil, fmt.Errorf("%s holds %s but no %s; choose a new or empty folder", dir, name, manifestName)
-			}
+		if names, _ := visibleIn(dir); len(names) > 0 {
+			return nil, fmt.Errorf("%s holds %s but no %s; choose a new or empty folder", dir, names[0], manifestName)
 		}
 		return nil, nil
 	}
@@ -99,6 +130,7 @@ func existing(dir string, m Manifest) (*catalog, error) {
 func (w *Writer) resume(old catalog) error {
 	w.splitter = newSplitter(old.Columns)
 	old.removeLeftovers(w.dir)
+	w.firstPiece = freePiece(w.dir, old.nextPiece())
 	next := old
 	next.Pieces, next.Rows = nil, 0
 	for _, p := range old.Pieces {
@@ -149,41 +181,59 @@ func verifyAll(dir string, files []file) error {
 	return nil
 }
 
-// tempSuffix ends the name of a file that the first release was writing.
-const tempSuffix = ".tmp"
-
 // The names that a Writer gives to files.
 var (
-	pieceName      = regexp.MustCompile(`^(?:(?:rows|prompts)-(\d{5,})\.jsonl(?:\.gz)?|states-(.+)-(\d{5,})\.safetensors)$`)
+	pieceName      = regexp.MustCompile(`^(?:(?:rows|prompts)-(\d{5,9})\.jsonl(?:\.gz)?|states-.+-(\d{5,9})\.safetensors)$`)
 	attachmentName = regexp.MustCompile(`^attached-([0-9a-f]{12})-.+$`)
 )
 
-// removeLeftovers deletes what a killed run wrote and never committed: the files
-// of pieces that would have come next or that it was dropping, and attachments.
+// freePiece returns the lowest number, from least on, that is past those of all the files in dir.
+func freePiece(dir string, least int) int {
+	names, _ := visibleIn(dir)
+	for _, name := range names {
+		if match := pieceName.FindStringSubmatch(name); match != nil {
+			number, _ := strconv.Atoi(match[1] + match[2])
+			least = max(least, number+1)
+		}
+	}
+	return least
+}
+
+// removeLeftovers deletes what a killed run wrote and never committed: a piece, or
+// an attachment. A name proves nothing, so each is known by its content.
 func (c *catalog) removeLeftovers(dir string) {
 	output.Sweep(dir)
-	last := c.nextPiece()
-	for exists(filepath.Join(dir, textFileName("rows", last))) && exists(filepath.Join(dir, textFileName("rows", last+1))) {
-		last++
+	if c.Status == StatusComplete {
+		return
 	}
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		name, unfinished := strings.CutSuffix(e.Name(), tempSuffix)
-		left := unfinished && name == manifestName
-		if match := pieceName.FindStringSubmatch(name); match != nil {
-			number, _ := strconv.Atoi(match[1] + match[3])
-			_, unknown := c.read(match[2])
-			listed := slices.ContainsFunc(c.Pieces, func(p piece) bool { return p.Number == number })
-			left = !listed && number <= last && (match[2] == "" || unknown == nil)
-		} else if match := attachmentName.FindStringSubmatch(name); match != nil {
-			// A user's copy of a listed attachment has its hash, and an edited one no longer fits its name.
-			listed := slices.ContainsFunc(c.files(), func(f file) bool { return strings.HasPrefix(f.SHA256, match[1]) })
-			left = !listed && (unfinished || hashStarts(filepath.Join(dir, name), match[1]))
+	if last := freePiece(dir, 0) - 1; last >= c.nextPiece() && c.wroteRows(filepath.Join(dir, textFileName("rows", last))) {
+		for _, read := range c.Reads {
+			os.Remove(filepath.Join(dir, statesFileName(read.Name, last)))
 		}
-		if left && e.Type().IsRegular() {
-			os.Remove(filepath.Join(dir, e.Name()))
+		os.Remove(filepath.Join(dir, textFileName("prompts", last)))
+		os.Remove(filepath.Join(dir, textFileName("rows", last)))
+	}
+	names, _ := visibleIn(dir)
+	for _, name := range names {
+		// A user's copy of a listed attachment has its hash, and an edited one no longer fits its name.
+		match := attachmentName.FindStringSubmatch(name)
+		listed := func(f file) bool { return strings.HasPrefix(f.SHA256, match[1]) }
+		if match != nil && !slices.ContainsFunc(c.files(), listed) && hashStarts(filepath.Join(dir, name), match[1]) {
+			os.Remove(filepath.Join(dir, name))
 		}
 	}
+}
+
+// wroteRows reports whether every line of a file is spelt as this recording's Writer spells a row.
+func (c *catalog) wroteRows(path string) bool {
+	text, err := os.ReadFile(path)
+	s, cells := newSplitter(c.Columns), make([]cell, len(c.Columns))
+	for line := range bytes.Lines(text) {
+		if !s.splitCompact(line, cells) {
+			return false
+		}
+	}
+	return err == nil
 }
 
 func hashStarts(path, prefix string) bool {

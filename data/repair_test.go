@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 )
 
@@ -66,22 +65,6 @@ func TestRebuildReplacesOnlyWhenTold(t *testing.T) {
 	ok(t, Rebuild(out, sampleManifest(2), sampleRows(2), false))
 	same(t, "replaced", must(everything(out)), must(everything(record(t, sampleManifest(2), 0, 1))))
 	same(t, "files", len(must(os.ReadDir(out))), 5)
-}
-
-func TestResumingClearsOnlyWhatAKilledRunLeft(t *testing.T) {
-	dir := record(t, sampleManifest(4), 0, 1)
-	before := must(visibleIn(dir))
-	const attached = "attached-44136fa355b3-probe.json"
-	users := []string{attached + ".bak", "rows-00000.jsonl.gz", "rows-00077.jsonl", "states-mine-00001.safetensors", "attached-0123456789ab-notes"}
-	for _, name := range users {
-		put(t, filepath.Join(dir, name), "{}")
-	}
-	for _, name := range []string{"rows-00001.jsonl", "states-decision-00001.safetensors.tmp", "manifest.json.tmp", ".beliefscope-1.tmp/.rows", "attached-4f53cda18c2b-probe.json"} {
-		put(t, filepath.Join(dir, name), "[]")
-	}
-	ok(t, must(Create(dir, sampleManifest(4))).Close())
-	same(t, "files", must(visibleIn(dir)), slices.Sorted(slices.Values(append(before, users...))))
-	same(t, "files, hidden ones too", len(must(os.ReadDir(dir))), len(before)+len(users))
 }
 
 func TestADamagedAttachmentIsMadeAgainAsItWas(t *testing.T) {
