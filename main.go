@@ -4,10 +4,11 @@ package main
 
 import (
 	"beliefscope/app/cli"
+	"beliefscope/internal/cache"
 	"beliefscope/internal/workspace"
 )
 
 func main() {
-	workspace.Embedded = embedded
+	workspace.Embedded, cache.Sources = embedded, embedded
 	cli.Main()
 }

@@ -22,7 +22,7 @@ type stored struct {
 // cached draws a figure, unless the same code has drawn it from the same inputs. It
 // tells that without opening a recording, which would take longer than all the rest.
 func (b *builder) cached(d definition) (Figure, error) {
-	key := []any{"figure", cache.Offered(), d.id, b.inputs.Method, len(b.inputs.Recordings) > 0, b.figure.warnings}
+	key := []any{"figure", d.id, b.inputs.Method, len(b.inputs.Recordings) > 0, b.figure.warnings}
 	for _, source := range b.sources {
 		key = append(key, source.name, source.key())
 	}

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"cmp"
-	"embed"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -11,12 +10,6 @@ import (
 	"beliefscope/data"
 	"beliefscope/internal/cache"
 )
-
-//go:embed *.go
-var source embed.FS
-
-// Cached fits are dropped when this package's code changes.
-func init() { cache.DependOn("probe", source) }
 
 // Fit cross-validates a probe for a column of a recording. Episodes are held
 // out whole, and scaling, penalty and layer are chosen within the training folds.

@@ -67,7 +67,7 @@ func predict(m Matrix, e Embedding, holdout Holdout, permutations int) (Predicti
 	for row := range p.pairs {
 		gains = append(gains, p.y.At(row, 0))
 	}
-	key := cache.NewKey("predict", cache.Offered(), string(holdout), permutations, gains, slices.Concat(p.x...))
+	key := cache.NewKey("predict", string(holdout), permutations, gains, slices.Concat(p.x...))
 	return cache.Do(key, func() (Prediction, error) { return p.score(len(m.Games), holdout, permutations) })
 }
 

@@ -1,11 +1,18 @@
 // Package cache keeps computed results on disk between processes.
 //
-// An entry's key covers the inputs that the caller names and the code that
-// computes: the embedded sources given to [DependOn], the libraries that they use
-// and the Go release. So an entry cannot outlive a change to any of them.
-// Entries appear atomically and carry a
-// checksum; a damaged one, or a folder that cannot be written, only costs the
-// time to compute again. The least recently used entries make room for new ones.
+// A caller names its inputs with [NewKey] and passes them to [Do], which adds the code
+// of the computing function. One that stores a result itself, such as a recording, puts
+// [Code] in its key. No package has to register, and no entry outlives its code.
+//
+// Code is known by its source: the files of a package and of all that it imports. The
+// command carries those, and a cell reads them where they were compiled, so all these
+// programs share entries. Where the source is not certain, the hash of the whole program
+// stands for it: in a user's own program, for a function that a cell declares, and if a
+// file has changed since the cell's build began.
+//
+// Entries appear atomically and carry a checksum; a damaged one, or a folder that cannot
+// be written, only costs the time to compute again. The least recently used entries make
+// room for new ones.
 package cache
 
 import (
@@ -51,7 +58,7 @@ func Do[T any](key Key, compute func() (T, error)) (T, error) {
 	if err != nil || !Enabled() {
 		return compute()
 	}
-	name := NewKey(codeKey(), key)
+	name := NewKey(Code(compute), key)
 	path := filepath.Join(dir, hex.EncodeToString(name[:]))
 	turn, _ := turns.LoadOrStore(name, new(sync.Mutex))
 	turn.(*sync.Mutex).Lock()
@@ -112,7 +119,7 @@ func write(path string, value any) error {
 
 // entryName matches an entry, or one that was being written. The folder may hold
 // other files, since a user chooses where it is.
-var entryName = regexp.MustCompile(`^(\.?[0-9a-f]{64}\d*|\.partial-\d+)$`)
+var entryName = regexp.MustCompile(`^\.?[0-9a-f]{64}\d*$`)
 
 // evict removes the oldest files until the rest fit. Other processes may be
 // doing the same, so files that vanish are no error.

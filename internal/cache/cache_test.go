@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"testing/fstest"
 
 	"beliefscope/internal/home"
 )
@@ -33,17 +32,10 @@ func computed(t *testing.T, key any, size int) (ran bool) {
 	return ran
 }
 
-func TestHitsUntilDataOrCodeChange(t *testing.T) {
+func TestHitsUntilTheDataChange(t *testing.T) {
 	isolate(t)
-	defer func(original func() Key) { codeKey = original; delete(sources, "x") }(codeKey)
-	codeKey = hashCode
-	DependOn("x", fstest.MapFS{"x.go": {Data: []byte("one")}})
 	if !computed(t, 1, 9) || computed(t, 1, 9) || !computed(t, 2, 9) {
 		t.Error("want a miss, a hit, and a miss on other data")
-	}
-	DependOn("x", fstest.MapFS{"x.go": {Data: []byte("two")}})
-	if !computed(t, 1, 9) {
-		t.Error("an entry outlived its code")
 	}
 }
 

@@ -1,102 +1,112 @@
 package cache
 
 import (
-	"encoding/json"
+	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
-// shapesNoResult lists what a cached computation may import, with all that that
-// imports, without its code being in the key.
-var shapesNoResult = []string{
-	"beliefscope/analysis/chart", "beliefscope/internal/sheet", "beliefscope/internal/suggest", // show results
-	"beliefscope/internal/home", "beliefscope/internal/lock", "beliefscope/internal/output", "beliefscope/internal/table", "beliefscope/internal/textfile", // save and load
-	"github.com/edsrzf/mmap-go", "github.com/gofrs/flock", "github.com/google/renameio/v2",
-	"golang.org/x/sync/errgroup", "golang.org/x/sys/cpu",
+// opened notes which files of a tree are read.
+type opened struct {
+	tree  fs.FS
+	names []string
 }
 
-type listedPackage struct {
-	ImportPath, Dir                              string
-	Standard                                     bool
-	Module                                       struct{ Path string }
-	Imports, GoFiles, SFiles, HFiles, EmbedFiles []string
+func (o *opened) Open(name string) (fs.File, error) {
+	o.names = append(o.names, name)
+	return o.tree.Open(name)
 }
 
-func (p listedPackage) code(t *testing.T) (code string) {
-	for _, name := range p.GoFiles {
-		text, err := os.ReadFile(filepath.Join(p.Dir, name))
+func TestTheDigestReadsWhatTheGoCommandCompiles(t *testing.T) {
+	const files = `{{$dir := .ImportPath}}{{range .GoFiles}}{{$dir}}/{{.}} {{end}}{{range .SFiles}}{{$dir}}/{{.}} {{end}}{{range .EmbedFiles}}{{$dir}}/{{.}} {{end}}`
+	for _, pkg := range []string{"recorder/experiments", "analysis/figures", "analysis/probe"} {
+		out, err := exec.Command("go", "list", "-deps", "-f", files, module+pkg).Output()
+		tree := &opened{tree: os.DirFS("../..")}
+		if _, _, failure := digest(tree, module+pkg); err != nil || failure != nil || !strings.Contains(string(out), module) {
+			t.Fatal(err, failure)
+		}
+		for file := range strings.FieldsSeq(string(out)) {
+			if name, ours := strings.CutPrefix(file, module); ours && !slices.Contains(tree.names, name) {
+				t.Errorf("the key of %s leaves out %s", pkg, name)
+			}
+		}
+		if slices.Contains(tree.names, "app/cli") {
+			t.Errorf("the key of %s covers what it does not import", pkg)
+		}
+	}
+}
+
+func TestPackageOf(t *testing.T) {
+	var none func()
+	if Code(none) != Code() || Code(Enabled) != Code(&Key{}) || Code(debug.Stack) == Code() {
+		t.Error("a nil function counts, or a function and a type of one package differ")
+	}
+}
+
+// The library is this package and two small ones. Each cell is built and run as GoNB does it.
+func TestCellsShareResultsUntilTheCodeThatRunsChanges(t *testing.T) {
+	isolate(t)
+	library := t.TempDir()
+	cell := filepath.Join(library, "cell")
+	check := func(err error) {
+		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
-		code += string(text)
 	}
-	return code
-}
+	put := func(name, text string) {
+		check(os.MkdirAll(filepath.Dir(filepath.Join(library, name)), 0o777))
+		check(os.WriteFile(filepath.Join(library, name), []byte(text), 0o666))
+		time.Sleep(20 * time.Millisecond) // a file's time is coarse
+	}
+	for _, dir := range []string{"internal/cache", "internal/home"} {
+		check(os.CopyFS(filepath.Join(library, dir), os.DirFS("../../"+dir)))
+	}
+	for _, name := range []string{"go.mod", "go.sum"} {
+		content, err := os.ReadFile("../../" + name)
+		check(err)
+		put(name, string(content))
+	}
+	put("fit/fit.go", `package fit
+import ("beliefscope/ask"; "beliefscope/internal/cache")
+//go:noinline
+func Fit() (string, error) {
+	return cache.Do(cache.NewKey(), func() (string, error) { print("computed "); return ask.Wording, nil })
+}`)
+	word := func(wording string) { put("ask/ask.go", fmt.Sprintf("package ask\nconst Wording = %q", wording)) }
+	build := func(name string) {
+		put("cell/main.go", fmt.Sprintf("package main\nimport \"beliefscope/fit\"\nfunc main() { s, _ := fit.Fit(); print(s, %q) }", " in "+name))
+		cmd := exec.Command("go", "build", "-trimpath=false", "-ldflags=-s -w", "-o", "program")
+		cmd.Dir = cell
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%s", out)
+		}
+	}
+	expect := func(want string) {
+		t.Helper()
+		if got, _ := exec.Command(filepath.Join(cell, "program")).CombinedOutput(); string(got) != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	t.Setenv("GONB_TMP_DIR", cell)
+	word("old")
+	build("first")
+	expect("computed old in first")
+	build("second")
+	expect("old in second")
+	word("new") // the program still holds the old wording, and must not file that under the new
+	expect("computed old in second")
+	build("third")
+	expect("computed new in third")
 
-func TestTheKeyCoversAllThatACachedResultImports(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", "-json=ImportPath,Dir,Standard,Module,Imports,GoFiles,SFiles,HFiles,EmbedFiles", "beliefscope/...").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	packages := map[string]listedPackage{}
-	var users, deriving []string // of the cache, and of cache.Offered
-	for decoder := json.NewDecoder(strings.NewReader(string(out))); decoder.More(); {
-		var p listedPackage
-		if err := decoder.Decode(&p); err != nil {
-			t.Fatal(err)
-		}
-		if packages[p.ImportPath] = p; p.Module.Path != "beliefscope" || !strings.Contains(p.code(t), "cache.Do(") {
-			continue
-		}
-		if strings.Contains(p.code(t), "cache.Offered()") {
-			deriving = append(deriving, p.ImportPath)
-		} else {
-			users = append(users, p.ImportPath)
-		}
-	}
-	if len(users) == 0 || len(deriving) == 0 {
-		t.Fatalf("the cache is used by %v and %v", users, deriving)
-	}
-	used := map[string]bool{}
-	walk := func(queue []string, how, example string) {
-		registers, names := regexp.MustCompile(`func init\(\) \{ (?:cache\.)?(?:`+how+`)\("(\w+)", \w+\) \}`), map[string]bool{}
-		for i := 0; i < len(queue); i++ {
-			p := packages[queue[i]]
-			if p.Module.Path != "beliefscope" {
-				if used[p.Module.Path] = true; !slices.Contains(modules, p.Module.Path) {
-					t.Errorf("a cached result imports %s: add its module to modules, or the package to shapesNoResult", p.ImportPath)
-				}
-				continue
-			}
-			if match := registers.FindStringSubmatch(p.code(t)); match == nil || names[match[1]] {
-				t.Errorf("a cached result imports %s: give it a file like %s, with a name of its own", p.ImportPath, example)
-			} else {
-				names[match[1]] = true
-			}
-			for _, name := range slices.Concat(p.GoFiles, p.SFiles, p.HFiles) {
-				if len(p.EmbedFiles) > 0 && !slices.Contains(p.EmbedFiles, name) {
-					t.Errorf("%s does not embed %s", p.ImportPath, name)
-				}
-			}
-			for _, path := range p.Imports {
-				if !packages[path].Standard && !slices.Contains(shapesNoResult, p.ImportPath) && !slices.Contains(shapesNoResult, path) && !slices.Contains(queue, path) {
-					queue = append(queue, path)
-				}
-			}
-		}
-	}
-	walk(users, "DependOn", "data/source.go")
-	// A cached figure holds descriptions of charts, though nothing that is drawn from them.
-	walk(append(deriving, "beliefscope/analysis/chart"), "DependOn|Offer", "analysis/belief/source.go")
-	// One that only some programs link would give those programs keys of their own.
-	for _, module := range modules {
-		if !used[module] {
-			t.Errorf("no cached result imports %s: take it out of modules", module)
-		}
-	}
+	t.Setenv("GONB_TMP_DIR", "") // a user's own program
+	expect("computed new in third")
+	expect("new in third")
 }

@@ -5,16 +5,8 @@
 package linalg
 
 import (
-	"embed"
-
-	"beliefscope/internal/cache"
 	"beliefscope/internal/simd"
 )
-
-//go:embed *.go
-var source embed.FS
-
-func init() { cache.DependOn("linalg", source) }
 
 // Matrix is the single-precision matrix that holds states.
 type Matrix = simd.Matrix[float32]

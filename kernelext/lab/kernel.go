@@ -154,8 +154,8 @@ func (k *Kernel) goCommand(ctx context.Context, args ...string) *exec.Cmd {
 // building the command has already compiled.
 func (k *Kernel) environ(path ...string) []string {
 	path = append(path, k.tools, filepath.Join(k.goroot, "bin"), os.Getenv("PATH"))
-	// Leaving out debugging tables halves the time to link a cell.
-	flags := append(strings.Fields(k.goflags), "-buildvcs=false", "-mod=readonly", "'-ldflags=-s -w'")
+	// Leaving out debugging tables halves the time to link a cell. The cache finds the sources by their whole paths.
+	flags := append(strings.Fields(k.goflags), "-buildvcs=false", "-trimpath=false", "-mod=readonly", "'-ldflags=-s -w'")
 	if runtime.GOOS == "linux" {
 		// Leaving out the C library saves a sixth more. A user's own -tags come later, and win.
 		flags = append([]string{"-tags=netgo,osusergo"}, flags...)

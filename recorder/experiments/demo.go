@@ -3,14 +3,11 @@ package experiments
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"embed"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"beliefscope/data"
 	"beliefscope/internal/cache"
@@ -20,9 +17,6 @@ import (
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/planted"
 )
-
-//go:embed *.go
-var source embed.FS
 
 // demoEpisodes shrinks the experiments that are slow even for a planted agent.
 var demoEpisodes = map[string]int{
@@ -91,20 +85,13 @@ func (e Entry) Demo(spec string, set map[string]string) (*data.Recording, error)
 // It returns the folder, which the same call finds again later. Out is only that
 // folder's name, and is the experiment's if empty.
 func Cached(ctx context.Context, e recorder.Experiment, m model.Model, o recorder.Options) (folder string, err error) {
-	var program []byte
-	if e.Settings[gameHash] == nil {
-		// Nothing but the program itself says what a user's own experiment does.
-		if program, err = programHash(); err != nil {
-			return "", err
-		}
-	}
 	progress := cmp.Or(o.Progress, io.Discard)
 	o.Progress = nil
-	identity, err := json.Marshal([]any{e.Settings, e.Columns, e.Episodes, o, m.Info(), cache.Digest(source), program})
+	identity, err := json.Marshal([]any{e.Settings, e.Columns, e.Episodes, o, m.Info()})
 	if err != nil {
 		return "", err
 	}
-	key := cache.NewKey(string(identity))
+	key := cache.NewKey(identity, cache.Code(Cached, e.Play, e.Prepare, m))
 	dir, err := home.Dir("planted", fmt.Sprintf("%x", key[:8]))
 	if err != nil {
 		return "", err
@@ -121,13 +108,3 @@ func Cached(ctx context.Context, e recorder.Experiment, m model.Model, o recorde
 	// Record leaves a whole recording as it is, and mends a damaged one.
 	return o.Out, recorder.Record(ctx, e, m, o)
 }
-
-var programHash = sync.OnceValues(func() ([]byte, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	content, err := os.ReadFile(path)
-	sum := sha256.Sum256(content)
-	return sum[:], err
-})

@@ -8,17 +8,10 @@ package solver
 
 import (
 	"context"
-	"embed"
 	"math"
 
-	"beliefscope/internal/cache"
 	"beliefscope/internal/simd"
 )
-
-//go:embed *.go
-var source embed.FS
-
-func init() { cache.DependOn("solver", source) }
 
 // Task is what to fit.
 type Task struct {
