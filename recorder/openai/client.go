@@ -1,7 +1,7 @@
 package openai
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
-	api "github.com/sashabaranov/go-openai"
 
 	"beliefscope/recorder/model"
 )
@@ -23,6 +22,9 @@ import (
 // The variable is the project's own, so that a key meant for one provider is
 // never sent to another address by accident.
 const keyVariable = "BELIEFSCOPE_API_KEY"
+
+// providerVariable names the provider that a router, such as OpenRouter, is to use.
+const providerVariable = "BELIEFSCOPE_PROVIDER"
 
 const (
 	retries      = 8
@@ -41,11 +43,13 @@ type fields map[string]any
 
 // client sends requests to one address. Its errors name only the host.
 type client struct {
-	api     *api.Client
-	http    *retryablehttp.Client
-	model   string
-	host    string
-	secrets *strings.Replacer
+	http                   *retryablehttp.Client
+	base, key, model, host string
+	secrets                *strings.Replacer
+	// route keeps a router to one provider.
+	route fields
+	// served says who answers, once that is known. Any other answer is an error.
+	served string
 	// reached is set once the server has answered. Until then, a closed port is a
 	// wrong address, and not a server that is restarting.
 	reached bool
@@ -67,7 +71,8 @@ func newClient(name string, opts Options, note func(format string, args ...any))
 			secrets = append(secrets, secret, "[hidden]")
 		}
 	}
-	c := &client{http: retryablehttp.NewClient(), model: name, host: address.Host, secrets: strings.NewReplacer(secrets...)}
+	c := &client{http: retryablehttp.NewClient(), base: strings.TrimRight(opts.BaseURL, "/"), key: key, model: name, host: address.Host}
+	c.secrets = strings.NewReplacer(secrets...)
 	c.http.Logger, c.http.RetryMax, c.http.ErrorHandler = nil, retries, retryablehttp.PassthroughErrorHandler
 	c.http.HTTPClient.Timeout = opts.Timeout
 	c.http.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -88,91 +93,99 @@ func newClient(name string, opts Options, note func(format string, args ...any))
 		note("%s: %s; trying again in %v", c.host, cause, wait.Round(time.Second))
 		return wait
 	}
-	config := api.DefaultConfig(key)
-	config.BaseURL, config.HTTPClient = opts.BaseURL, c
-	c.api = api.NewClientWithConfig(config)
 	return c, nil
 }
 
-type fieldsKey struct{}
+// who names the model that gave a completion, and its provider behind a router.
+func (c *client) who(response completion) string {
+	return c.secrets.Replace(strings.TrimSuffix(cmp.Or(response.Model, c.model)+" from "+response.Provider, " from "))
+}
 
 // complete asks for one chat completion.
-func (c *client) complete(ctx context.Context, messages []model.Message, settings fields) (api.ChatCompletionResponse, error) {
-	request := api.ChatCompletionRequest{Model: c.model}
-	for _, m := range messages {
-		request.Messages = append(request.Messages, api.ChatCompletionMessage{Role: m.Role, Content: m.Content})
+func (c *client) complete(ctx context.Context, messages []model.Message, settings fields) (response completion, err error) {
+	status, body, err := c.post(ctx, c.base+"/chat/completions", fields{"model": c.model, "messages": messages}.with(c.route).with(settings))
+	if err != nil {
+		return response, err
 	}
-	response, err := c.api.CreateChatCompletion(context.WithValue(ctx, fieldsKey{}, settings), request)
-	if refusal, ok := errors.AsType[*api.APIError](err); ok && (refusal.Code == "content_filter" || refusal.Code == "invalid_prompt") {
-		response.Choices, err = []api.ChatCompletionChoice{{FinishReason: api.FinishReasonContentFilter}}, nil
-	}
+	unreadable := json.Unmarshal(body, &response)
+	failure := response.failure()
 	switch {
-	case ctx.Err() != nil:
-		return response, ctx.Err()
-	case err != nil:
-		return response, c.explain(err)
-	case len(response.Choices) == 0:
-		return response, fmt.Errorf("%s sent no completion: check that the address is that of an OpenAI-style API, which mostly ends in /v1", c.host)
+	case failure != nil && failure.filtered():
+		return completion{Choices: []alternative{{Finish: "content_filter"}}}, nil
+	case status != http.StatusOK:
+		return completion{}, c.explain(status, cmp.Or(failure, &fault{Message: string(body)}).Message)
+	case failure != nil && failure.Code == float64(http.StatusBadRequest):
+		return completion{}, c.explain(http.StatusBadRequest, failure.Message)
+	case failure != nil:
+		return completion{}, fmt.Errorf("%s sent an error in place of an answer (%s): see the server's log, or try again later", c.host, c.quote(failure.Message))
+	case unreadable != nil || len(response.Choices) == 0:
+		return completion{}, fmt.Errorf("%s sent no completion (%s): check that the address is that of an OpenAI-style API, which mostly ends in /v1", c.host, c.quote(string(body)))
+	case c.served != "" && response.Model != "" && c.who(response) != c.served:
+		return completion{}, fmt.Errorf("%s now answers as %q, not as %q, and a recording holds one model: serve the first again, or record afresh", c.host, c.who(response), c.served)
+	}
+	if err := response.checkLogProbs(); err != nil {
+		return completion{}, fmt.Errorf("%s %w: mend the server, or record afresh with --samples N", c.host, err)
 	}
 	return response, nil
 }
 
-// Do sends the library's request with the settings added, since its own type can
-// hold neither a temperature of 0 nor the fields of local servers.
-func (c *client) Do(request *http.Request) (*http.Response, error) {
-	body := fields{}
-	if err := json.NewDecoder(request.Body).Decode(&body); err != nil {
-		return nil, err
-	}
-	text, err := json.Marshal(body.with(request.Context().Value(fieldsKey{}).(fields)))
+// post sends JSON, and tries again after a fault that may pass.
+func (c *client) post(ctx context.Context, address string, content fields) (status int, body []byte, err error) {
+	text, err := json.Marshal(content)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	repeatable, err := retryablehttp.NewRequestWithContext(request.Context(), request.Method, request.URL.String(), text)
+	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, address, text)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	repeatable.Header = request.Header
+	if request.Header.Set("Content-Type", "application/json"); c.key != "" {
+		request.Header.Set("Authorization", "Bearer "+c.key)
+	}
 	// Reading the reply here makes one that breaks off a reason to try again.
-	repeatable.SetResponseHandler(func(response *http.Response) error {
-		defer response.Body.Close()
-		reply, err := io.ReadAll(io.LimitReader(response.Body, largestReply))
-		response.Body = io.NopCloser(bytes.NewReader(reply))
+	request.SetResponseHandler(func(response *http.Response) (err error) {
+		body, err = io.ReadAll(io.LimitReader(response.Body, largestReply))
 		return err
 	})
-	response, err := c.http.Do(repeatable)
-	if err == nil && response.StatusCode/100 == 3 {
-		return nil, errors.New("it redirects to another address, which is never followed: give that one")
+	response, err := c.http.Do(request)
+	if response != nil {
+		defer response.Body.Close()
 	}
-	return response, err
-}
-
-// explain words a failure without wrapping it, as the cause may hold a secret.
-func (c *client) explain(err error) error {
-	status, said := 0, err.Error()
-	if other, ok := errors.AsType[*api.RequestError](err); ok {
-		status, said = other.HTTPStatusCode, string(other.Body)
-	} else if usual, ok := errors.AsType[*api.APIError](err); ok {
-		status, said = usual.HTTPStatusCode, usual.Message
-	} else if network, ok := errors.AsType[*url.Error](err); ok {
-		if network.Timeout() {
-			said = "timed out"
-		} else {
+	if ctx.Err() != nil {
+		return 0, nil, ctx.Err()
+	} else if err != nil {
+		// The cause is not wrapped, as its address may hold a secret.
+		said := err.Error()
+		if network, ok := errors.AsType[*url.Error](err); ok {
 			said = network.Err.Error()
 		}
+		return 0, nil, fmt.Errorf("no usable answer from %s (%s): check the address and the server, or raise --timeout", c.host, c.quote(said))
 	}
-	said = fmt.Sprintf("%.400q", strings.TrimSpace(c.secrets.Replace(said)))
-	switch status {
-	case 0:
-		return fmt.Errorf("no usable answer from %s (%s): check the address and the server, or raise --timeout", c.host, said)
-	case http.StatusUnauthorized, http.StatusForbidden:
+	if retryable, _ := retryablehttp.DefaultRetryPolicy(ctx, response, nil); retryable { // the handler was not called
+		body, _ = io.ReadAll(io.LimitReader(response.Body, largestReply)) // the status says enough
+	}
+	return response.StatusCode, body, nil
+}
+
+func (c *client) quote(said string) string {
+	return fmt.Sprintf("%.400q", strings.TrimSpace(c.secrets.Replace(said)))
+}
+
+// explain words a status that is no success.
+func (c *client) explain(status int, said string) error {
+	switch said = c.quote(said); {
+	case status/100 == 3:
+		return fmt.Errorf("%s redirects to another address, which is never followed: give that one", c.host)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		// Some servers quote a part of the key here.
 		return fmt.Errorf("%s answered %d %s: set %s to a key that may use %s", c.host, status, http.StatusText(status), keyVariable, c.model)
-	case http.StatusNotFound:
+	case status == http.StatusNotFound && c.route != nil:
+		return fmt.Errorf("%s answered 404 (%s): check the model's name, and set %s to one of its providers", c.host, said, providerVariable)
+	case status == http.StatusNotFound:
 		return fmt.Errorf("%s answered 404 (%s): check the model's name, and the address, which mostly ends in /v1", c.host, said)
-	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+	case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity:
 		return fmt.Errorf("%s %w: %s", c.host, errRefused, said)
-	case http.StatusTooManyRequests:
+	case status == http.StatusTooManyRequests:
 		return fmt.Errorf("%s keeps answering 429 (%s): check the quota, or lower --concurrency", c.host, said)
 	}
 	return fmt.Errorf("%s answered %d %s (%s): see the server's log", c.host, status, http.StatusText(status), said)

@@ -3,8 +3,8 @@
 //
 // Such a model has no states to read or edit. Its option probabilities come from
 // the log-probabilities that the server lists, or else from counting samples;
-// [model.Info] says which. An option that the server does not list is unknown,
-// which a [model.Answer] gives as NaN.
+// [model.Info] says which. An option that the server does not list is bounded
+// by those that it does, or sampled where that bound is loose.
 //
 // [Open] finds out with a few short requests what the server accepts. There is no
 // default address. The key, if one is needed, is read from BELIEFSCOPE_API_KEY.

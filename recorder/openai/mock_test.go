@@ -54,6 +54,9 @@ type request struct {
 	Continue            bool `json:"continue_final_message"`
 	N                   int
 	Temperature         *float64
+	Effort              string `json:"reasoning_effort"`
+	// all holds every field, as it was sent.
+	all fields
 }
 
 // mock serves the toy model on loopback, in the manner of one kind of server.
@@ -68,6 +71,12 @@ type mock struct {
 	ignoresN bool
 	// reasons is how many tokens the model thinks for, whatever it is told.
 	reasons int
+	// objects gives a 400 to the requests that it is true of.
+	objects func(q request) bool
+	// amend changes a response, whose choices are a []fields, before it is sent.
+	amend func(q request, response fields)
+	// parameters are those of Ollama's Modelfile.
+	parameters string
 	// intercept may answer a question, though not a greeting, in place of the model.
 	intercept func(w http.ResponseWriter, r *http.Request, prompt string) bool
 
@@ -87,6 +96,7 @@ var (
 
 func (s *mock) start(t *testing.T) *mock {
 	t.Setenv(keyVariable, "")
+	t.Setenv(providerVariable, "")
 	firstWait, s.random = time.Millisecond, rand.New(rand.NewPCG(1, 2))
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
@@ -114,12 +124,15 @@ func fail(w http.ResponseWriter, status int, code, message string) bool {
 func (s *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body json.RawMessage
 	var q request
-	var all fields
-	if cmp.Or(json.NewDecoder(r.Body).Decode(&body), json.Unmarshal(body, &q), json.Unmarshal(body, &all)) != nil || r.URL.Path != "/v1/chat/completions" {
+	if r.URL.Path == "/api/show" {
+		_ = json.NewEncoder(w).Encode(fields{"parameters": s.parameters})
+		return
+	}
+	if cmp.Or(json.NewDecoder(r.Body).Decode(&body), json.Unmarshal(body, &q), json.Unmarshal(body, &q.all)) != nil || r.URL.Path != "/v1/chat/completions" {
 		http.NotFound(w, r)
 		return
 	}
-	if slices.ContainsFunc(s.refuses, func(name string) bool { return all[name] != nil }) || s.top > 0 && q.Top > s.top {
+	if slices.ContainsFunc(s.refuses, func(name string) bool { return q.all[name] != nil }) || s.top > 0 && q.Top > s.top || s.objects != nil && s.objects(q) {
 		fail(w, http.StatusBadRequest, "", "unknown or bad field")
 		return
 	}
@@ -143,7 +156,11 @@ func (s *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		choices = append(choices, s.write(q, lead, &usage))
 	}
 	s.usage = model.Usage{Requests: s.usage.Requests + 1, Input: s.usage.Input + usage.Input, Output: s.usage.Output + usage.Output}
-	_ = json.NewEncoder(w).Encode(fields{"model": "toy-v2", "choices": choices, "usage": fields{"prompt_tokens": usage.Input, "completion_tokens": usage.Output}})
+	response := fields{"model": "toy-v2", "choices": choices, "usage": fields{"prompt_tokens": usage.Input, "completion_tokens": usage.Output}}
+	if s.amend != nil {
+		s.amend(q, response)
+	}
+	_ = json.NewEncoder(w).Encode(response)
 }
 
 func (s *mock) write(q request, lead string, usage *model.Usage) fields {
@@ -165,7 +182,7 @@ func (s *mock) write(q request, lead string, usage *model.Usage) fields {
 			}
 			listed = append(listed, fields{"token": other, "logprob": math.Log(probs[other])})
 		}
-		places = append(places, fields{"token": token, "top_logprobs": append(listed, fields{"token": " D", "logprob": -9999})})
+		places = append(places, fields{"token": token, "logprob": math.Log(probs[token]), "top_logprobs": append(listed, fields{"token": " D", "logprob": -9999})})
 		text += token
 		usage.Output++
 	}

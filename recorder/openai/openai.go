@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"slices"
 	"sync"
 	"time"
 
@@ -32,7 +30,7 @@ type Options struct {
 	Concurrency int
 	// Timeout bounds one try of a request. The default is 5 minutes.
 	Timeout time.Duration
-	// Progress receives news of retries and of unknown probabilities. It may be nil.
+	// Progress receives news of retries. It may be nil.
 	Progress io.Writer
 }
 
@@ -44,9 +42,7 @@ type remote struct {
 	info   model.Info
 	// lengths holds, by its text, the tokens of a greeting whose answer has begun.
 	lengths sync.Map
-	// asked counts the queries so far, and lacking those with no complete answer.
-	asked, lacking int
-	noting         sync.Mutex
+	noting  sync.Mutex
 }
 
 // Open reaches the model of this name on a server.
@@ -65,19 +61,19 @@ func Open(ctx context.Context, name string, opts Options) (model.Model, error) {
 	if m.dialect, err = learn(ctx, m.client, opts.Samples); err != nil {
 		return nil, err
 	}
-	if m.served != name {
-		m.info.Revision = m.served
-	}
+	m.info.Revision = m.client.served
 	m.info.Probabilities = fmt.Sprintf("log-probabilities, top %d", m.top)
 	if m.top == 0 {
-		m.opts.Samples = cmp.Or(opts.Samples, defaultSamples)
-		m.info.Probabilities = fmt.Sprintf("%d samples", m.opts.Samples)
+		if m.biased != nil {
+			return nil, m.biased
+		}
+		m.info.Probabilities = fmt.Sprintf("%d samples", cmp.Or(opts.Samples, defaultSamples))
 	}
 	if !m.continues {
 		m.info.Probabilities += ", lead by instruction"
 	}
-	m.note("%s serves %s; option probabilities come from %s", m.client.host, cmp.Or(m.served, name), m.info.Probabilities)
-	if !m.accepted["temperature"] {
+	m.note("%s serves %s; option probabilities come from %s", m.client.host, m.info.Revision, m.info.Probabilities)
+	if m.direct.varied["temperature"] == nil {
 		m.note("The server takes no temperature, so stated beliefs are sampled, not greedy.")
 	}
 	return m, nil
@@ -97,6 +93,17 @@ func (m *remote) Ask(ctx context.Context, queries []model.Query) ([]model.Answer
 			return nil, fmt.Errorf("query %d: %w", i, err)
 		}
 	}
+	for _, q := range queries {
+		if q.Think > 0 && m.thinking == nil {
+			t := trial{ctx: ctx, client: m.client, settings: fields{m.limit: max(q.Think, fewestTokens)}}
+			thinking := t.mode(thinkingOn)
+			thinking.varied["n"] = m.direct.varied["n"]
+			if t.failure != nil {
+				return nil, t.failure
+			}
+			m.thinking = &thinking
+		}
+	}
 	answers := make([]model.Answer, len(queries))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(m.opts.Concurrency)
@@ -105,13 +112,6 @@ func (m *remote) Ask(ctx context.Context, queries []model.Query) ([]model.Answer
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
-	}
-	for _, a := range answers {
-		if m.asked++; a.Invalid || slices.ContainsFunc(a.LogProbs, math.IsNaN) {
-			if m.lacking++; m.lacking == 1 {
-				m.note("An answer was withheld, unfinished, or had an option that the server did not list. It is recorded as missing; --samples N measures every option.")
-			}
-		}
 	}
 	return answers, nil
 }
@@ -129,9 +129,6 @@ func (m *remote) check(q model.Query) error {
 }
 
 func (m *remote) Close() error {
-	if m.lacking > 0 {
-		m.note("%d of %d answers are missing in whole or in part.", m.lacking, m.asked)
-	}
 	m.client.http.HTTPClient.CloseIdleConnections()
 	return nil
 }

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // longestOption is the most tokens that an option can take.
@@ -16,30 +19,35 @@ func (q *question) longestOption() int {
 	return len(slices.MaxFunc(q.Options, func(a, b string) int { return len(a) - len(b) }))
 }
 
-// count measures each option as the share of sampled answers that name it.
-func (q *question) count(ctx context.Context) error {
-	counts := make([]float64, len(q.Options))
-	q.answer.Invalid = true
-	for left := q.opts.Samples; left > 0; {
+// sample gives the logarithm of the share of sampled answers that name each option, and
+// of the share that kept to the lead. If most are withheld or unfinished, so is the answer.
+func (q *question) sample(ctx context.Context) (logShares []float64, logLed float64, err error) {
+	samples := cmp.Or(q.opts.Samples, defaultSamples)
+	counts, led, missing := make([]float64, len(q.Options)), 0.0, 0
+	for left := samples; left > 0; {
 		// With no seed, since one seed would give one answer every time.
-		replies, err := q.send(ctx, q.Lead, q.longestOption()+1, wholeDistribution.with(fields{"temperature": 1, "n": left}), false)
+		replies, err := q.send(ctx, q.Lead, q.longestOption()+1, q.sampling(1).with(q.mode().only(fields{"n": left})))
 		if err != nil {
-			return err
+			return nil, 0, err
 		}
 		for _, r := range replies[:min(left, len(replies))] {
-			if left--; r.invalid {
-				continue
-			}
-			q.answer.Invalid = false
-			if i := q.named(r); i >= 0 {
+			left--
+			_, kept := q.afterLead(r)
+			if i := q.named(r); r.invalid || i < 0 && r.cut && q.Think > 0 {
+				missing++
+			} else if i >= 0 {
 				counts[i]++
+				led++
+			} else if kept {
+				led++
 			}
 		}
 	}
 	for _, n := range counts {
-		q.answer.LogProbs = append(q.answer.LogProbs, math.Log(n/float64(q.opts.Samples)))
+		logShares = append(logShares, math.Log(n/float64(samples)))
 	}
-	return nil
+	q.answer.Invalid = 2*missing > samples
+	return logShares, math.Log(max(led, 1) / float64(samples)), nil
 }
 
 // named finds the longest option that follows the lead as whole words, or -1. An
@@ -64,7 +72,7 @@ func (q *question) score(ctx context.Context) error {
 	if !q.prefills() {
 		tokens = q.longestOption()
 	}
-	replies, err := q.send(ctx, q.Lead, tokens, fields{"temperature": 0}, true)
+	replies, err := q.send(ctx, q.Lead, tokens, q.listing())
 	if err != nil {
 		return err
 	}
@@ -84,17 +92,63 @@ func (q *question) score(ctx context.Context) error {
 			}
 		}
 	}
-	for _, option := range q.Options {
+	least, most := make([]float64, len(q.Options)), make([]float64, len(q.Options))
+	for i, option := range q.Options {
 		found, doubt, err := q.spell(ctx, lists, option, 0, 0)
 		if err != nil {
 			return err
 		}
-		if found < doubt || math.IsInf(found, -1) {
-			found = math.NaN()
-		}
-		q.answer.LogProbs = append(q.answer.LogProbs, found)
+		least[i], most[i] = found, max(found, doubt)
 	}
+	return q.settle(ctx, least, most)
+}
+
+// widestDoubt is how far apart the bounds on an answer's options may be in all, as a
+// share of what is known. Their middle is then off by at most a point.
+const widestDoubt = 0.02
+
+// settle turns bounds on the options' log-probabilities into the answer. An option
+// that is not listed takes the middle of close bounds, and is otherwise sampled.
+func (q *question) settle(ctx context.Context, least, most []float64) error {
+	known := floats.LogSumExp(least)
+	bounded := floats.LogSumExp(most)-known <= math.Log1p(widestDoubt)
+	if q.biased != nil {
+		if q.answer.Invalid = math.IsInf(known, -1); q.answer.Invalid {
+			return nil
+		}
+		bounded = true
+	}
+	var logShares []float64
+	var logLed float64
+	if !bounded {
+		var err error
+		if logShares, logLed, err = q.sample(ctx); err != nil {
+			return err
+		}
+	}
+	for i := range least {
+		if least[i] < most[i] && bounded {
+			least[i] = floats.LogSumExp([]float64{least[i], most[i]}) - math.Ln2
+		} else if least[i] < most[i] {
+			least[i] = logShares[i] - logLed
+		}
+	}
+	if total := floats.LogSumExp(least); total > 0 && !bounded { // by the luck of the samples
+		floats.AddConst(-total, least)
+	}
+	q.answer.LogProbs = least
 	return nil
+}
+
+// unlisted bounds the log-probability of a token that a list leaves out: it is no
+// likelier than any in the list, nor than what they leave over.
+func unlisted(list map[string]float64) float64 {
+	const rounding = 1e-6
+	bound, rest := 0.0, 1.0
+	for _, logProb := range slices.Sorted(maps.Values(list)) {
+		bound, rest = min(bound, logProb), rest-math.Exp(logProb)
+	}
+	return min(bound, math.Log(max(rest, rounding)))
 }
 
 // spell searches the lists of likely tokens, which it keeps by the text before them,
@@ -104,7 +158,7 @@ func (q *question) score(ctx context.Context) error {
 func (q *question) spell(ctx context.Context, lists map[string]map[string]float64, option string, at, tokens int) (found, doubt float64, err error) {
 	before := option[:at]
 	if _, asked := lists[before]; !asked && at > 0 && q.prefills() && utf8.ValidString(before) {
-		replies, err := q.send(ctx, q.Lead+before, 1, fields{"temperature": 0}, true)
+		replies, err := q.send(ctx, q.Lead+before, 1, q.listing())
 		if err != nil {
 			return 0, 0, err
 		}
@@ -114,10 +168,7 @@ func (q *question) spell(ctx context.Context, lists map[string]map[string]float6
 	if logProb, ok := list[option[at:]]; ok {
 		return logProb, math.Inf(-1), nil
 	}
-	found = math.Inf(-1)
-	for _, logProb := range list {
-		doubt = min(doubt, logProb)
-	}
+	found, doubt = math.Inf(-1), unlisted(list)
 	var ends []int
 	for end := at + 1; end < len(option); end++ {
 		if _, ok := list[option[at:end]]; ok {
@@ -166,7 +217,7 @@ func (q *question) length(ctx context.Context, text string) (int, error) {
 	}
 	short := *q
 	short.Messages = greeting
-	replies, err := short.send(ctx, text, 1, fields{}, false)
+	replies, err := short.send(ctx, text, 1, fields{})
 	if err != nil {
 		return 0, err
 	}

@@ -7,50 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	api "github.com/sashabaranov/go-openai"
-
 	"beliefscope/recorder/model"
 )
-
-// reply is one completion.
-type reply struct {
-	text, thought string
-	// invalid marks an answer that was withheld, or whose reasoning did not end.
-	invalid bool
-	// listed holds the log-probabilities of the likeliest next tokens, by the text written before them.
-	listed map[string]map[string]float64
-	// tokens is the prompt's length.
-	tokens int
-}
-
-func read(choice api.ChatCompletionChoice) reply {
-	r := reply{text: choice.Message.Content, thought: choice.Message.ReasoningContent, listed: map[string]map[string]float64{}}
-	if thought, text, ok := strings.Cut(r.text, "</think>"); ok {
-		r.thought, r.text = strings.TrimSpace(strings.TrimPrefix(thought, "<think>")), strings.TrimSpace(text)
-	}
-	written := ""
-	if choice.LogProbs != nil {
-		for _, place := range choice.LogProbs.Content {
-			tokens := map[string]float64{}
-			// The likeliest of two tokens with one spelling is set last.
-			for _, t := range slices.Backward(place.TopLogProbs) {
-				if t.LogProb > -9999 { // which stands for "not computed"
-					tokens[spelling(t.Token, t.Bytes)] = t.LogProb
-				}
-			}
-			if r.listed[written] == nil {
-				r.listed[written] = tokens
-			}
-			written += spelling(place.Token, place.Bytes)
-		}
-	}
-	r.invalid = choice.Message.Refusal != "" || choice.FinishReason == api.FinishReasonContentFilter ||
-		strings.HasPrefix(r.text, "<think>") || r.text == "" && len(r.listed) == 0 && choice.FinishReason == api.FinishReasonLength
-	return r
-}
-
-// spelling prefers a token's bytes, since its text cannot hold a part of a letter.
-func spelling(token string, bytes []byte) string { return cmp.Or(string(bytes), token) }
 
 // question is one query on its way to an answer. Its requests go one at a time.
 type question struct {
@@ -86,7 +44,7 @@ func (q *question) ask(ctx context.Context) (err error) {
 	case q.top > 0:
 		err = q.score(ctx)
 	default:
-		err = q.count(ctx)
+		q.answer.LogProbs, _, err = q.sample(ctx)
 	}
 	if err == nil && q.Generate != nil && !q.answer.Invalid {
 		err = q.generate(ctx)
@@ -97,38 +55,48 @@ func (q *question) ask(ctx context.Context) (err error) {
 	return err
 }
 
-// send asks for an answer that begins with lead and has room for this many more
-// tokens. Of the settings, those that the server refuses are left out. Each reply's
-// text includes the lead only if the model wrote it.
-func (q *question) send(ctx context.Context, lead string, tokens int, settings fields, listing bool) ([]reply, error) {
-	thinking := thinkingOff
+// mode is what the server takes with this question's thinking.
+func (q *question) mode() mode {
 	if q.Think > 0 {
-		thinking = thinkingOn
+		return *q.thinking
 	}
+	return q.direct
+}
+
+// sampling gives the settings that draw from the model's own distribution, at a temperature.
+func (q *question) sampling(temperature float64) fields {
+	return q.mode().neutral.with(q.mode().only(fields{"temperature": temperature}))
+}
+
+// listing gives the settings that ask for the likeliest tokens.
+func (q *question) listing() fields {
+	return q.sampling(0).with(fields{"logprobs": true, "top_logprobs": q.top})
+}
+
+// send asks for an answer that begins with lead and has room for this many more
+// tokens. Each reply's text includes the lead only if the model wrote it.
+func (q *question) send(ctx context.Context, lead string, tokens int, settings fields) ([]reply, error) {
 	if !q.prefills() {
 		tokens += len(lead) + q.Think // no token is shorter than a byte
 	} else if lead != "" {
-		settings = settings.with(continuation)
+		settings = settings.with(q.continuation)
 	}
-	settings = q.only(settings.with(thinking)).with(fields{q.limit: tokens})
-	if listing {
-		settings["logprobs"], settings["top_logprobs"] = true, q.top
-	}
+	settings = settings.with(q.mode().switches).with(fields{q.limit: max(tokens, q.least)})
 	response, err := q.client.complete(ctx, q.prompt(lead), settings)
 	if err != nil {
 		return nil, err
 	}
-	q.answer.Tokens = cmp.Or(q.answer.Tokens, response.Usage.PromptTokens)
+	q.answer.Tokens = cmp.Or(q.answer.Tokens, response.Usage.Input)
 	q.answer.Usage.Requests++
-	q.answer.Usage.Input += int64(response.Usage.PromptTokens)
-	q.answer.Usage.Output += int64(response.Usage.CompletionTokens)
+	q.answer.Usage.Input += int64(response.Usage.Input)
+	q.answer.Usage.Output += int64(response.Usage.Output)
 	replies := make([]reply, len(response.Choices))
 	for i, choice := range response.Choices {
 		if q.prefills() && q.echoes {
 			choice.Message.Content = strings.TrimPrefix(choice.Message.Content, lead)
 		}
 		replies[i] = read(choice)
-		replies[i].tokens = response.Usage.PromptTokens
+		replies[i].tokens = response.Usage.Input
 	}
 	return replies, nil
 }
@@ -143,11 +111,11 @@ func (q *question) afterLead(r reply) (string, bool) {
 
 func (q *question) generate(ctx context.Context) error {
 	g := q.Generate
-	settings := wholeDistribution.with(fields{"temperature": g.Temperature, "seed": g.Seed % math.MaxInt32})
+	settings := q.sampling(g.Temperature).with(q.mode().only(fields{"seed": g.Seed % math.MaxInt32}))
 	if q.Think > 0 && g.Temperature == 0 {
 		settings = fields{} // greedy reasoning tends to loop, so the server's own sampling applies
 	}
-	replies, err := q.send(ctx, q.Lead, g.MaxTokens, settings, false)
+	replies, err := q.send(ctx, q.Lead, g.MaxTokens, settings)
 	if err != nil {
 		return err
 	}
