@@ -5,8 +5,11 @@
 #   beliefscope fetch M [--backend transformers]      (on the login node)
 #   sbatch --array=0-7 record.sbatch OUT EXPERIMENT --model M [more record flags]
 #
+# Flags given to sbatch win over these.
 #SBATCH --job-name=beliefscope
+#SBATCH --cpus-per-task=4
 #SBATCH --output=beliefscope-%A-%a.log
+#SBATCH --open-mode=append
 #SBATCH --requeue
 set -euo pipefail
 
@@ -15,5 +18,7 @@ shift
 # To run one task again, submit that task alone with SHARDS set to the array's size.
 shards=${SHARDS:-$SLURM_ARRAY_TASK_COUNT}
 # On nodes with no network, submit with HF_HUB_OFFLINE=1, so that nothing waits for one.
-export GOMAXPROCS=${SLURM_CPUS_PER_TASK:-1}
+# Go and PyTorch each take a thread for every processor that the job was given.
+threads=${SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}
+export GOMAXPROCS=$threads OMP_NUM_THREADS=$threads
 exec "${BELIEFSCOPE:-beliefscope}" record "$@" --shard "$SLURM_ARRAY_TASK_ID/$shards" --out "$out/shard-$SLURM_ARRAY_TASK_ID"
