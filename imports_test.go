@@ -36,7 +36,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"recorder":  {"data", "games", "analysis/probe", "analysis/chart", "analysis/stats"},
 		"kernelext": {"analysis", "data"},
 		"internal":  {},
-		"app":       {"analysis", "data", "games", "kernelext", "recorder"},
+		"app":       {"analysis", "data", "docs", "games", "kernelext", "recorder"},
 	}
 	for pkg, imports := range packages(t, "Imports") {
 		top, _, _ := strings.Cut(pkg, "/")

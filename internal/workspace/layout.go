@@ -41,7 +41,7 @@ func (w Workspace) Manual() string {
 // LayOutManual does for the manual of an installed program what [Workspace.LayOut]
 // does for the notebooks. Root is the folder that holds those.
 func (w Workspace) LayOutManual(root string, progress io.Writer) error {
-	if err := layOut(filepath.Join(w.Module, manualDir), filepath.Join(root, manualDir), progress); err != nil {
+	if err := layOut(filepath.Join(w.Module, "docs"), filepath.Join(root, manualDir), progress); err != nil {
 		return fmt.Errorf("lay out the manual: %w: start in a folder you can write to", err)
 	}
 	return nil
@@ -51,11 +51,11 @@ func (w Workspace) LayOutManual(root string, progress io.Writer) error {
 // checkout, where the README and the docs share a folder, and links follow them.
 func installed(name string, content []byte) (string, []byte) {
 	relink := func(pairs ...string) []byte { return []byte(strings.NewReplacer(pairs...).Replace(string(content))) }
-	switch page, isPage := strings.CutPrefix(name, "docs/"); {
+	switch {
 	case name == "README.md":
-		return manualDir + "/" + name, relink("](docs/", "](", "](notebooks/", "](../notebooks/")
-	case isPage:
-		return manualDir + "/" + page, relink("](../README.md", "](README.md")
+		return "docs/" + name, relink("](docs/", "](", "](notebooks/", "](../notebooks/")
+	case strings.HasPrefix(name, "docs/"):
+		return name, relink("](../README.md", "](README.md")
 	case filepath.Ext(name) == ".ipynb":
 		return name, relink("../docs/", "../"+manualDir+"/")
 	}
