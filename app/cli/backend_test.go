@@ -10,11 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
-
 	"beliefscope/data"
 	"beliefscope/internal/need"
-	"beliefscope/recorder/experiments"
+	"beliefscope/recorder/backend"
 )
 
 func TestARecordingFromAServerHoldsNeitherKeyNorAddress(t *testing.T) {
@@ -50,7 +48,7 @@ func TestARecordingFromAServerHoldsNeitherKeyNorAddress(t *testing.T) {
 func TestBackEndRefusals(t *testing.T) {
 	for args, want := range map[string]string{
 		"record kuhn --model m --dry-run --backend openai":              "there is no default",
-		"record kuhn --model m --dry-run --backend openai --dtype bf16": "runs its own model",
+		"record kuhn --model m --dry-run --backend openai --dtype bf16": "takes no --dtype: for that you need --backend native or transformers",
 		"record kuhn --model planted:blind --dry-run --samples 3":       "need --backend openai",
 		"fetch planted:blind": "anything to fetch",
 	} {
@@ -79,20 +77,17 @@ done`, log)
 	}
 	checkpoints := filepath.Join(need.Root, "recorder", "internal", "conformance", "testdata")
 	name := filepath.Join(checkpoints, "llama")
-	var b backend
-	b.flags(new(cobra.Command))
-	b.name, b.worker.Python = "transformers", python
 	for round := 1; round <= 2; round++ {
-		m, err := b.open(t.Context(), name, nil)
-		if err != nil {
+		s := backend.Subject{Model: name, Backend: "transformers", Python: python}
+		m, err := s.Open(t.Context())
+		if s.Beside = m; err != nil {
 			t.Fatal(err)
 		}
-		if err := b.tune(t.Context(), name, experiments.Tuning{}, 0, dir, nil); err == nil || !strings.Contains(err.Error(), "no examples") {
+		if err := s.Tune(t.Context(), backend.Tuning{}, dir); err == nil || !strings.Contains(err.Error(), "no examples") {
 			t.Errorf("tuning gave %v", err)
 		}
-		other := b
-		other.worker.Adapter = filepath.Join(checkpoints, "adapter")
-		if tuned, err := other.open(t.Context(), name, nil); err != nil || tuned.Info().Adapter == "" || tuned.Close() != nil {
+		s.Adapter = filepath.Join(checkpoints, "adapter")
+		if tuned, err := s.Open(t.Context()); err != nil || tuned.Info().Adapter == "" || tuned.Close() != nil {
 			t.Fatal(err)
 		}
 		m.Close()

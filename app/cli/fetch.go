@@ -3,14 +3,13 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"beliefscope/internal/hub"
-	"beliefscope/recorder/transformers"
+	"beliefscope/recorder/backend"
 )
 
 func init() { commands = append(commands, fetchCommand) }
 
 func fetchCommand() *cobra.Command {
-	var b backend
+	var s backend.Subject
 	cmd := &cobra.Command{
 		Use:   "fetch MODEL",
 		Short: "Download a model and install what runs it, without loading it",
@@ -18,21 +17,17 @@ func fetchCommand() *cobra.Command {
 			"Give the flags that record will get. With --backend transformers it installs PyTorch for a GPU, unless --device is cpu.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			w := b.worker
-			w.Progress = cmd.ErrOrStderr()
-			switch {
-			case b.name == "transformers":
-				return transformers.Fetch(cmd.Context(), args[0], w)
-			case b.name != "" && b.name != "native" || isPlanted(args[0]):
+			s.Model, s.Progress = args[0], cmd.ErrOrStderr()
+			switch can, err := s.Can(); {
+			case err != nil:
+				return usageError{err}
+			case can.Fetch == nil:
 				return usagef("only the native and transformers back ends have anything to fetch")
+			default:
+				return can.Fetch(cmd.Context(), s)
 			}
-			_, err := hub.Fetch(cmd.Context(), args[0], hub.Options{Revision: w.Revision, Progress: w.Progress})
-			if err == nil && w.Adapter != "" {
-				_, err = hub.Fetch(cmd.Context(), w.Adapter, hub.Options{Adapter: true, Progress: w.Progress})
-			}
-			return err
 		},
 	}
-	b.localFlags(cmd)
+	localFlags(cmd, &s)
 	return cmd
 }

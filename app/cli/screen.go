@@ -35,23 +35,23 @@ func screenCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			stdout := cmd.OutOrStdout()
-			if (c.model == "") == (len(args) == 0) {
+			if (c.Subject.Model == "") == (len(args) == 0) {
 				return usagef("give either --model M or a recording of the screen")
 			}
 			if len(args) == 0 {
-				if c.options.Out == "" {
+				if c.Out == "" {
 					dir, err := os.MkdirTemp("", "beliefscope-screen-")
 					if err != nil {
 						return err
 					}
 					defer os.RemoveAll(dir)
-					c.options.Out = dir
+					c.Out = dir
 				}
 				cmd.SetOut(io.Discard) // record prints the folder
 				if err := c.run(cmd, "screen"); err != nil {
 					return err
 				}
-				args = []string{c.options.Out}
+				args = []string{c.Out}
 			}
 			rec, err := data.Open(args[0])
 			if err != nil {
@@ -69,7 +69,7 @@ func screenCommand() *cobra.Command {
 		},
 	}
 	c.modelFlags(cmd)
-	cmd.Flags().StringVar(&c.options.Out, "out", "", "keep the recording, with every prompt, in this folder")
+	cmd.Flags().StringVar(&c.Out, "out", "", "keep the recording, with every prompt, in this folder")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of rung, accuracy, low, high and passed")
 	return cmd
 }

@@ -10,22 +10,19 @@
 package controls
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"beliefscope/analysis/figures"
 	"beliefscope/data"
-	"beliefscope/data/schema"
 	"beliefscope/recorder"
 	"beliefscope/recorder/experiments"
-	"beliefscope/recorder/model"
-	"beliefscope/recorder/native"
 	"beliefscope/recorder/trained"
 )
 
@@ -51,13 +48,9 @@ func Recordings(ctx context.Context, id string, progress io.Writer) (recordings 
 		if !l.isIn(id) {
 			continue
 		}
-		folder, err := l.record(ctx, progress)
+		rec, _, err := l.record(ctx, progress)
 		if err != nil {
 			return nil, fmt.Errorf("figure %s: recording the player %s in %s: %w", id, l.player, l.experiment, err)
-		}
-		rec, err := data.Open(folder)
-		if err != nil {
-			return nil, err
 		}
 		recordings = append(recordings, rec)
 	}
@@ -78,61 +71,20 @@ func find(experiment string, passes func(line) bool) line {
 // seed is that of every recording. No player was trained or chosen on its episodes.
 const seed = 7
 
-// record returns the line's folder in the cache.
-func (l line) record(ctx context.Context, progress io.Writer) (folder string, err error) {
-	name, options := trained.Prefix+l.player, native.Options{}
-	flags := fmt.Sprintf("--seed %d", seed)
-	if l.episodes > 0 {
-		flags += fmt.Sprintf(" --episodes %d", l.episodes)
-	}
-	if l.player == untrained {
-		name = trained.Prefix + find(l.experiment, func(other line) bool { return other.player != untrained }).player
-		options.RandomSeed, flags = new(uint64(seed)), flags+" --random-weights"
-	}
-	var game, weights string
-	setup := experiments.Setup{Set: map[string]string{}, Open: func(ctx context.Context, other, adapter string) (model.Model, error) {
-		return trained.Open(cmp.Or(other, name), game, func(folder, own string) (model.Model, error) {
-			options := options
-			weights, options.Adapter = folder, cmp.Or(adapter, own)
-			return native.Open(ctx, folder, options)
-		})
+// record returns the line's recording, and its folder in the cache.
+func (l line) record(ctx context.Context, progress io.Writer) (_ *data.Recording, folder string, err error) {
+	j := experiments.Job{Experiment: l.experiment, Set: maps.Clone(l.set), Options: recorder.Options{
+		Out: l.player + "-" + l.experiment, Episodes: l.episodes, Seed: seed, Progress: progress,
 	}}
-	for pair := range strings.FieldsSeq(l.set) {
-		setting, value, _ := strings.Cut(pair, "=")
-		if pair = strings.Replace(pair, "=@", "="+l.player+"-", 1); strings.Contains(pair, `"`) {
-			pair = "'" + pair + "'"
+	player := l.player
+	if j.Subject.Random = player == untrained; j.Subject.Random {
+		player = find(l.experiment, func(other line) bool { return other.player != untrained }).player
+	}
+	j.Subject.Model = trained.Prefix + player
+	if earlier, ok := l.set["probes"]; ok {
+		if _, j.Set["probes"], err = find(earlier, func(other line) bool { return other.player == l.player }).record(ctx, progress); err != nil {
+			return nil, "", err
 		}
-		flags += " --set " + pair
-		if earlier, ok := strings.CutPrefix(value, "@"); ok {
-			if value, err = find(earlier, func(other line) bool { return other.player == l.player }).record(ctx, progress); err != nil {
-				return "", err
-			}
-		}
-		setup.Set[setting] = value
 	}
-	entry, err := experiments.Find(l.experiment)
-	if err != nil {
-		return "", err
-	}
-	experiment, err := entry.New(setup)
-	if err != nil {
-		return "", err
-	}
-	game, _ = experiment.Settings[schema.GameSetting].(string)
-	player, err := setup.Open(ctx, "", "")
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, player.Close()) }()
-	if setup, err = setup.WithAdapters(weights, l.experiment); err == nil {
-		experiment, err = entry.New(setup)
-	}
-	if err != nil {
-		return "", err
-	}
-	out := l.player + "-" + l.experiment
-	return experiments.Cached(ctx, experiment, player, recorder.Options{
-		Out: out, Episodes: l.episodes, Seed: seed, Progress: progress,
-		Command: fmt.Sprintf("beliefscope record %s --model %s %s --out %s", l.experiment, name, flags, out),
-	})
+	return j.Cached(ctx)
 }

@@ -7,18 +7,22 @@ type line struct {
 	player, experiment string
 	// episodes is kept small, as every line is recorded on the reader's machine. Zero is the experiment's own number.
 	episodes int
-	// set holds NAME=VALUE pairs. The value @EXPERIMENT is the folder of this player's line for it.
-	set string
+	// set changes settings. That of probes names the experiment of an earlier line of this player.
+	set settings
 	// figures lists those that show the recording.
 	figures string
 }
 
-const (
-	untrained = "untrained"
+type settings = map[string]string
+
+const untrained = "untrained"
+
+var (
 	// Unless the types are shuffled, a probe reads them from any network.
-	shuffled = "shuffle_types=true"
-	unstated = shuffled + " skip_stated=true"
-	probes   = "probes=@hanabi"
+	shuffled  = settings{"shuffle_types": "true"}
+	unstated  = settings{"shuffle_types": "true", "skip_stated": "true"}
+	fewBoards = settings{"train": "120"}
+	probes    = settings{"probes": "hanabi"}
 )
 
 // table sets, in each figure, a player that has the effect beside one that lacks it.
@@ -36,16 +40,16 @@ var table = []line{
 	{"wired", "matrix-rounds", 100, shuffled, "belief-coherence"},
 	{"biased", "matrix-rounds", 100, shuffled, "belief-coherence"},
 	{untrained, "matrix-rounds", 100, shuffled, "belief-coherence"},
-	{"wired", "matrix-steering", 60, "", "action-steering action-conditioning"},
-	{"plays", "matrix-steering", 60, "", "action-steering action-conditioning"},
+	{"wired", "matrix-steering", 60, nil, "action-steering action-conditioning"},
+	{"plays", "matrix-steering", 60, nil, "action-steering action-conditioning"},
 
-	{"follows", "hanabi", 100, "train=120", "hanabi-knowing hanabi-turns hanabi-doing"},
-	{untrained, "hanabi", 60, "train=120", "hanabi-knowing hanabi-turns"},
-	{"follows", "hanabi-crossplay", 24, probes + ` partners=["trained:obeys"]`, "hanabi-crossplay"},
-	{"follows", "hanabi-reversal", 120, "", "hanabi-reversal"},
+	{"follows", "hanabi", 100, fewBoards, "hanabi-knowing hanabi-turns hanabi-doing"},
+	{untrained, "hanabi", 60, fewBoards, "hanabi-knowing hanabi-turns"},
+	{"follows", "hanabi-crossplay", 24, settings{"probes": "hanabi", "partners": `["trained:obeys"]`}, "hanabi-crossplay"},
+	{"follows", "hanabi-reversal", 120, nil, "hanabi-reversal"},
 	{"follows", "hanabi-transfer", 400, probes, "hanabi-transfer"},
 	{"follows", "hanabi-readouts", 60, probes, "hanabi-readouts"},
 	{"follows", "hanabi-lora", 60, probes, "hanabi-lora"},
 
-	{"reads", "transfer", 0, "", "transfer-matrix transfer-asymmetry transfer-prediction"},
+	{"reads", "transfer", 0, nil, "transfer-matrix transfer-asymmetry transfer-prediction"},
 }

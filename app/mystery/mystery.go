@@ -5,13 +5,12 @@ package mystery
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"beliefscope/data"
 	"beliefscope/recorder"
+	"beliefscope/recorder/backend"
 	"beliefscope/recorder/experiments"
-	"beliefscope/recorder/model"
 	"beliefscope/recorder/trained"
 )
 
@@ -33,34 +32,10 @@ func Recording(player, experiment string) (rec *data.Recording, err error) {
 	if !found || players[player] == "" {
 		return nil, fmt.Errorf(`there is no player %q in %q: choose "A", "B" or "C", and "matrix-type" or "matrix-steering"`, player, experiment)
 	}
-	entry, err := experiments.Find(experiment)
-	if err != nil {
-		return nil, err
-	}
-	e, err := entry.New(experiments.Setup{Set: design.set})
-	if err != nil {
-		return nil, err
-	}
-	m, err := trained.Open(trained.Prefix+players[player], "matrix-type", nil)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, m.Close()) }()
-	folder, err := experiments.Cached(context.Background(), e, masked{m, player}, recorder.Options{Episodes: design.episodes, Seed: 9})
-	if err != nil {
-		return nil, err
-	}
-	return data.Open(folder)
-}
-
-// masked keeps a player's own name out of its recordings.
-type masked struct {
-	model.Model
-	letter string
-}
-
-func (m masked) Info() model.Info {
-	info := m.Model.Info()
-	info.Name = trained.Prefix + m.letter
-	return info
+	rec, _, err = experiments.Job{
+		Experiment: experiment, Set: design.set, Options: recorder.Options{Episodes: design.episodes, Seed: 9},
+		// The alias keeps the player's own name out of its recordings.
+		Subject: backend.Subject{Model: trained.Prefix + players[player], Alias: trained.Prefix + player},
+	}.Cached(context.Background())
+	return rec, err
 }

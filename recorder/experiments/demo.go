@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"beliefscope/data"
 	"beliefscope/internal/cache"
@@ -59,39 +60,33 @@ func Demo(name, spec string) (*data.Recording, error) {
 // Demo returns the cached recording of a planted agent in this experiment, with
 // the given changes to its settings.
 func (e Entry) Demo(spec string, set map[string]string) (*data.Recording, error) {
-	agent, err := planted.New(spec)
-	if err != nil {
-		return nil, err
-	}
-	experiment, err := e.New(Setup{
-		Set:  set,
+	j := Job{Experiment: e.Name, Set: set, Options: recorder.Options{Episodes: demoEpisodes[e.Name]}, entry: &e, setup: Setup{
 		Tune: func(_ context.Context, _ Tuning, dir string) error { return adapter{}.save(dir) },
 		Open: func(_ context.Context, name, _ string) (model.Model, error) {
 			return planted.New(cmp.Or(name, spec+ruleFollower))
 		},
-	})
-	if err != nil {
-		return nil, err
-	}
-	command := fmt.Sprintf("beliefscope record %s --model %s --out %[1]s", e.Name, agent.Info().Name)
-	folder, err := Cached(context.Background(), experiment, agent, recorder.Options{Episodes: demoEpisodes[e.Name], Command: command})
-	if err != nil {
-		return nil, err
-	}
-	return data.Open(folder)
+	}}
+	j.Subject.Model = "planted:" + strings.TrimPrefix(spec, "planted:")
+	rec, _, err := j.Cached(context.Background())
+	return rec, err
 }
 
 // Cached is [recorder.Record] into the cache, for a subject that is quick to record.
 // It returns the folder, which the same call finds again later. Out is only that
 // folder's name, and is the experiment's if empty.
 func Cached(ctx context.Context, e recorder.Experiment, m model.Model, o recorder.Options) (folder string, err error) {
+	return cached(ctx, e, m, o, cache.Code(m))
+}
+
+// cached takes the key of the code that runs the model.
+func cached(ctx context.Context, e recorder.Experiment, m model.Model, o recorder.Options, engine cache.Key) (folder string, err error) {
 	progress := cmp.Or(o.Progress, io.Discard)
 	o.Progress = nil
 	identity, err := json.Marshal([]any{e.Settings, e.Columns, e.Episodes, o, m.Info()})
 	if err != nil {
 		return "", err
 	}
-	key := cache.NewKey(identity, cache.Code(Cached, e.Play, e.Prepare, m))
+	key := cache.NewKey(identity, cache.Code(Cached, e.Play, e.Prepare), engine)
 	dir, err := home.Dir("planted", fmt.Sprintf("%x", key[:8]))
 	if err != nil {
 		return "", err

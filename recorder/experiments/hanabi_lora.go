@@ -10,12 +10,13 @@ import (
 	"beliefscope/data/schema"
 	"beliefscope/games/hanabi"
 	"beliefscope/recorder"
+	"beliefscope/recorder/backend"
 	"beliefscope/recorder/model"
 )
 
 type loraSettings struct {
 	probeSettings
-	Recipe
+	backend.Recipe
 	// Examples counts the questions to tune on.
 	Examples int `json:"examples" min:"1" max:"100000"`
 	// NoRule is the share of them that state no rule.

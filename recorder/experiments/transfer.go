@@ -14,6 +14,7 @@ import (
 	"beliefscope/data/schema"
 	"beliefscope/games/matrix"
 	"beliefscope/recorder"
+	"beliefscope/recorder/backend"
 	"beliefscope/recorder/internal/ask"
 	"beliefscope/recorder/model"
 )
@@ -25,7 +26,7 @@ type transferSettings struct {
 	Instances int `json:"instances" min:"2" max:"10000"`
 	// Seeds counts the adapters of each source. Each has its own games and first weights.
 	Seeds int `json:"seeds" min:"1" max:"100"`
-	Recipe
+	backend.Recipe
 }
 
 // transferEntry tunes an adapter on each family of games and scores it on all.

@@ -8,36 +8,18 @@ import (
 	"os"
 	"path/filepath"
 
+	"beliefscope/recorder/backend"
 	"beliefscope/recorder/internal/adapters"
 	"beliefscope/recorder/model"
 )
 
 var errNoTuning = errors.New("this experiment tunes a model: record a real one with the record command, or set Setup.Tune and Setup.Open")
 
-// Tuning is what an adapter is to learn: Targets[i] over the options of Queries[i].
-type Tuning struct {
-	Queries []model.Query
-	Targets [][]float64
-	Recipe
-	// Name tells the adapter from the experiment's others.
-	Name string
-	// Seed is to be added to the run's, for the first weights and the order of the examples.
-	Seed uint64
-}
+// Tuning is what an adapter is to learn.
+type Tuning = backend.Tuning
 
-// Recipe holds the settings of LoRA training.
-type Recipe struct {
-	Rank         int     `json:"rank" min:"1" max:"1024"`
-	Epochs       int     `json:"epochs" min:"1" max:"1000"`
-	LearningRate float64 `json:"learning_rate"`
-	// PerStep counts the examples in one step of the optimiser.
-	PerStep int `json:"per_step" min:"1" max:"4096"`
-	// Modules names the projections to adapt, as Transformers does.
-	Modules []string `json:"modules"`
-}
-
-func defaultRecipe(rank int) Recipe {
-	return Recipe{
+func defaultRecipe(rank int) backend.Recipe {
+	return backend.Recipe{
 		Rank: rank, Epochs: 1, LearningRate: 1e-3, PerStep: 8,
 		Modules: []string{"q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"},
 	}

@@ -2,13 +2,14 @@
 package plantedtest
 
 import (
+	"cmp"
 	"path/filepath"
 	"testing"
 
 	"beliefscope/data"
 	"beliefscope/recorder"
 	"beliefscope/recorder/experiments"
-	"beliefscope/recorder/planted"
+	"beliefscope/recorder/model"
 )
 
 // Record has the agent play some episodes of an experiment in the catalog. It
@@ -16,24 +17,19 @@ import (
 func Record(t *testing.T, experiment, agent string, episodes int, layers ...int) *data.Recording {
 	t.Helper()
 	t.Setenv("BELIEFSCOPE_CACHE_MB", "0")
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatalf("recording %s of %s: %v", experiment, agent, err)
+	j := experiments.Job{Experiment: experiment, Options: recorder.Options{
+		Out: filepath.Join(t.TempDir(), experiment), Episodes: episodes, Layers: layers, Batch: 64,
+	}}
+	j.Subject.Model, j.Subject.Backend = agent, "planted"
+	err := j.With(t.Context(), func(e recorder.Experiment, m model.Model) error {
+		if layers == nil && len(e.Reads) > 0 {
+			j.Layers = []int{m.Info().Blocks}
 		}
+		return recorder.Record(t.Context(), e, m, j.Options)
+	})
+	rec, unread := data.Open(j.Out)
+	if err = cmp.Or(err, unread); err != nil {
+		t.Fatalf("recording %s of %s: %v", experiment, agent, err)
 	}
-	entry, err := experiments.Find(experiment)
-	check(err)
-	e, err := entry.New(experiments.Setup{})
-	check(err)
-	m, err := planted.New(agent)
-	check(err)
-	if layers == nil && len(e.Reads) > 0 {
-		layers = []int{m.Info().Blocks}
-	}
-	dir := filepath.Join(t.TempDir(), experiment)
-	check(recorder.Record(t.Context(), e, m, recorder.Options{Out: dir, Episodes: episodes, Layers: layers, Batch: 64}))
-	rec, err := data.Open(dir)
-	check(err)
 	return rec
 }

@@ -8,8 +8,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
-	"time"
 	"sync"
+	"time"
 
 	"beliefscope/internal/hub"
 	"beliefscope/recorder/internal/chat"

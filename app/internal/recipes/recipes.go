@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"beliefscope/recorder/backend"
 	"beliefscope/recorder/experiments"
 )
 
@@ -25,11 +26,11 @@ type Part struct {
 	// reads prompts, which a planted agent does not.
 	Random, Text bool
 
-	set []string
+	set map[string]string
 	// own names the settings that the caller may give.
 	own []string
-	// reuses lists settings, as NAME=FOLDER, that point at an earlier part.
-	reuses []string
+	// reuses holds the settings that point at the folder of an earlier part.
+	reuses map[string]string
 }
 
 // Papers lists what each paper's figures need.
@@ -46,35 +47,39 @@ var Papers = []Recipe{{
 		{Folder: "kuhn-hops", Experiment: "kuhn-hops"},
 		{Folder: "matrix-steering", Experiment: "matrix-steering"},
 		{Folder: "kuhn-steering", Experiment: "kuhn-steering"},
-		{Folder: "kuhn-model-opponents", Experiment: "kuhn", set: []string{"model_opponents=true"}, Text: true},
-		{Folder: "chameleon-model-opponents", Experiment: "chameleon", set: []string{"model_opponents=true"}, Text: true},
+		{Folder: "kuhn-model-opponents", Experiment: "kuhn", set: modelOpponents, Text: true},
+		{Folder: "chameleon-model-opponents", Experiment: "chameleon", set: modelOpponents, Text: true},
 		untrained("matrix-type", skipStated),
 		untrained("matrix-strategy", skipStated),
 		untrained("kuhn", skipStated),
 		untrained("chameleon", skipStated),
 		untrained("matrix-rounds", skipStated),
 		untrained("matrix-position", skipStated),
-		untrained("matrix-hops"),
-		untrained("kuhn-hops"),
+		untrained("matrix-hops", nil),
+		untrained("kuhn-hops", nil),
 	},
 }, {
 	Name: "knowing-and-doing", Summary: `every recording for "Knowing and doing"`,
 	Parts: []Part{
 		{Folder: "hanabi", Experiment: "hanabi"},
 		{Folder: "hanabi-reversal", Experiment: "hanabi-reversal"},
-		{Folder: "hanabi-transfer", Experiment: "hanabi-transfer", reuses: []string{"probes=hanabi"}},
-		{Folder: "hanabi-readouts", Experiment: "hanabi-readouts", reuses: []string{"probes=hanabi"}},
-		{Folder: "hanabi-lora", Experiment: "hanabi-lora", reuses: []string{"probes=hanabi"}, Text: true},
-		{Folder: "hanabi-crossplay", Experiment: "hanabi-crossplay", reuses: []string{"probes=hanabi", "tuned=hanabi-lora"}, own: []string{"partners"}},
-		untrained("hanabi"),
+		{Folder: "hanabi-transfer", Experiment: "hanabi-transfer", reuses: hanabiProbes},
+		{Folder: "hanabi-readouts", Experiment: "hanabi-readouts", reuses: hanabiProbes},
+		{Folder: "hanabi-lora", Experiment: "hanabi-lora", reuses: hanabiProbes, Text: true},
+		{Folder: "hanabi-crossplay", Experiment: "hanabi-crossplay", reuses: map[string]string{"probes": "hanabi", "tuned": "hanabi-lora"}, own: []string{"partners"}},
+		untrained("hanabi", nil),
 	},
 }}
 
-// skipStated spares a control the slowest question, which no verdict uses.
-const skipStated = "skip_stated=true"
+var (
+	// skipStated spares a control the slowest question, which no verdict uses.
+	skipStated     = map[string]string{"skip_stated": "true"}
+	modelOpponents = map[string]string{"model_opponents": "true"}
+	hanabiProbes   = map[string]string{"probes": "hanabi"}
+)
 
 // untrained is an experiment's control with random weights.
-func untrained(experiment string, set ...string) Part {
+func untrained(experiment string, set map[string]string) Part {
 	return Part{Folder: experiment + "-random", Experiment: experiment, Random: true, Text: true, set: set}
 }
 
@@ -101,9 +106,9 @@ func Find(name string) (Recipe, bool) {
 			recipe.Parts = append(recipe.Parts, Part{Folder: entry.Name, Experiment: entry.Name, own: own})
 			// The control is for probes, so only an experiment that stores states has one.
 			if len(defaults.Reads) > 0 {
-				control := untrained(entry.Name)
-				if control.own = own; control.takes(skipStated) {
-					control.set = []string{skipStated}
+				control := untrained(entry.Name, nil)
+				if control.own = own; slices.Contains(own, "skip_stated") {
+					control.set = skipStated
 				}
 				controls = append(controls, control)
 			}
@@ -113,37 +118,36 @@ func Find(name string) (Recipe, bool) {
 	return recipe, recipe.Parts != nil
 }
 
-// Check refuses a NAME=VALUE that no part takes.
-func (r Recipe) Check(set []string) error {
-	for _, pair := range set {
-		if !slices.ContainsFunc(r.Parts, func(p Part) bool { return p.takes(pair) }) {
-			return fmt.Errorf("%s is several experiments, and passes --set %s to none of them: check the name, or record them one by one", r.Name, pair)
+// Check refuses a setting that no part takes.
+func (r Recipe) Check(set map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(set)) {
+		if !slices.ContainsFunc(r.Parts, func(p Part) bool { return slices.Contains(p.own, name) }) {
+			return fmt.Errorf("%s is several experiments, and passes --set %s to none of them: check the name, or record them one by one", r.Name, name)
 		}
 	}
 	return nil
 }
 
-func (p Part) takes(pair string) bool {
-	name, _, _ := strings.Cut(pair, "=")
-	return slices.Contains(p.own, name)
-}
-
-// Settings gives the part's NAME=VALUE pairs, with those of the caller's that it
-// takes. The recipe's parts are in the folder out.
-func (p Part) Settings(given []string, out string) []string {
-	set := slices.Clone(p.set)
-	for _, pair := range given {
-		if p.takes(pair) {
-			set = append(set, pair)
+// Job gives the part's share of the job that names the whole recipe, with those of its settings that it takes.
+func (p Part) Job(whole experiments.Job) (experiments.Job, error) {
+	j := whole
+	j.Experiment, j.Out, j.Set = p.Experiment, filepath.Join(whole.Out, p.Folder), map[string]string{}
+	maps.Copy(j.Set, p.set)
+	for name, value := range whole.Set {
+		if slices.Contains(p.own, name) {
+			j.Set[name] = value
 		}
 	}
-	for _, pair := range p.reuses {
-		name, folder, _ := strings.Cut(pair, "=")
+	for name, folder := range p.reuses {
 		// The part is not there if it was skipped, or in a dry run.
-		dir := filepath.Join(out, folder)
+		dir := filepath.Join(whole.Out, folder)
 		if _, err := os.Stat(dir); err == nil {
-			set = append(set, name+"="+dir)
+			j.Set[name] = dir
 		}
 	}
-	return set
+	if can, _ := j.Subject.Can(); p.Text && !can.ReadsText {
+		return j, backend.Refusef("a real model is needed")
+	}
+	j.Subject.Random = j.Subject.Random || p.Random
+	return j, nil
 }

@@ -1,0 +1,91 @@
+// Package backend is the registry of the ways to run a model, and of what each can do.
+// A back end's package registers it when imported, so a program links only those it names.
+package backend
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"beliefscope/recorder/model"
+)
+
+// Backend is one way to run a model. A function that is nil is something it cannot do.
+type Backend struct {
+	// Flags names the fields of a [Subject] that it takes, by their flags.
+	Flags []string
+	// ReadsText is false where answers come from a query's facts, and not its words.
+	ReadsText bool
+	// Remote marks a server, whose names for models mean nothing here.
+	Remote bool
+	Open   func(context.Context, Subject) (model.Model, error)
+	// Fetch downloads and installs what Open will need.
+	Fetch func(context.Context, Subject) error
+	// Tune trains a LoRA adapter, and saves it in dir.
+	Tune func(ctx context.Context, s Subject, t Tuning, dir string) error
+}
+
+var registry = map[string]Backend{}
+
+// Register adds a back end. A model called NAME:ANYTHING also runs on it, unless on a server.
+func Register(name string, b Backend) { registry[name] = b }
+
+// Unpack gives the folder of a shipped player, and that of its adapter if it has one.
+// For any other name the folder is empty. Package trained sets it.
+var Unpack = func(name, game string) (folder, adapter string, err error) { return "", "", nil }
+
+// Refusal is something that a subject cannot do as it was asked.
+type Refusal struct{ Err error }
+
+func (r Refusal) Error() string { return r.Err.Error() }
+func (r Refusal) Unwrap() error { return r.Err }
+
+// Refusef makes a [Refusal].
+func Refusef(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+
+// Can returns the subject's back end. It refuses a flag that this does not take.
+func (s Subject) Can() (Backend, error) {
+	name := cmp.Or(s.Backend, "native")
+	if prefix, _, found := strings.Cut(s.Model, ":"); found && registry[prefix].Open != nil && !registry[name].Remote {
+		name = prefix
+	}
+	names := slices.Sorted(maps.Keys(registry))
+	b, known := registry[name]
+	if !known {
+		return b, Refusef("there is no back end %q: choose from %s", name, strings.Join(names, ", "))
+	}
+	for _, f := range s.flags() {
+		if !slices.Contains(b.Flags, f.name) {
+			takers := slices.DeleteFunc(names, func(other string) bool {
+				return !registry[other].ReadsText || !slices.Contains(registry[other].Flags, f.name)
+			})
+			return b, Refusef("the %s back end takes no --%s: for that you need --backend %s", name, f.name, strings.Join(takers, " or "))
+		}
+	}
+	return b, nil
+}
+
+// Tuning is what an adapter is to learn: Targets[i] over the options of Queries[i].
+type Tuning struct {
+	Queries []model.Query
+	Targets [][]float64
+	Recipe
+	// Name tells the adapter from the experiment's others.
+	Name string
+	// Seed decides the first weights and the order of the examples.
+	Seed uint64
+}
+
+// Recipe holds the settings of LoRA training.
+type Recipe struct {
+	Rank         int     `json:"rank" min:"1" max:"1024"`
+	Epochs       int     `json:"epochs" min:"1" max:"1000"`
+	LearningRate float64 `json:"learning_rate"`
+	// PerStep counts the examples in one step of the optimiser.
+	PerStep int `json:"per_step" min:"1" max:"4096"`
+	// Modules names the projections to adapt, as Transformers does.
+	Modules []string `json:"modules"`
+}

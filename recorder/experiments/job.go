@@ -1,0 +1,159 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"beliefscope/data"
+	"beliefscope/data/schema"
+	"beliefscope/internal/cache"
+	"beliefscope/recorder"
+	"beliefscope/recorder/backend"
+	"beliefscope/recorder/model"
+)
+
+// Job is one recording to be made: a subject, an experiment and its settings.
+// The subject's back end must be among the program's imports.
+type Job struct {
+	// Experiment is the name of an entry of [Catalog] or, with a Table, "prompts".
+	Experiment, Table string
+	Subject           backend.Subject
+	// Set changes the experiment's settings, as in [Setup].
+	Set map[string]string
+	recorder.Options
+	// Program starts the job's command, in place of "beliefscope".
+	Program string
+
+	// entry stands in for the catalog's, and setup's functions for the subject's.
+	entry *Entry
+	setup Setup
+}
+
+// Record runs the episodes that the folder Out does not hold yet.
+func (j Job) Record(ctx context.Context) error {
+	j.Command = j.command(j.Experiment)
+	return j.With(ctx, func(e recorder.Experiment, m model.Model) error { return recorder.Record(ctx, e, m, j.Options) })
+}
+
+// Cached records into the cache, as the function [Cached] does, and opens the recording.
+func (j Job) Cached(ctx context.Context) (rec *data.Recording, folder string, err error) {
+	j.Command = j.command(cmp.Or(j.Out, j.Experiment))
+	err = j.With(ctx, func(e recorder.Experiment, m model.Model) error {
+		can, _ := j.Subject.Can() // it is open
+		if folder, err = cached(ctx, e, m, j.Options, cache.Code(can.Open)); err == nil {
+			rec, err = data.Open(folder)
+		}
+		return err
+	})
+	return rec, folder, err
+}
+
+// With builds the experiment and opens the subject, for as long as use runs.
+func (j Job) With(ctx context.Context, use func(recorder.Experiment, model.Model) error) (err error) {
+	s := j.Subject
+	s.Seed, s.Progress = j.Seed, j.Progress
+	build, err := j.builder()
+	if err != nil {
+		return err
+	}
+	setup := j.setupFor(&s)
+	e, err := build(setup)
+	if errors.Is(err, errors.ErrUnsupported) { // the game, as it is set, has no such moments
+		return backend.Refusal{Err: err}
+	} else if err != nil {
+		return err
+	}
+	// Only the experiment says which game, and so which player, is meant.
+	s.Game, _ = e.Settings[schema.GameSetting].(string)
+	local, err := s.Unpacked()
+	if err != nil {
+		return err
+	}
+	// A player's folder may hold adapters that are ready. They fit only the weights as they were trained.
+	if info, absent := os.Stat(local.Model); absent == nil && info.IsDir() && !local.Random && local.Adapter == "" {
+		if setup, err = setup.WithAdapters(local.Model, j.Experiment); err != nil {
+			return err
+		}
+		if setup.ready != nil || !maps.Equal(setup.Set, j.Set) {
+			if e, err = build(setup); err != nil {
+				return err
+			}
+		}
+	}
+	if s.Beside, err = s.Open(ctx); err != nil {
+		return err
+	}
+	return errors.Join(use(e, s.Beside), s.Beside.Close())
+}
+
+func (j Job) builder() (func(Setup) (recorder.Experiment, error), error) {
+	switch {
+	case j.entry != nil:
+		return j.entry.New, nil
+	case j.Table == "":
+		entry, err := Find(j.Experiment)
+		return entry.New, err
+	}
+	if can, err := j.Subject.Can(); err != nil || !can.ReadsText || j.Think > 0 {
+		return nil, cmp.Or(err, backend.Refusef("%s reads the states of a text: give a real model, and no --think", j.Experiment))
+	}
+	return func(setup Setup) (recorder.Experiment, error) {
+		e, err := Prompts(setup, j.Table)
+		if err == nil && j.Episodes > e.Episodes {
+			err = backend.Refusef("--episodes is %d, but %s has %d", j.Episodes, j.Table, e.Episodes)
+		}
+		return e, err
+	}, nil
+}
+
+// setupFor opens further models as the subject is opened, and tunes the subject.
+func (j Job) setupFor(s *backend.Subject) Setup {
+	setup := j.setup
+	if setup.Set = j.Set; setup.Open != nil {
+		return setup
+	}
+	setup.Open = func(ctx context.Context, name, adapter string) (model.Model, error) {
+		other := *s
+		if other.Adapter = adapter; cmp.Or(name, s.Model) != s.Model {
+			other.Model, other.Alias, other.Revision, other.Random = name, "", "", false
+		}
+		return other.Open(ctx)
+	}
+	setup.Tune = func(ctx context.Context, t backend.Tuning, dir string) error {
+		t.Seed += j.Seed
+		return s.Tune(ctx, t, dir)
+	}
+	return setup
+}
+
+// command makes the whole recording again, on any machine, in the folder out.
+// A subject under an alias has none.
+func (j Job) command(out string) string {
+	if j.Subject.Alias != "" {
+		return ""
+	}
+	words := append([]string{cmp.Or(j.Program, "beliefscope"), "record", j.Experiment}, j.Subject.Words()...)
+	add := func(flag string, value any, given bool) {
+		if given {
+			words = append(words, flag, fmt.Sprint(value))
+		}
+	}
+	add("--episodes", j.Episodes, j.Episodes != 0)
+	add("--layers", strings.ReplaceAll(strings.Trim(fmt.Sprint(j.Layers), "[]"), " ", ","), j.Layers != nil)
+	add("--seed", j.Seed, j.Seed != 0)
+	add("--table", filepath.Base(j.Table), j.Table != "")
+	add("--think", j.Think, j.Think != 0)
+	for _, name := range slices.Sorted(maps.Keys(j.Set)) {
+		words = append(words, "--set", name+"="+j.Set[name])
+	}
+	return shellescape.QuoteCommand(append(words, "--out", out))
+}

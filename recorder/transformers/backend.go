@@ -1,0 +1,58 @@
+package transformers
+
+import (
+	"context"
+	"errors"
+
+	"beliefscope/recorder/backend"
+	"beliefscope/recorder/model"
+)
+
+func init() {
+	backend.Register("transformers", backend.Backend{
+		Flags: []string{"revision", "adapter", "dtype", "python", "device", "trust-remote-code", "allow-pickle"}, ReadsText: true,
+		Open: func(ctx context.Context, s backend.Subject) (model.Model, error) {
+			if m := running(s); m != nil {
+				return m.WithAdapter(ctx, s.Adapter)
+			}
+			return Open(ctx, s.Model, optionsOf(s))
+		},
+		Fetch: func(ctx context.Context, s backend.Subject) error { return Fetch(ctx, s.Model, optionsOf(s)) },
+		Tune: func(ctx context.Context, s backend.Subject, t backend.Tuning, dir string) (err error) {
+			m := running(s)
+			if m == nil {
+				if m, err = Open(ctx, s.Model, optionsOf(s)); err != nil {
+					return err
+				}
+				defer func() { err = errors.Join(err, m.Close()) }()
+			}
+			examples, training := Lessons(t)
+			_, err = m.Train(ctx, examples, training, dir)
+			return err
+		},
+	})
+}
+
+// running returns the worker that holds the subject's weights already, if there is one.
+func running(s backend.Subject) *Model {
+	if m, ok := s.Beside.(*Model); ok && m.info.Name == s.Model {
+		return m
+	}
+	return nil
+}
+
+func optionsOf(s backend.Subject) Options {
+	return Options{
+		Python: s.Python, Revision: s.Revision, Adapter: s.Adapter, Device: s.Device, DType: s.DType,
+		TrustRemoteCode: s.TrustRemoteCode, AllowPickle: s.AllowPickle, Progress: s.Progress,
+	}
+}
+
+// Lessons puts an experiment's tuning as [Model.Train] takes it.
+func Lessons(t backend.Tuning) ([]Example, Training) {
+	examples := make([]Example, len(t.Queries))
+	for i, q := range t.Queries {
+		examples[i] = Example{Messages: q.Messages, Lead: q.Lead, Options: q.Options, Target: t.Targets[i]}
+	}
+	return examples, Training{Rank: t.Rank, Epochs: t.Epochs, LearningRate: t.LearningRate, Batch: t.PerStep, Modules: t.Modules, Seed: t.Seed}
+}
