@@ -74,7 +74,7 @@ func importCommand() *cobra.Command {
 	flags.StringVar(&o.Experiment, "experiment", "", "the experiment's `name` (default imported)")
 	flags.StringVar(&o.Separator, "separator", "", "the table's separator: a `character` or tab (default detected)")
 	flags.StringVar(&o.Decimal, "decimal", "", "the table's decimal `mark`, . or , (default detected)")
-	flags.StringVar(&o.Encoding, "encoding", "", "the table's encoding, a `name` such as windows-1251 (default detected)")
+	flags.StringVar(&o.Encoding, "encoding", "", "the table's encoding, a `name` such as windows-1252 (default UTF-8)")
 	flags.StringSliceVar(&o.Text, "text", nil, "columns of a CSV or TSV to keep exactly as written")
 	return cmd
 }

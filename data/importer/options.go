@@ -64,8 +64,8 @@ type Options struct {
 	// Untrained says that the model had random weights, as a control.
 	Untrained bool
 
-	// Separator, Decimal and Encoding override what is detected in the table: a
-	// character or "tab"; "." or ","; and a name such as "windows-1251".
+	// Separator (a character or "tab") and Decimal ("." or ",") override what is detected.
+	// Encoding, such as "windows-1252", is for a table that is not in UTF-8.
 	Separator, Decimal, Encoding string
 	// Text lists columns of a CSV or TSV to keep exactly as written.
 	Text []string

@@ -30,7 +30,8 @@ var (
 	errTooManyCells = errors.New("the table is past the limit of 50 million cells; split it, or move vectors to an activations file")
 )
 
-// Options settle what a file leaves open. The zero value detects all.
+// Options settle what a file leaves open. The zero value detects the
+// separator and the decimal mark, and takes UTF-8 or UTF-16.
 type Options struct {
 	Separator string // one character, or "tab"
 	Decimal   string // "." or ","
@@ -131,7 +132,7 @@ func Read(name string, r io.Reader, options Options) (*Table, error) {
 		return nil, err
 	}
 	t := &Table{options: options}
-	text, err := t.decode(raw)
+	text, err := decode(raw, options.Encoding)
 	if err != nil {
 		return nil, err
 	}

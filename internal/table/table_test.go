@@ -13,9 +13,7 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 
 	"beliefscope/internal/delimited"
 )
@@ -51,15 +49,13 @@ func savedForms(t testing.TB) map[string]string {
 		"CRLF":             edited("\n", "\r\n"),
 		"CR":               edited("\n", "\r"),
 		"no last line end": strings.TrimSpace(clean),
-		"UTF-16, no mark":  encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
-		"UTF-32":           encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), clean),
+		"UTF-16":           encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), clean),
 		"printed by Python": edited("0.25", `"tensor(0.25, device='cuda:0')"`, "-1234.5", "np.float64(-1234.5)", "false", "np.False_",
 			"[0.5, 0.5]", "[np.float32(0.5), np.float32(0.5)]", "[1.0, 0.0]", "array([1., 0.], dtype=float32)"),
 		"R's write.table": `"round"	"subject"	"p"	"said"	"ok"	"belief"
 "1"	1	"007"	0.25	"café, ""yes"""	TRUE	"[0.5, 0.5]"
 "2"	2	"007"	NA	"=1+1"	FALSE	NA
 "3"	1	"012"	-1234.5	"NA"	TRUE	"[1.0, 0.0]"`,
-		"Windows-1252":       encoded(charmap.Windows1252, clean),
 		"decomposed accent":  edited("é", "e\u0301"),
 		"blank rows":         "\n" + edited("\n2", "\n \n,,,,,\n2") + "\n\n",
 		"title":              "Results, second try\n\n" + clean,
@@ -116,7 +112,8 @@ var refused = map[string]string{
 	"a,b\nx,1\ny,2\nTotal,3\n":                  "line 4 is a row of totals",
 	"a,b\n\xd1\xee\xe1\xe0,1\n":                 "line 2 is not UTF-8",
 	"n,city\n1,\xa3\xf3d\x9f\n2,Gda\xf1sk\n":    "name its encoding",
-	"a,b\ncaf\xc3\xa9,1\nd\xe9j\xc3\xa0,2\n":    "line 2 is not UTF-8",
+	"a,b\ncaf\xc3\xa9,1\nd\xe9j\xc3\xa0,2\n":    "line 3 is not UTF-8",
+	"a\x00\n\x00x\x00":                          "line 1 is not UTF-8",
 	"a,b\n1,0,5\n2,0,7\n":                       "line 2",
 	"\x80\x04\x95":                              "pickle",
 	"PK\x03\x04":                                "Excel",
@@ -156,7 +153,8 @@ func TestValuesAndWarnings(t *testing.T) {
 		{"a\n\xd1\xee\xe1\xe0\n", Options{Encoding: "windows-1251"}, []any{"Соба"}, ""},
 		{"a\ncafé\n", Options{Encoding: "latin1"}, []any{"cafÃ©"}, ""},
 		{"a\n\xa3\xf3d\x9f\n", Options{Encoding: "windows-1250"}, []any{"Łódź"}, ""},
-		{"a\ncaf\xe9\n", Options{}, []any{"café"}, "is not UTF-8, and was read as"},
+		{"a\ncaf\xe9\n", Options{Encoding: "windows-1252"}, []any{"café"}, ""},
+		{"a\x00\n\x00x\x00", Options{Encoding: "utf-16le"}, []any{"x"}, ""},
 		{"a\n\x1b[0m ♠\ufffd\n", Options{}, []any{"\x1b[0m ♠\ufffd"}, ""},
 		{"\"a\"\n\"NA\"\nNA\n\"x\"\n", Options{}, []any{"NA", nil, "x"}, ""},
 		{"\"a\",\"b\"\n\"r\",1,2\n\"s\",3,4\n", Options{}, []any{2, 4}, ""},
