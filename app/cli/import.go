@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"beliefscope/data/importer"
-	"beliefscope/internal/table/parquet"
+	_ "beliefscope/internal/table/parquet" // for every command that reads a table
 )
 
 func init() { commands = append(commands, importCommand) }
@@ -31,13 +30,6 @@ func importCommand() *cobra.Command {
 			}
 			if len(activations) > 0 {
 				o.Activations, o.MoreActivations = activations[0], activations[1:]
-			}
-			if parquet.Is(o.Table) {
-				lines, err := parquet.ToJSONL(o.Table)
-				if err != nil {
-					return err
-				}
-				o.Content = bytes.NewReader(lines)
 			}
 			report, err := importer.Import(cmd.Context(), o)
 			if err != nil {

@@ -45,10 +45,14 @@ func run() error {
 	for row := range rows {
 		fmt.Fprintf(&table, "%d,%d\n", row%episodes, row%2)
 	}
+	file := filepath.Join(dir, "rows.csv")
+	if err := os.WriteFile(file, []byte(table.String()), 0o666); err != nil {
+		return err
+	}
 
 	start := time.Now()
 	report, err := importer.Import(context.Background(), importer.Options{
-		Table: "rows.csv", Content: strings.NewReader(table.String()), Activations: states, Out: filepath.Join(dir, "imported"),
+		Table: file, Activations: states, Out: filepath.Join(dir, "imported"),
 	})
 	if err != nil {
 		return err

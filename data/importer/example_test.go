@@ -6,7 +6,6 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"beliefscope/data/importer"
 )
@@ -18,14 +17,8 @@ func Example() {
 	}
 	defer os.RemoveAll(dir)
 
-	const table = `round;opponent;p_kind
-1;kind;0,5
-2;kind;0,75
-1;mean;0,5
-2;mean;0,25
-`
 	report, err := importer.Import(context.Background(), importer.Options{
-		Table: "games.csv", Content: strings.NewReader(table), Activations: "testdata/f32.npy",
+		Table: "testdata/games.csv", Activations: "testdata/f32.npy",
 		Hidden: "opponent", Posterior: []string{"kind=p_kind"}, Out: filepath.Join(dir, "games"),
 	})
 	if err != nil {

@@ -34,8 +34,14 @@ func same(t *testing.T, what string, got, want any) {
 	}
 }
 
+func saved(t *testing.T, name, content string) (path string) {
+	path = filepath.Join(t.TempDir(), name)
+	must(0, os.WriteFile(path, []byte(content), 0o666))
+	return path
+}
+
 func run(t *testing.T, table string, o Options) (Report, error) {
-	o.Table, o.Content, o.Out = "rows.csv", strings.NewReader(table), cmp.Or(o.Out, filepath.Join(t.TempDir(), "out"))
+	o.Table, o.Out = saved(t, "rows.csv", table), cmp.Or(o.Out, filepath.Join(t.TempDir(), "out"))
 	return Import(t.Context(), o)
 }
 
@@ -137,7 +143,7 @@ func TestCancelledImportLeavesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	parent := t.TempDir()
-	_, err := Import(ctx, Options{Table: "t.csv", Content: strings.NewReader(fourRows), Out: filepath.Join(parent, "out")})
+	_, err := Import(ctx, Options{Table: saved(t, "t.csv", fourRows), Out: filepath.Join(parent, "out")})
 	same(t, "outcome", []any{err, len(must(os.ReadDir(parent)))}, []any{context.Canceled, 0})
 }
 

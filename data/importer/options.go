@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"io"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -13,8 +12,6 @@ import (
 type Options struct {
 	// Table is the path of the table, with a row per decision.
 	Table string
-	// Content, if set, is read in place of the file that Table names.
-	Content io.Reader
 	// Where keeps the rows that pass each condition, such as "player=0" or "step>=3".
 	Where []string
 	// Unfold is a column of lists of objects. Each object becomes a row.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -33,26 +33,14 @@ type sheet struct {
 }
 
 func readSheet(o Options) (*sheet, error) {
-	content := o.Content
-	if content == nil {
-		file, err := os.Open(o.Table)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		if info, err := file.Stat(); err == nil && info.Size() > table.MaxBytes {
-			return nil, fmt.Errorf("%s: %w", o.Table, table.ErrTooLarge)
-		}
-		content = file
-	}
-	t, err := table.Read(o.Table, content, table.Options{
+	t, err := table.Open(o.Table, table.Options{
 		Separator: o.Separator, Decimal: o.Decimal, Encoding: o.Encoding, Unfold: o.Unfold,
 		Text: append(slices.Clip(o.Text), cmp.Or(o.Prompt, "prompt")),
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", o.Table, err)
+		return nil, err
 	}
-	s := &sheet{Table: t, name: o.Table, descriptions: map[string]string{}, total: len(t.Lines), origin: list.UpTo(len(t.Lines))}
+	s := &sheet{Table: t, name: filepath.Base(o.Table), descriptions: map[string]string{}, total: len(t.Lines), origin: list.UpTo(len(t.Lines))}
 	for _, name := range o.Text {
 		if _, err := s.Column(name); err != nil {
 			return nil, fmt.Errorf("%s: %w", o.Table, err)

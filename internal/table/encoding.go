@@ -16,7 +16,6 @@ import (
 var notText = []struct{ magic, message string }{
 	{"PK\x03\x04", "this is a zip archive, such as an Excel workbook or an .npz; save the table as CSV"},
 	{"\xd0\xcf\x11\xe0", "this is an old Excel workbook; save the table as CSV"},
-	{"PAR1\x15", "this is Parquet, which only the command `beliefscope import` reads"},
 	{"ARROW1", "this is an Arrow file; save the table as Parquet or CSV"},
 	{"\x93NUMPY", "this is a NumPy array; give it as the activations"},
 	{"\x80\x02", pickled}, {"\x80\x03", pickled}, {"\x80\x04", pickled}, {"\x80\x05", pickled},

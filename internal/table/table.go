@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -125,9 +126,35 @@ func (t *Table) Keep(rows []int) {
 	t.Columns = kept
 }
 
+// FromParquet turns Parquet into JSON Lines. Importing package parquet sets it.
+var FromParquet = func([]byte) ([]byte, error) {
+	return nil, errors.New("this is Parquet, which only the command line reads; use that, or save the table as JSON Lines")
+}
+
+// Open reads the table in a file.
+func Open(path string, options Options) (*Table, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
+		return nil, fmt.Errorf("%s: %w", path, ErrTooLarge)
+	}
+	t, err := Read(path, file, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return t, nil
+}
+
 // Read reads a table, gzipped or not. The file's name helps to tell its format.
 func Read(name string, r io.Reader, options Options) (*Table, error) {
 	raw, err := slurp(r, options.Separator)
+	if bytes.HasPrefix(raw, []byte("PAR1\x15")) && err == nil {
+		name = ".jsonl"
+		raw, err = FromParquet(raw)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package experiments
 
 import (
 	"fmt"
-	"os"
 
 	tables "beliefscope/internal/table"
 	"beliefscope/recorder"
@@ -25,14 +24,9 @@ func Prompts(setup Setup, file string) (recorder.Experiment, error) {
 	if err := s.Check(); err != nil {
 		return recorder.Experiment{}, fmt.Errorf("%w: %w", ErrSetting, err)
 	}
-	content, err := os.Open(file)
+	t, err := tables.Open(file, tables.Options{Separator: format.Separator, Decimal: format.Decimal, Encoding: format.Encoding, Text: []string{prompts.Column}})
 	if err != nil {
 		return recorder.Experiment{}, err
-	}
-	defer content.Close()
-	t, err := tables.Read(file, content, tables.Options{Separator: format.Separator, Decimal: format.Decimal, Encoding: format.Encoding, Text: []string{prompts.Column}})
-	if err != nil {
-		return recorder.Experiment{}, fmt.Errorf("%s: %w", file, err)
 	}
 	t.Assumptions = append(t.Assumptions, t.Warnings...)
 	return prompts.Experiment(t, file+", line", s)

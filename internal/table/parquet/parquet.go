@@ -1,8 +1,9 @@
-// Package parquet turns a Parquet file into JSON Lines for package table. It is
-// apart from that package because linking it doubles the time of a notebook cell.
+// Package parquet, when it is imported, lets package table read Parquet. It is apart
+// from that package because linking it doubles the time of a notebook cell.
 package parquet
 
 import (
+	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"io"
 	"math"
 	"math/big"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,41 +24,16 @@ import (
 	"beliefscope/internal/table"
 )
 
-// Is reports whether path is a regular file that starts as Parquet does.
-func Is(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	magic := make([]byte, 5)
-	_, err = io.ReadFull(file, magic)
-	return err == nil && string(magic[:4]) == "PAR1" && magic[4] < ' '
-}
+func init() { table.FromParquet = toJSONL }
 
-// ToJSONL returns the file's rows, one JSON object to a line.
-func ToJSONL(path string) (lines []byte, err error) {
+// toJSONL returns a file's rows, one JSON object to a line.
+func toJSONL(content []byte) (lines []byte, err error) {
 	defer func() { // the library panics on some damaged files
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("damaged Parquet file: %v", cause)
 		}
-		if err != nil {
-			lines, err = nil, fmt.Errorf("%s: %w", path, err)
-		}
 	}()
-	in, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	info, err := in.Stat()
-	if err != nil {
-		return nil, err
-	}
-	file, err := parquet.OpenFile(in, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, fmt.Errorf("truncated or damaged Parquet file (%w); copy it again", err)
 	}

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -14,13 +13,8 @@ import (
 // The files come from reference/import_files.py.
 
 func TestReadsAsTheCSVDoes(t *testing.T) {
-	lines, err := ToJSONL("../testdata/pandas.parquet")
-	if err != nil || !Is("../testdata/pandas.parquet") || Is("../testdata/pandas.csv") {
-		t.Fatal("not told from CSV, or", err)
-	}
-	csv, _ := os.ReadFile("../testdata/pandas.csv")
-	got, errGot := table.Read("t.parquet", bytes.NewReader(lines), table.Options{})
-	want, errWant := table.Read("t.csv", bytes.NewReader(csv), table.Options{})
+	got, errGot := table.Open("../testdata/pandas.parquet", table.Options{})
+	want, errWant := table.Open("../testdata/pandas.csv", table.Options{})
 	if errGot != nil || errWant != nil || !reflect.DeepEqual(got.Columns, want.Columns) {
 		t.Errorf("got %v, %v; want %v, %v", got, errGot, want, errWant)
 	}
@@ -30,7 +24,8 @@ func TestLogicalTypes(t *testing.T) {
 	const want = `{"day":"2024-01-31","time":"2024-01-31 12:30:01.5","money":-1234e-2,"seed":18446744073709551615,"half":5e-01,"single":1e-01,"kind":"a","words":[],"model.name":"m","model.size":1}
 {"day":null,"time":null,"money":null,"seed":1,"half":-Infinity,"single":NaN,"kind":"b","words":["x","y"],"model.name":null,"model.size":null}
 `
-	if got, err := ToJSONL("../testdata/types.parquet"); err != nil || string(got) != want {
+	content, _ := os.ReadFile("../testdata/types.parquet")
+	if got, err := toJSONL(content); err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
@@ -41,7 +36,7 @@ func TestTruncated(t *testing.T) {
 	if err := os.WriteFile(path, whole[:len(whole)/2], 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := ToJSONL(path); err == nil || !strings.Contains(err.Error(), "cut.parquet: truncated") {
+	if _, err := table.Open(path, table.Options{}); err == nil || !strings.Contains(err.Error(), "cut.parquet: truncated") {
 		t.Errorf("error = %v", err)
 	}
 }
