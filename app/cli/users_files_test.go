@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
@@ -173,7 +174,11 @@ func TestAUsersFilesAreNeverChanged(t *testing.T) {
 
 			// They lie beside what was written, and beside what a killed run left.
 			out := t.TempDir()
-			writeUsers(t, filepath.Join(out, filepath.Dir(w.names[0]), ".beliefscope-1.tmp", "half"), "")
+			left := filepath.Join(out, filepath.Dir(w.names[0]), ".beliefscope-00000000-1.tmp")
+			writeUsers(t, filepath.Join(left, "half"), "")
+			if err := os.Chtimes(left, time.Time{}, time.Now().AddDate(0, 0, -2)); err != nil {
+				t.Fatal(err)
+			}
 			if failure := run(out, w.first); failure != "" {
 				t.Fatal(failure)
 			}

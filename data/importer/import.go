@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,7 +63,9 @@ func Import(ctx context.Context, o Options) (Report, error) {
 		return Report{}, fmt.Errorf("%s: %w", o.Table, err)
 	}
 	m.Assumptions = slices.Compact(s.Assumptions)
-	if err := build(o, m, s.rows(ctx, states)); err != nil {
+	if err := data.Rebuild(o.Out, m, s.rows(ctx, states), o.Replace); errors.Is(err, fs.ErrExist) {
+		return Report{}, fmt.Errorf("%s already holds a different import; choose another folder, or give Options.Replace", o.Out)
+	} else if err != nil {
 		return Report{}, err
 	}
 	rec, err := data.Open(asPath(o.Out))
@@ -81,21 +82,6 @@ func asPath(dir string) string {
 		return dir
 	}
 	return "." + string(filepath.Separator) + dir
-}
-
-func build(o Options, m data.Manifest, rows iter.Seq2[data.Row, error]) error {
-	err := data.Rebuild(o.Out, m, rows, o.Replace)
-	if errors.Is(err, fs.ErrExist) && m.Assumptions != nil {
-		// The same import by the first release lacks its assumptions, and gains them.
-		unassuming := m
-		if unassuming.Assumptions = nil; data.Rebuild(o.Out, unassuming, rows, false) == nil {
-			return data.Rebuild(o.Out, m, rows, true)
-		}
-	}
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s already holds a different import; choose another folder, or give Options.Replace", o.Out)
-	}
-	return err
 }
 
 // normWarnings spells out the first layer whose norms split, and lists the rest.

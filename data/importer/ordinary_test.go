@@ -169,16 +169,6 @@ func TestImportingAgainRepairsAndKeepsOtherFiles(t *testing.T) {
 	same(t, "notes", string(must(os.ReadFile(notes))), "mine")
 }
 
-func TestAnImportWithoutItsAssumptionsGainsThem(t *testing.T) {
-	o := Options{Out: filepath.Join(t.TempDir(), "out")}
-	m := must(run(t, "a\nx\n", o)).Recording.Manifest
-	m.Assumptions = nil
-	must(0, data.Rebuild(o.Out, m, func(yield func(data.Row, error) bool) {
-		yield(data.Row{Values: map[string]any{"a": "x", "episode": 0, "step": 0}}, nil)
-	}, true))
-	same(t, "assumptions", len(must(run(t, "a\nx\n", o)).Recording.Warnings()), 1)
-}
-
 // The numbers are those in the README of the outside data.
 func TestOutsidePokerLog(t *testing.T) {
 	rec := must(Import(t.Context(), Options{

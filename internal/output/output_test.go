@@ -80,7 +80,7 @@ func TestSweepRemovesOnlyWhatIsAbandoned(t *testing.T) {
 	ok(t, err)
 	defer done()
 	const recent, old = ".beliefscope-00000000-1.tmp", ".beliefscope-00000000-2.tmp" // of another host
-	for _, dir := range []string{".beliefscope-" + host() + "-1.tmp", ".beliefscope-7.tmp", recent, old, ".beliefscope-notes.tmp"} {
+	for _, dir := range []string{".beliefscope-" + host() + "-1.tmp", recent, old, ".beliefscope-notes.tmp"} {
 		ok(t, os.MkdirAll(filepath.Join(dir, "half"), 0o777))
 	}
 	ok(t, os.Chtimes(old, time.Time{}, time.Now().Add(-2*abandonedAfter)))

@@ -61,8 +61,8 @@ func WriteFile(path string, content []byte, perm fs.FileMode) error {
 	})
 }
 
-// scratchName captures the host that made a folder. The first release names none.
-var scratchName = regexp.MustCompile(`^\.beliefscope-(?:([0-9a-f]{8})-)?\d+\.tmp$`)
+// scratchName captures the host that made a folder.
+var scratchName = regexp.MustCompile(`^\.beliefscope-([0-9a-f]{8})-\d+\.tmp$`)
 
 var host = sync.OnceValue(func() string {
 	name, _ := os.Hostname()
@@ -106,7 +106,7 @@ func Sweep(parent string) {
 		}
 		info, err := e.Info()
 		old := err == nil && time.Since(info.ModTime()) > abandonedAfter
-		if !old && match[1] != "" && match[1] != host() {
+		if !old && match[1] != host() {
 			continue
 		}
 		dir := filepath.Join(parent, e.Name())
