@@ -2,9 +2,10 @@ package importer
 
 import (
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // Options says what to import. Only Table and Out are required. Column names
@@ -81,7 +82,7 @@ func (o Options) command() string {
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				words = append(words, "--"+flag, shellWord(value))
+				words = append(words, "--"+flag, value)
 			}
 		}
 	}
@@ -120,7 +121,7 @@ func (o Options) command() string {
 	add("encoding", o.Encoding)
 	add("text", strings.Join(o.Text, ","))
 	add("out", baseName(o.Out))
-	return strings.Join(words, " ")
+	return shellescape.QuoteCommand(words)
 }
 
 // baseName drops the folders of a FILE or FILE:MEMBER.
@@ -130,13 +131,4 @@ func baseName(spec string) string {
 		return ""
 	}
 	return strings.TrimSuffix(filepath.Base(path)+":"+member, ":")
-}
-
-var plainWord = regexp.MustCompile(`^[\w.,:=/+@-]+$`)
-
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
