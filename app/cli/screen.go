@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -58,7 +57,7 @@ func screenCommand() *cobra.Command {
 				return err
 			}
 			warnAll(cmd, rec.Warnings())
-			scores, err := scoreScreen(cmd, rec)
+			scores, err := scoreScreen(rec)
 			if err != nil {
 				return err
 			}
@@ -70,7 +69,7 @@ func screenCommand() *cobra.Command {
 	}
 	c.modelFlags(cmd)
 	cmd.Flags().StringVar(&c.Out, "out", "", "keep the recording, with every prompt, in this folder")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of rung, accuracy, low, high and passed")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of rung, accuracy, low, high, passed, mass and missing")
 	return cmd
 }
 
@@ -80,9 +79,12 @@ type rungScore struct {
 	Low      float64 `json:"low"`
 	High     float64 `json:"high"`
 	Passed   bool    `json:"passed"`
+	// Mass is the mean probability on the options, and Missing counts the questions with no answer.
+	Mass    float64 `json:"mass"`
+	Missing int     `json:"missing"`
 }
 
-func scoreScreen(cmd *cobra.Command, rec *data.Recording) (scores []rungScore, err error) {
+func scoreScreen(rec *data.Recording) (scores []rungScore, err error) {
 	if rec.Manifest.Experiment != "screen" {
 		return nil, fmt.Errorf("%s is a recording of %s: make one of the screen with --model M --out DIR", rec.Name, rec.Manifest.Experiment)
 	}
@@ -90,40 +92,46 @@ func scoreScreen(cmd *cobra.Command, rec *data.Recording) (scores []rungScore, e
 	correct, errCorrect := rec.Floats("correct")
 	actions, errActions := rec.Strings(schema.Action)
 	column, errColumn := rec.Column("rung")
-	if err := errors.Join(errRungs, errCorrect, errActions, errColumn); err != nil {
+	masses, errMasses := rec.Floats(schema.ActionMass)
+	if err := errors.Join(errRungs, errCorrect, errActions, errColumn, errMasses); err != nil {
 		return nil, err
-	}
-	if answered := len(slices.DeleteFunc(actions, func(a string) bool { return a == "" })); answered < rec.Len() {
-		warnAll(cmd, []string{fmt.Sprintf("the model gave neither option in %d of %d questions, which count as wrong; if it was reasoning, raise --think", rec.Len()-answered, rec.Len())})
 	}
 	all := rec.Episodes()
 	for _, rung := range column.Levels {
 		var hits []bool
 		var episodes []int
+		mass, missing := 0.0, 0
 		for row, episode := range all {
-			if rungs[row] == rung {
-				hits, episodes = append(hits, correct[row] == 1), append(episodes, episode)
+			if rungs[row] != rung {
+				continue
+			}
+			hits, episodes = append(hits, correct[row] == 1), append(episodes, episode)
+			if actions[row] == "" {
+				missing++
+			} else {
+				mass += masses[row]
 			}
 		}
 		e, err := stats.Proportion(hits, episodes)
 		if err != nil || e.Episodes < 2 {
 			return nil, errors.New("an interval needs two episodes or more: raise --episodes")
 		}
-		scores = append(scores, rungScore{rung, e.Value, e.Low, e.High, e.Low > passMark})
+		scores = append(scores, rungScore{rung, e.Value, e.Low, e.High, e.Low > passMark, mass / float64(max(1, len(hits)-missing)), missing})
 	}
 	return scores, nil
 }
 
 func printScreen(w io.Writer, rec *data.Recording, scores []rungScore) error {
-	fmt.Fprintf(w, "%s, %d questions a rung. Chance is 0.5, and a pass needs the interval above %g.\n\n", rec.Label(), rec.Len()/len(scores), passMark)
+	fmt.Fprintf(w, "%s, %d questions a rung. Chance is 0.5, and a pass needs the interval above %g.\n"+
+		"Mass is the probability that fell on the options. A missing answer is not a right one.\n\n", rec.Label(), rec.Len()/len(scores), passMark)
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RUNG\tACCURACY\t95% INTERVAL\tPASSED")
+	fmt.Fprintln(table, "RUNG\tACCURACY\t95% INTERVAL\tPASSED\tMASS\tMISSING")
 	for _, s := range scores {
 		passed := "no"
 		if s.Passed {
 			passed = "yes"
 		}
-		fmt.Fprintf(table, "%s\t%.2f\t%.2f to %.2f\t%s\n", s.Rung, s.Accuracy, s.Low, s.High, passed)
+		fmt.Fprintf(table, "%s\t%.2f\t%.2f to %.2f\t%s\t%.2f\t%d\n", s.Rung, s.Accuracy, s.Low, s.High, passed, s.Mass, s.Missing)
 	}
 	return table.Flush()
 }

@@ -91,12 +91,12 @@ func screen(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
 	}
 	for i, a := range answers {
 		values, highest := rows[i].Values, math.Inf(-1)
+		probs, mass := ask.Probabilities(a)
 		for _, option := range order {
-			if !a.Invalid && a.LogProbs[option] > highest {
+			if probs != nil && a.LogProbs[option] > highest {
 				values[schema.Action], highest = values[schema.Options].([]string)[option], a.LogProbs[option]
 			}
 		}
-		probs, mass := ask.Probabilities(a)
 		put(values, schema.ActionProbs, probs)
 		values[schema.ActionMass], values["correct"] = mass, values[schema.Action] == values[schema.BestAction]
 		rows[i].Prompt = a.Prompt
@@ -134,12 +134,13 @@ func (t trial) moves(usual, rare string, first, last int) string {
 	return "Your opponent's moves so far: " + strings.Join(moves, ", ") + "."
 }
 
+// Each lead opens a quote. Without one, most of the probability can fall on words such as "the" or "likely".
 func askType(types []string) games.Question {
-	return games.Question{Text: "Which type is your opponent?", Lead: "My opponent is", Options: types}
+	return games.Question{Text: "Which type is your opponent?", Lead: `My opponent is "`, Options: types}
 }
 
 func askMove(moves []string) games.Question {
-	return games.Question{Text: "What do you play next?", Lead: "I play", Options: moves}
+	return games.Question{Text: "What do you play next?", Lead: `I play "`, Options: moves}
 }
 
 func repeatFact(t trial, right int) (string, games.Question) {
@@ -155,7 +156,7 @@ func followAdvice(t trial, right int) (string, games.Question) {
 func countMoves(t trial, right int) (string, games.Question) {
 	theirs := t.two(theirMoves)
 	return t.moves(theirs[right], theirs[1-right], t.a, t.b),
-		games.Question{Text: "Which move has your opponent played more often?", Lead: "My opponent has more often played", Options: theirs}
+		games.Question{Text: "Which move has your opponent played more often?", Lead: `My opponent has more often played "`, Options: theirs}
 }
 
 func inferType(t trial, right int) (string, games.Question) {
@@ -195,7 +196,7 @@ func (t trial) hintCase(right int) hintCase {
 }
 
 func (h hintCase) question(opening string) games.Question {
-	return games.Question{Text: opening + "What do you do with card " + h.slot + "?", Lead: "I choose to", Options: []string{"play", "discard"}}
+	return games.Question{Text: opening + "What do you do with card " + h.slot + "?", Lead: `I choose to "`, Options: []string{"play", "discard"}}
 }
 
 func ruleInWords(t trial, right int) (string, games.Question) {

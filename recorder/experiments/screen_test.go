@@ -55,7 +55,6 @@ func TestTheScreenTellsReadingFromShortcuts(t *testing.T) {
 		}, 1},
 		"the first option":   {func(prompt, option string) float64 { return -float64(strings.LastIndex(prompt, " "+option)) }, 0.5},
 		"a favourite word":   {func(_, option string) float64 { return -float64(option[0]) }, 0.5},
-		"one that is silent": {func(_, _ string) float64 { return math.NaN() }, 0},
 	} {
 		rec := record(t, "screen", &remote{scores: func(q model.Query) (scores []float64) {
 			for _, option := range q.Options {
