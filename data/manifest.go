@@ -105,6 +105,8 @@ type Manifest struct {
 	Seed       uint64         `json:"seed"`
 	Source     string         `json:"source"`
 	Model      ModelInfo      `json:"model"`
+	// Wording is a digest of the questions that the program asked, where that is known.
+	Wording string `json:"wording,omitempty"`
 	// Episodes is the number planned, over all shards.
 	Episodes int   `json:"episodes"`
 	Shard    Shard `json:"shard,omitzero"`

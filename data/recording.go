@@ -60,7 +60,7 @@ func counted(n int, noun string) string {
 }
 
 // Warnings says when the recording is only a part of what was planned, what its
-// import had to assume, and when its name hides another recording.
+// import had to assume, how many answers are missing, and when its name hides another recording.
 func (r *Recording) Warnings() []string {
 	warnings := slices.Clone(r.store.hiding)
 	m := r.Manifest
@@ -73,7 +73,7 @@ func (r *Recording) Warnings() []string {
 	for _, assumption := range m.Assumptions {
 		warnings = append(warnings, r.Name+": "+assumption)
 	}
-	return warnings
+	return append(warnings, r.unanswered()...)
 }
 
 // Episodes returns the episode of each row.

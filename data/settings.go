@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -101,10 +102,8 @@ func withoutPaths(value any) any {
 // command and the wording of descriptions are not settings.
 func differences(a, b Manifest) []string {
 	left, right := a.settings(), b.settings()
-	// Recordings of the first release have no moment_hash, and must still resume and merge.
-	if key := "setting moment_hash"; left[key] == "" || right[key] == "" {
-		delete(left, key)
-		delete(right, key)
+	if a.Wording != b.Wording && a.Wording != "" && b.Wording != "" {
+		left["wording of the questions"], right["wording of the questions"] = a.Wording, b.Wording
 	}
 	for key := range right {
 		left[key] = cmp.Or(left[key], "absent")
@@ -133,12 +132,9 @@ func (m Manifest) settings() map[string]string {
 	set("source", m.Source)
 	set("episodes", m.Episodes)
 	set("state type", m.StateType)
-	set("model", m.Model.Name)
-	set("model revision", m.Model.Revision)
-	set("model number type", m.Model.DType)
-	set("model back end", m.Model.Backend)
-	set("model adapter", m.Model.Adapter)
-	set("model blocks", m.Model.Blocks)
+	for field, value := range reflect.ValueOf(m.Model).Fields() {
+		set("model "+strings.TrimSuffix(field.Tag.Get("json"), ",omitempty"), value.Interface())
+	}
 	flat["shard"] = m.Shard.String()
 	for key, value := range m.Settings {
 		set("setting "+key, value)

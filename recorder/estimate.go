@@ -39,11 +39,11 @@ func (p Plan) String() string {
 // would take. An experiment that first fits a probe fits it here too, on fewer
 // episodes.
 func Estimate(ctx context.Context, e Experiment, m model.Model, o Options) (plan Plan, err error) {
-	counter := &meter{Model: m}
-	run, err := newRun(e, counter, o)
+	run, err := newRun(e, m, o)
 	if err != nil {
 		return Plan{}, err
 	}
+	counter := run.tally
 	defer func() { err = errors.Join(err, e.close()) }()
 	// measure adds the cost of a step to the plan, as if it were scale times larger.
 	measure := func(step func() (scale float64, err error)) error {
@@ -78,6 +78,7 @@ func Estimate(ctx context.Context, e Experiment, m model.Model, o Options) (plan
 			return nil
 		})
 	})
+	counter.report(run.options.Progress, o.Think)
 	return plan, err
 }
 
@@ -103,20 +104,4 @@ func addUsage(total *model.Usage, u model.Usage, scale float64) {
 	total.Requests += int64(scale * float64(u.Requests))
 	total.Input += int64(scale * float64(u.Input))
 	total.Output += int64(scale * float64(u.Output))
-}
-
-// meter counts the tokens that pass through a model.
-type meter struct {
-	model.Model
-	tokens int
-	usage  model.Usage
-}
-
-func (m *meter) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
-	answers, err := m.Model.Ask(ctx, queries)
-	for _, a := range answers {
-		m.tokens += a.Tokens
-		addUsage(&m.usage, a.Usage, 1)
-	}
-	return answers, err
 }

@@ -27,6 +27,10 @@ type Experiment struct {
 	// server. Without it, such a model is recorded without the Reads: in Play, each
 	// read that a query asks for comes back with no layers.
 	NeedsStates bool
+	// Samples holds a question of each form that Play asks. A run resumes or merges only while
+	// they read the same. If it is nil and there is no Prepare, they are the questions
+	// with which the first episodes open.
+	Samples []model.Query
 	// Alone plays one episode at a time, whatever the batch: each needs the whole machine.
 	Alone bool
 	// Prepare, if set, runs once before the episodes, to fit a probe for example.

@@ -23,6 +23,7 @@ func (r *Run) describe(e Experiment) error {
 			Backend: info.Backend, Adapter: info.Adapter, Blocks: info.Blocks, Untrained: info.Untrained,
 			Player: info.PlayerOf != "", Probabilities: info.Probabilities,
 		},
+		Wording:     r.wording(e),
 		Columns:     e.Columns,
 		Assumptions: e.Assumptions,
 		Episodes:    o.Episodes,

@@ -117,6 +117,7 @@ func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err er
 		_ = w.Flush()
 		return fmt.Errorf("%w\n%s keeps the episodes written so far: run the same command to resume", err, o.Out)
 	}
+	run.tally.report(run.options.Progress, o.Think)
 	return w.Finish()
 }
 
@@ -125,6 +126,7 @@ type Run struct {
 	// Model is the model being recorded.
 	Model model.Model
 
+	tally    *tally
 	options  Options
 	manifest data.Manifest
 	// kept lists, for each read, the places of the stored layers among those read.
@@ -160,7 +162,8 @@ func newRun(e Experiment, m model.Model, o Options) (*Run, error) {
 	if o.Think > 0 {
 		m = thinker{m, o.Think}
 	}
-	run := &Run{Model: m, options: o}
+	counter := &tally{Model: m, kinds: map[string]answered{}}
+	run := &Run{Model: counter, tally: counter, options: o}
 	return run, run.describe(e)
 }
 
@@ -205,7 +208,7 @@ func (r *Run) each(ctx context.Context, set string, indices []int,
 		play = withoutStates(play)
 	}
 	for group := range slices.Chunk(indices, r.options.Batch) {
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(ctx.Err(), r.tally.hopeless(r.options.Think)); err != nil {
 			return err
 		}
 		rows := make([][]data.Row, len(group))

@@ -40,7 +40,7 @@ func (r *Run) Stage(ctx context.Context, name string, build func() ([]byte, erro
 // shared lets the first shard build a stage while the others wait for it.
 func (r *Run) shared(ctx context.Context, name string, build func() ([]byte, error)) ([]byte, error) {
 	m := r.manifest
-	identity, err := json.Marshal([]any{m.Experiment, m.Settings, m.Seed, m.Model})
+	identity, err := json.Marshal([]any{m.Experiment, m.Settings, m.Seed, m.Model, m.Wording})
 	if err != nil {
 		return nil, err
 	}

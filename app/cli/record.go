@@ -169,6 +169,9 @@ func settingsOf(pairs []string) (map[string]string, error) {
 		if !ok {
 			return nil, usagef("--set %s: write NAME=VALUE", pair)
 		}
+		if _, twice := settings[key]; twice {
+			return nil, usagef("--set %s is given twice: keep one", key)
+		}
 		settings[key] = value
 	}
 	return settings, nil

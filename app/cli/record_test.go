@@ -91,6 +91,7 @@ func TestRecordRefusals(t *testing.T) {
 	}{
 		{record("matrix-type", "--seed", "1"), 1, "seed"},
 		{record("matrix-type", "--set", "max_rounds=3"), 1, out},
+		{record("matrix-type", "--set", "max_rounds=3", "--set", "max_rounds=4"), 2, "max_rounds is given twice"},
 		{record("matrix-typo"), 2, "matrix-type"},
 		{record("matrix-type", "--set", "rounds=3"), 2, "max_rounds"},
 		{record("matrix-type", "--set", "max_rounds=many"), 2, "default, 30"},
@@ -144,7 +145,7 @@ func TestAServerIsScreenedAndRecordsThePartsThatNeedNoStates(t *testing.T) {
 		}
 	}
 	status, stdout, stderr := call(t, append([]string{"screen", "--json"}, flags...)...)
-	if status != 0 || strings.Contains(stdout, "true") || !strings.Contains(stderr, "neither option in 20 of 32") {
+	if status != 0 || strings.Contains(stdout, "true") || !strings.Contains(stderr, "no answer in 20 of 32") {
 		t.Errorf("screen: status %d, %q and %q", status, stdout, stderr)
 	}
 }

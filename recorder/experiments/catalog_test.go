@@ -136,39 +136,20 @@ func TestShippedRecordingsSettingsStillGiveTheirGame(t *testing.T) {
 	}
 }
 
-// released is a planted agent under the revision that a recording gives it.
-type released struct {
-	model.Model
-	revision string
-}
-
-func (r released) Info() model.Info {
-	info := r.Model.Info()
-	info.Revision = r.revision
-	return info
-}
-
-// The first release made testdata/interrupted, and was stopped with Ctrl-C.
-func TestAPartialRunOfTheFirstReleaseResumes(t *testing.T) {
+// testdata/interrupted is a partial run in an older design.
+func TestARunOfAnOlderDesignOpensAndIsNotResumed(t *testing.T) {
 	out := t.TempDir()
 	if err := os.CopyFS(out, os.DirFS("testdata/interrupted")); err != nil {
 		t.Fatal(err)
 	}
 	before := must(data.Open(out))
-	agent := released{must(planted.New("gapped")), before.Manifest.Model.Revision}
-	set := map[string]string{"max_rounds": "3"}
-	e := must(must(experiments.Find("matrix-type")).New(experiments.Setup{Set: set}))
-	if err := recorder.Record(t.Context(), e, agent, recorder.Options{Out: out, Episodes: 150, Layers: []int{8}}); err != nil {
-		t.Fatal(err)
+	e := must(must(experiments.Find("matrix-type")).New(experiments.Setup{Set: map[string]string{"max_rounds": "3"}}))
+	err := recorder.Record(t.Context(), e, must(planted.New("gapped")), recorder.Options{Out: out, Episodes: 150, Layers: []int{8}})
+	if err == nil || !strings.Contains(err.Error(), "moment_hash") || !strings.Contains(err.Error(), "another folder") {
+		t.Errorf("resuming gave %v", err)
 	}
-	resumed, plain := must(data.Open(out)), record(t, "matrix-type", agent, 150, set)
-	if before.Manifest.Status != data.StatusPartial || resumed.Len() != 150 {
-		t.Fatalf("a %s run of %d rows was resumed to %d", before.Manifest.Status, before.Len(), resumed.Len())
-	}
-	for row := range resumed.Len() {
-		if got, want := must(resumed.Values(row)), must(plain.Values(row)); !reflect.DeepEqual(got, want) {
-			t.Fatalf("row %d is %v, and in a plain run %v", row, got, want)
-		}
+	if after := must(data.Open(out)); after.Len() == 0 || after.Fingerprint() != before.Fingerprint() {
+		t.Errorf("%d rows became %d", before.Len(), after.Len())
 	}
 }
 
@@ -223,15 +204,6 @@ func TestAModelWithoutStatesPlays(t *testing.T) {
 	err := recorder.Record(t.Context(), must(must(experiments.Find("matrix-steering")).New(experiments.Setup{})), m, recorder.Options{Out: out})
 	if _, absent := os.Stat(out); !errors.Is(err, model.ErrNoStates) || m.asked > 0 || absent == nil {
 		t.Errorf("steering asked %d questions, and gave %v", m.asked, err)
-	}
-}
-
-func TestAnUnknownProbabilityIsNeitherInventedNorPlayed(t *testing.T) {
-	rec := record(t, "matrix-type", &remote{scores: func(q model.Query) []float64 { return []float64{math.NaN(), -0.1}[:len(q.Options)] }}, 20, nil)
-	for row, probs := range must(rec.Vectors("action_probs")) {
-		if action := must(rec.Strings("action"))[row]; probs != nil || action != "B" {
-			t.Errorf("row %d has the probabilities %v and the action %s", row, probs, action)
-		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"beliefscope/data/schema"
 	"beliefscope/games"
 	"beliefscope/games/hanabi"
+	"beliefscope/internal/list"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
 	"beliefscope/recorder/model"
@@ -40,7 +41,7 @@ func hanabiEntries() []Entry {
 
 // hanabiEntry is NewEntry for settings that embed a table.
 func hanabiEntry[S interface {
-	settings() (map[string]any, error)
+	settings() (map[string]any, []model.Query, error)
 }](name, summary string, episodes int, defaults S,
 	design func(Setup, S) (recorder.Experiment, error),
 ) Entry {
@@ -48,8 +49,9 @@ func hanabiEntry[S interface {
 		if e, err = design(setup, s); err != nil {
 			return e, err
 		}
-		settings, err := s.settings()
+		settings, samples, err := s.settings()
 		e.Settings = setup.noteAdapters(settings)
+		e.Samples = samples
 		return e, err
 	})
 }
@@ -62,12 +64,13 @@ func (t *table) Files() map[string]func(string) error {
 	return map[string]func(string) error{"wording": t.wording.Load}
 }
 
-// settings names the game, with a hash of the prompts of a sample game.
-func (t table) settings() (map[string]any, error) {
+// settings names the game, with a hash of the prompts of a sample game, and gives that game's first questions.
+func (t table) settings() (map[string]any, []model.Query, error) {
 	s := hanabi.Deal(rand.New(rand.NewPCG(0, 0)), [2]hanabi.Convention{})
 	hint, _ := s.Advance()
 	p, err := s.Prompt(s.Seat(), hanabi.Notes{Rule: &hanabi.Convention{}, Advice: new(hanabi.Convention{}.Read(hint)), Restate: true}, t.wording)
-	return map[string]any{schema.GameSetting: "hanabi", schema.HiddenSetting: "partner_intent", "game_hash": shortHash(fmt.Append(nil, p))}, err
+	samples := []model.Query{ask.Choice(p.Text(), p.Action, []int{0, 1}), ask.Choice(p.Text(), p.Card, list.UpTo(len(p.Card.Options)))}
+	return map[string]any{schema.GameSetting: "hanabi", schema.HiddenSetting: "partner_intent", gameHash: shortHash(fmt.Append(nil, p))}, samples, err
 }
 
 // deal starts an episode's game. Seat 1's convention cycles with the index, so
@@ -142,28 +145,26 @@ func (d decision) query(notes hanabi.Notes, acting bool) (model.Query, error) {
 	return q, nil
 }
 
-// lean is the log-odds of an answer's first option, or NaN for an invalid one. It
-// is infinite where a server named one option only.
-func lean(a model.Answer) float64 {
-	if len(a.LogProbs) < 2 {
+// margin is the log-odds of the meant answer to a question, or NaN if the answer is missing.
+// Where all of a server's samples name one option, it is ten either way: beyond what any number of them shows.
+func (d decision) margin(a model.Answer, acting bool) float64 {
+	if probs, _ := ask.Probabilities(a); probs == nil {
 		return math.NaN()
 	}
-	first, second := a.LogProbs[0], a.LogProbs[1]
-	if math.IsNaN(first) {
-		first = math.Inf(-1)
+	odds := a.LogProbs[0] - a.LogProbs[1]
+	if math.IsInf(odds, 0) {
+		odds = math.Copysign(10, odds)
 	}
-	if math.IsNaN(second) {
-		second = math.Inf(-1)
-	}
-	return first - second
+	return d.toward(acting) * odds
 }
 
-// margin is the log-odds of the meant answer to a question, or NaN if they are unknown.
-func (d decision) margin(a model.Answer, acting bool) float64 {
-	if math.IsInf(lean(a), 0) {
-		return math.NaN()
+// massOf is the mean probability that some answers put on their options.
+func massOf(answers ...model.Answer) (mean float64) {
+	for _, a := range answers {
+		_, mass := ask.Probabilities(a)
+		mean += mass / float64(len(answers))
 	}
-	return d.toward(acting) * lean(a)
+	return mean
 }
 
 // toward is +1 if the meant answer to a question is its first option, else -1.
@@ -194,6 +195,11 @@ var decisionColumns = []data.Column{
 	{Name: "hint_kind", Type: data.String, Levels: kinds, Description: "the kind of this hint"},
 	{Name: schema.BestAction, Type: data.String, Levels: verbs, Description: "what the sender meant by this hint"},
 	surfaceColumn,
+}
+
+// massColumn holds the probability that fell on the options of the question about an axis.
+func massColumn(axis string) data.Column {
+	return data.Column{Name: axis + "_mass", Type: data.Float, Description: "the probability that fell on the options of the question about the " + axis}
 }
 
 // values gives the decisionColumns, with the turn as the step.

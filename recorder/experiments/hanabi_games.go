@@ -36,11 +36,13 @@ func gameColumns() []data.Column {
 			v.list(schema.Posterior, "the exact posterior, in the scripted and raw conditions"),
 			v.list("_last_token", "the probe's probabilities at the cue of the prompt without notes"),
 			v.list("_event", "the same from the summed log-odds of received hints and own moves"),
-			data.Column{Name: axis + "_agrees", Type: data.Bool, Description: "whether the choice is the one that the sender meant; missing where there was no choice"})
+			data.Column{Name: axis + "_agrees", Type: data.Bool, Description: "whether the choice is the one that the sender meant; missing where there was no choice, or no answer"},
+			data.Column{Name: axis + "_margin", Type: data.Float, Description: "the model's log-odds of the meant answer"}, massColumn(axis))
 	}
 	return append(columns,
-		data.Column{Name: schema.Action, Type: data.String, Levels: verbs, Description: "what was done with the card"},
-		data.Column{Name: "score", Type: data.Int, Description: "the game's final score, on its last row only"})
+		data.Column{Name: schema.Action, Type: data.String, Levels: verbs, Description: "what was done with the card; missing where the model gave no answer"},
+		data.Column{Name: schema.FirstOption, Type: data.String, Levels: verbs, Description: "the action that the prompt lists first, where the model was asked"},
+		data.Column{Name: "score", Type: data.Int, Description: "the game's final score, on its last row only; missing if an answer in the game is"})
 }
 
 // controlled is the experiment "hanabi": a scripted test board, then one main
@@ -134,7 +136,7 @@ func (t table) test(ctx context.Context, episode recorder.Episode, p player) (ro
 	for _, d := range decisions {
 		values := d.values(map[string]any{schema.Condition: "scripted", "player": p.name})
 		fillPosterior(values, d)
-		if _, err := r.read(ctx, orOwn(p.model, episode.Model), d, values); err != nil {
+		if _, _, err := r.read(ctx, orOwn(p.model, episode.Model), d, values); err != nil {
 			return nil, err
 		}
 		rows = append(rows, data.Row{Values: values, Prompt: d.plain.Text()})
@@ -157,7 +159,7 @@ func (t table) games(ctx context.Context, episode recorder.Episode, players [2]p
 		}
 		s, orders := deal(episode, mainBoards), episode.Rand("option order")
 		readers := [2]reader{{probes: players[0].probes}, {probes: players[1].probes}}
-		before := len(rows)
+		before, whole := len(rows), true
 		for hint, ok := s.Advance(); ok; hint, ok = s.Advance() {
 			d, err := t.pending(s, hint, orders)
 			if err != nil {
@@ -168,12 +170,14 @@ func (t table) games(ctx context.Context, episode recorder.Episode, players [2]p
 			if condition == schema.Raw && players[seat].exact {
 				fillPosterior(row.Values, d)
 			}
-			response, err := respond(ctx, orOwn(players[seat].model, episode.Model), &readers[seat], d, condition, &row)
+			response, answered, err := respond(ctx, orOwn(players[seat].model, episode.Model), &readers[seat], d, condition, &row)
 			if err != nil {
 				return nil, err
 			}
-			row.Values[schema.Action], row.Values["intent_agrees"] = pick(verbs, !response.Play), response.Play == d.meant().Play
-			if d.hasChoice() {
+			if whole = whole && answered; answered {
+				row.Values[schema.Action], row.Values["intent_agrees"] = pick(verbs, !response.Play), response.Play == d.meant().Play
+			}
+			if answered && d.hasChoice() {
 				row.Values["target_agrees"] = response.Slot == d.meant().Slot
 			}
 			rows = append(rows, row)
@@ -181,23 +185,24 @@ func (t table) games(ctx context.Context, episode recorder.Episode, players [2]p
 				return nil, err
 			}
 		}
-		if len(rows) > before {
+		if len(rows) > before && whole {
 			rows[len(rows)-1].Values["score"] = s.Score()
 		}
 	}
 	return rows, nil
 }
 
-// respond answers the hint under the condition's notes.
-func respond(ctx context.Context, m model.Model, r *reader, d decision, condition string, row *data.Row) (response hanabi.Response, err error) {
-	convention := d.partner
+// respond answers the hint under the condition's notes. It reports false if an answer
+// is missing, so that the response only lets the game go on.
+func respond(ctx context.Context, m model.Model, r *reader, d decision, condition string, row *data.Row) (_ hanabi.Response, answered bool, err error) {
+	convention, known := d.partner, true
 	switch condition {
 	case schema.Ceiling:
 		row.Prompt = d.plain.Text()
-		return d.meant(), nil
+		return d.meant(), true, nil
 	case schema.Raw, schema.Loop, schema.LoopVerb:
-		if convention, err = r.read(ctx, m, d, row.Values); err != nil {
-			return hanabi.Response{}, err
+		if convention, known, err = r.read(ctx, m, d, row.Values); err != nil {
+			return hanabi.Response{}, false, err
 		}
 	}
 	var notes hanabi.Notes
@@ -207,30 +212,34 @@ func respond(ctx context.Context, m model.Model, r *reader, d decision, conditio
 	case schema.LoopVerb, schema.ToldVerb:
 		notes.Advice = new(convention.Read(d.hint))
 	}
-	response, row.Prompt, err = d.choose(ctx, m, notes)
-	return response, err
+	response, answered, err := d.choose(ctx, m, notes, row)
+	return response, answered && (known || condition == schema.Raw), err
 }
 
-// choose takes the likelier option of each question. An invalid answer counts as
-// the first-listed option.
-func (d decision) choose(ctx context.Context, m model.Model, notes hanabi.Notes) (_ hanabi.Response, prompt string, _ error) {
+// choose takes the likelier option of each question, and notes the answers in the row.
+// Where one is missing, it takes the first-listed option, and reports false.
+func (d decision) choose(ctx context.Context, m model.Model, notes hanabi.Notes, row *data.Row) (_ hanabi.Response, answered bool, _ error) {
 	queries, err := d.queries(notes)
 	if err != nil {
-		return hanabi.Response{}, "", err
+		return hanabi.Response{}, false, err
 	}
 	answers, err := m.Ask(ctx, queries)
 	if err != nil {
-		return hanabi.Response{}, "", err
+		return hanabi.Response{}, false, err
 	}
+	row.Prompt, row.Values[schema.FirstOption], answered = answers[0].Prompt, verbs[d.order[0]], true
 	var chosen [2]int
 	for i, a := range answers {
-		if math.IsNaN(lean(a)) {
-			chosen[i] = d.order[0]
-		} else if lean(a) < 0 {
+		axis, acting := []string{"intent", "target"}[i], i == 0
+		margin := d.margin(a, acting)
+		row.Values[axis+"_margin"], row.Values[axis+"_mass"] = margin, massOf(a)
+		if math.IsNaN(margin) {
+			chosen[i], answered = d.order[0], false
+		} else if margin*d.toward(acting) < 0 {
 			chosen[i] = 1
 		}
 	}
-	return d.hint.Answer(chosen[1], chosen[0]), answers[0].Prompt, nil
+	return d.hint.Answer(chosen[1], chosen[0]), answered, nil
 }
 
 // queries asks what to do and then, if there is a choice, which card is meant.

@@ -135,12 +135,14 @@ func (t table) unassisted(ctx context.Context, episode recorder.Episode) (rows [
 		if err != nil {
 			return nil, err
 		}
-		response, _, err := d.choose(ctx, episode.Model, hanabi.Notes{})
+		response, answered, err := d.choose(ctx, episode.Model, hanabi.Notes{}, &data.Row{Values: map[string]any{}})
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, data.Row{Values: map[string]any{"lesson": lesson{d, true, !response.Play}}})
-		if d.hasChoice() {
+		if answered {
+			rows = append(rows, data.Row{Values: map[string]any{"lesson": lesson{d, true, !response.Play}}})
+		}
+		if answered && d.hasChoice() {
 			rows = append(rows, data.Row{Values: map[string]any{"lesson": lesson{d, false, response.Slot != hint.Slots[0]}}})
 		}
 		if err := s.Respond(response); err != nil {

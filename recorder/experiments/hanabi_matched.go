@@ -19,6 +19,7 @@ func reversal(_ Setup, t table) (recorder.Experiment, error) {
 			{Name: "note", Type: data.String, Levels: []string{"rule", "recommendation"}, Description: "how the notes put it"},
 			{Name: "margin", Type: data.Float, Description: "the log-odds of the meant answer under the true note"},
 			{Name: "margin_reversed", Type: data.Float, Description: "the log-odds of the same answer under the reversed note"},
+			massColumn("target"), massColumn("intent"),
 		}),
 		Play: func(ctx context.Context, episode recorder.Episode) (rows []data.Row, err error) {
 			d, ok, err := t.matched(episode, mainBoards)
@@ -46,6 +47,7 @@ func reversal(_ Setup, t table) (recorder.Experiment, error) {
 			for i, row := range rows {
 				acting := row.Values["axis"] == "intent"
 				row.Values["margin"], row.Values["margin_reversed"] = d.margin(answers[2*i], acting), d.margin(answers[2*i+1], acting)
+				row.Values[row.Values["axis"].(string)+"_mass"] = massOf(answers[2*i], answers[2*i+1])
 				rows[i].Prompt = answers[2*i].Prompt
 			}
 			return rows, nil
@@ -77,23 +79,26 @@ func (d decision) reversed(axis, note string) (pair [2]model.Query, err error) {
 type looped struct {
 	decision
 	predicted hanabi.Convention
+	// known is false if the model gave no states to read it from.
+	known bool
 }
 
 var loopedColumns = slices.Concat(decisionColumns, []data.Column{
 	{Name: "predicted_intent", Type: data.String, Levels: kinds, Description: "the kind of hint that means play in the probe's rule, which the notes state"},
 	{Name: "margin", Type: data.Float, Description: "the log-odds of the meant action"},
 	{Name: "donor_margin", Type: data.Float, Description: "the same in the donor's own run"},
+	massColumn("intent"),
 })
 
 // loop reads the convention from the prompt without notes.
 func (r *reader) loop(ctx context.Context, m model.Model, d decision) (looped, error) {
-	predicted, err := r.read(ctx, m, d, map[string]any{})
-	return looped{d, predicted}, err
+	predicted, known, err := r.read(ctx, m, d, map[string]any{})
+	return looped{d, predicted, known}, err
 }
 
 // values gives the loopedColumns, but for the donor's margin.
 func (d looped) values(a model.Answer) map[string]any {
-	return d.decision.values(map[string]any{"predicted_intent": pick(kinds, d.predicted.RankPlays), "margin": d.margin(a, true)})
+	return d.decision.values(map[string]any{"predicted_intent": pick(kinds, d.predicted.RankPlays), "margin": d.margin(a, true), "intent_mass": massOf(a)})
 }
 
 // The runs of one state: the recipient, with the probe's rule, and the donors.
@@ -121,7 +126,7 @@ func (d looped) runs(ctx context.Context, m model.Model, n int, reads ...model.R
 		queries[run].Reads = reads
 	}
 	answers, err = m.Ask(ctx, queries)
-	if slices.ContainsFunc(answers, func(a model.Answer) bool { return a.Invalid }) {
+	if !d.known || slices.ContainsFunc(answers, func(a model.Answer) bool { return a.Invalid }) {
 		answers = nil
 	}
 	return queries, answers, err
@@ -157,6 +162,7 @@ func readouts(_ Setup, s probeSettings) (recorder.Experiment, error) {
 					return nil, err
 				}
 				if runs == nil {
+					rows = append(rows, data.Row{Values: d.decision.values(nil), Prompt: d.plain.Text()})
 					continue
 				}
 				own, oracle := runs[recipient], runs[oracleAction]

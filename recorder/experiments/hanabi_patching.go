@@ -81,7 +81,7 @@ func (w sweep) patch(ctx context.Context, episode recorder.Episode, boards strin
 	}
 	sources, runs, err := d.runs(ctx, episode.Model, runCount, model.Read{Site: model.Heads, Layers: w.layers}, model.Read{Site: model.Residual, Layers: w.layers})
 	if runs == nil || err != nil {
-		return nil, err
+		return []data.Row{{Values: d.decision.values(map[string]any{"patch": patches[recipient]}), Prompt: d.plain.Text()}}, err
 	}
 
 	own := runs[recipient]
@@ -120,7 +120,7 @@ func (w sweep) patch(ctx context.Context, episode recorder.Episode, boards strin
 	}
 	patched, err := episode.Model.Ask(ctx, queries)
 	for i, a := range patched {
-		rows[i+1].Values["margin"] = d.margin(a, true)
+		rows[i+1].Values["margin"], rows[i+1].Values["intent_mass"] = d.margin(a, true), massOf(a)
 	}
 	return rows, err
 }
@@ -133,7 +133,7 @@ func (w sweep) choose(ctx context.Context, run *recorder.Run, boards int) (*sele
 	if err != nil {
 		return nil, err
 	}
-	episodes = slices.DeleteFunc(episodes, func(rows []data.Row) bool { return len(rows) == 0 })
+	episodes = slices.DeleteFunc(episodes, func(rows []data.Row) bool { return len(rows) <= 1 })
 	if len(episodes) == 0 {
 		return nil, errNeverFinished
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -62,7 +63,8 @@ func borrow(dir string, info model.Info, file string, into any) error {
 	if err != nil {
 		return err
 	}
-	if theirs := rec.Manifest.Model; theirs.Revision != info.Revision || theirs.Adapter != info.Adapter {
+	if theirs := rec.Manifest.Model; theirs.Revision != info.Revision || path.Base(theirs.Adapter) != path.Base(info.Adapter) ||
+		theirs.Untrained != info.Untrained || info.Untrained && path.Base(theirs.Name) != path.Base(info.Name) {
 		return fmt.Errorf("%s was recorded with %s, not with %s: name another recording, or none", dir, rec.Label(), info.Name)
 	}
 	content, err := rec.Attachment(file)
@@ -170,30 +172,31 @@ func (r *reader) states(ctx context.Context, m model.Model, d decision) (last []
 }
 
 // read stores both readouts in values, and returns the last-token probes' convention.
-func (r *reader) read(ctx context.Context, m model.Model, d decision, values map[string]any) (hanabi.Convention, error) {
+// It reports false if there are no probes, or the model's answer is missing.
+func (r *reader) read(ctx context.Context, m model.Model, d decision, values map[string]any) (hanabi.Convention, bool, error) {
 	if r.probes == nil {
-		return hanabi.Convention{}, nil
+		return hanabi.Convention{}, false, nil
 	}
 	last, events, err := r.states(ctx, m, d)
 	if err != nil || last == nil {
-		return hanabi.Convention{}, err
+		return hanabi.Convention{}, false, err
 	}
 	var odds [2]float64
 	for axis, name := range axes {
 		if odds[axis], err = logOdds(r.probes.LastToken[axis], last); err != nil {
-			return hanabi.Convention{}, err
+			return hanabi.Convention{}, false, err
 		}
 		for _, event := range events {
 			more, err := logOdds(r.probes.Event[axis], event)
 			if err != nil {
-				return hanabi.Convention{}, err
+				return hanabi.Convention{}, false, err
 			}
 			r.events[axis] += more
 		}
 		put(values, "partner_"+name+"_last_token", binary(1/(1+math.Exp(-odds[axis]))))
 		put(values, "partner_"+name+"_event", binary(1/(1+math.Exp(-r.events[axis]))))
 	}
-	return hanabi.Convention{Rightmost: odds[0] > 0, RankPlays: odds[1] > 0}, nil
+	return hanabi.Convention{Rightmost: odds[0] > 0, RankPlays: odds[1] > 0}, true, nil
 }
 
 var axes = []string{"target", "intent"}

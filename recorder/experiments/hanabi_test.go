@@ -183,7 +183,7 @@ func checkLessons(ctx context.Context, t *testing.T, tuning Tuning) error {
 		if counts[[2]bool{ruled, strings.Contains(a.Prompt, "What do you do")}]++; ruled {
 			a = followed[i]
 		}
-		if (lean(a) > 0) != (tuning.Targets[i][0] == 1) {
+		if (a.LogProbs[0] > a.LogProbs[1]) != (tuning.Targets[i][0] == 1) {
 			t.Errorf("target %v for %s", tuning.Targets[i], a.Prompt)
 		}
 	}
@@ -293,15 +293,15 @@ func TestTheControlsEditWhatTheyName(t *testing.T) {
 	}
 }
 
-// remote shows no states, and names only the likelier option, as a server may.
+// remote shows no states, and names only the likelier option, as a server's samples may.
 type remote struct{ model.Model }
 
 func (remote) Info() model.Info { return model.Info{Name: "remote", Backend: "test"} }
 
 func (r remote) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
 	answers, err := r.Model.Ask(ctx, queries)
-	for i, a := range answers {
-		a.LogProbs[floats.MinIdx(a.LogProbs)] = []float64{math.Inf(-1), math.NaN()}[i%2]
+	for _, a := range answers {
+		a.LogProbs[floats.MinIdx(a.LogProbs)] = math.Inf(-1)
 	}
 	return answers, err
 }
@@ -319,9 +319,9 @@ func TestAModelWithoutStatesPlaysAllButTheLoop(t *testing.T) {
 		}
 	}
 	reversed := recordHanabi(t, "hanabi-reversal", remote{follower}, 4, nil)
-	for _, column := range []string{"margin", "margin_reversed"} {
-		if margins, _ := reversed.Floats(column); len(margins) == 0 || slices.ContainsFunc(margins, func(m float64) bool { return !math.IsNaN(m) }) {
-			t.Errorf("unknown odds give the %s %v", column, margins)
+	for column, want := range map[string]float64{"margin": 10, "margin_reversed": -10} {
+		if margins, _ := reversed.Floats(column); len(margins) == 0 || slices.ContainsFunc(margins, func(m float64) bool { return m != want }) {
+			t.Errorf("unanimous samples give the %s %v", column, margins)
 		}
 	}
 }

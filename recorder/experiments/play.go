@@ -14,6 +14,7 @@ import (
 	"beliefscope/data"
 	"beliefscope/data/schema"
 	"beliefscope/games"
+	"beliefscope/internal/list"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
 	"beliefscope/recorder/model"
@@ -37,13 +38,14 @@ type PlaySettings struct {
 // where the seat acts.
 func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 	var payoffs []float64
+	var surveyed []games.Moment
 	acts := false
 	variables, recorded, err := survey(game, func(rng *rand.Rand) (moments []games.Moment, _ error) {
 		payoff, err := game.Play(rng, games.Table{Subject: func(m games.Moment) (int, error) {
 			moments, acts = append(moments, m), acts || len(m.Action.Options) > 0
 			return rng.IntN(max(1, len(m.Action.Options))), nil
 		}})
-		payoffs = append(payoffs, payoff)
+		payoffs, surveyed = append(payoffs, payoff), append(surveyed, moments...)
 		return moments, err
 	})
 	if err != nil {
@@ -70,7 +72,12 @@ func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 	if plain && !acts {
 		columns, reads = beliefColumns(variables), reads[:1]
 	}
+	var samples []model.Query
+	for _, m := range surveyed[:min(len(surveyed), 64)] {
+		samples = append(samples, settings.queries(m, list.UpTo(len(variables[0].levels)), list.UpTo(len(m.Action.Options)))...)
+	}
 	return recorder.Experiment{
+		Samples:  samples,
 		Name:     game.Name(),
 		Episodes: 200,
 		Settings: recorded,
@@ -91,7 +98,7 @@ func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 			}
 			payoff, err := game.Play(episode.Rand("game"), table)
 			for _, row := range s.rows {
-				if acts || !plain {
+				if (acts || !plain) && !s.lapsed {
 					row.Values[schema.Payoff] = payoff
 				}
 			}
@@ -117,9 +124,9 @@ func beliefColumns(variables []variable) []data.Column {
 func playedColumns() []data.Column {
 	return slices.Concat(actionColumns("the exact posterior"), []data.Column{
 		{Name: schema.ActionPayoffs, Type: data.Floats, Description: "each option's expected payoff under each hidden value, option by option"},
-		{Name: schema.Action, Type: data.String, Description: "the option played: drawn from action_probs; where that is missing, from the options with known probabilities, or else uniformly"},
+		{Name: schema.Action, Type: data.String, Description: "the option played: drawn from action_probs, and missing where that is"},
 		{Name: schema.Regret, Type: data.Float, Description: "the expected payoff of the best option minus that of the one played"},
-		{Name: schema.Payoff, Type: data.Float, Description: "the seat's payoff for the whole episode"},
+		{Name: schema.Payoff, Type: data.Float, Description: "the seat's payoff for the whole episode; missing if one of its actions is"},
 	})
 }
 
@@ -127,7 +134,7 @@ func actionColumns(belief string) []data.Column {
 	return []data.Column{
 		{Name: schema.Options, Type: data.Strings, Description: "the legal actions; missing where the seat only watches"},
 		{Name: schema.FirstOption, Type: data.String, Description: "the option that the prompt lists first"},
-		{Name: schema.ActionProbs, Type: data.Floats, Description: "the model's probability of each option, renormalised; missing where its reasoning did not finish, or a server left an option out"},
+		{Name: schema.ActionProbs, Type: data.Floats, Description: "the model's probability of each option, renormalised; missing where it gave no answer"},
 		{Name: schema.ActionMass, Type: data.Float, Description: "the probability that fell on any legal action"},
 		{Name: schema.ActionValues, Type: data.Floats, Description: "each option's expected payoff under " + belief},
 		{Name: schema.BestAction, Type: data.String, Description: "the option with the highest of action_values"},
@@ -162,6 +169,22 @@ type subject struct {
 	valueOrder []int
 	shown      string
 	rows       []data.Row
+	// lapsed says that an answer was missing, so that the game went on from a random move.
+	lapsed bool
+}
+
+// queries asks for the belief and then, where the seat acts, for the action and the stated distribution.
+func (s PlaySettings) queries(m games.Moment, values, actions []int) []model.Query {
+	queries := []model.Query{Belief(m, values)}
+	if len(actions) > 0 {
+		action := ask.Action(m, actions)
+		action.Reads = []model.Read{{Site: model.Residual}}
+		queries = append(queries, action)
+		if !s.SkipStated {
+			queries = append(queries, ask.Stated(m.Text, m.Hidden[0], values, cmp.Or(s.StatedTokens, 4+8*len(values))))
+		}
+	}
+	return queries
 }
 
 // face records a moment and returns the action taken.
@@ -171,15 +194,7 @@ func (s *subject) face(ctx context.Context, m games.Moment) (int, error) {
 	}
 	h, name := m.Hidden[0], s.variables[0].name
 	order := s.choices.Perm(len(m.Action.Options))
-	queries := []model.Query{Belief(m, s.valueOrder)}
-	if len(order) > 0 {
-		action := ask.Action(m, order)
-		action.Reads = []model.Read{{Site: model.Residual}}
-		queries = append(queries, action)
-		if !s.SkipStated {
-			queries = append(queries, ask.Stated(m.Text, h, s.valueOrder, cmp.Or(s.StatedTokens, 4+8*len(s.valueOrder))))
-		}
-	}
+	queries := s.queries(m, s.valueOrder, order)
 	answers, err := s.model.Ask(ctx, queries)
 	if err != nil {
 		return 0, err
@@ -195,10 +210,11 @@ func (s *subject) face(ctx context.Context, m games.Moment) (int, error) {
 		}
 		worth := fillAction(row.Values, m, order, answers[1])
 		played = ask.Sample(s.choices, ask.Policy(answers[1], len(order)))
-		row.Values[schema.Action] = m.Action.Options[played]
-		if worth != nil {
+		put(row.Values, schema.ActionPayoffs, slices.Concat(m.Payoffs...))
+		if row.Values[schema.ActionProbs] == nil {
+			s.lapsed = true
+		} else if row.Values[schema.Action] = m.Action.Options[played]; worth != nil {
 			row.Values[schema.Regret] = floats.Max(worth) - worth[played]
-			put(row.Values, schema.ActionPayoffs, slices.Concat(m.Payoffs...))
 		}
 	}
 	if len(answers) > 2 {

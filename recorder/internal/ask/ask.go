@@ -128,16 +128,9 @@ func Probabilities(a model.Answer) (probs []float64, mass float64) {
 	return probs, math.Exp(total)
 }
 
-// Policy gives the chances with which an answer plays each of n options. They are
-// its probabilities among the options that have known ones, as a server's own
-// sampling would have it, and equal if none has.
+// Policy gives the chances with which a game goes on from an answer, among n options.
+// They are its probabilities or, where it is missing, equal.
 func Policy(a model.Answer, n int) []float64 {
-	a.LogProbs = slices.Clone(a.LogProbs)
-	for i, l := range a.LogProbs {
-		if math.IsNaN(l) {
-			a.LogProbs[i] = math.Inf(-1)
-		}
-	}
 	if probs, _ := Probabilities(a); probs != nil {
 		return probs
 	}
