@@ -3,9 +3,6 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,8 +40,11 @@ func (r *repository) download(ctx context.Context, revision string, opts Options
 			return !strings.HasSuffix(file, ".py") || !filepath.IsLocal(file)
 		})
 	}
-	if !opts.Adapter {
-		wanted = append(wanted, slices.DeleteFunc(slices.Clone(smallFiles), func(file string) bool { return !listed(file) })...)
+	wanted = append(wanted, slices.DeleteFunc(slices.Clone(smallFiles), func(file string) bool { return !listed(file) })...)
+	if opts.Adapter && !listed(tokenizerSettings) {
+		if err := writeRef(r.path(absentFolder, commit, tokenizerSettings), ""); err != nil {
+			return Snapshot{}, err
+		}
 	}
 	wanted = append(wanted, opts.configFile())
 	var weights string
@@ -204,26 +204,17 @@ func (r *repository) fetchBlob(ctx context.Context, b blob, stored string) error
 			return fmt.Errorf("%w (run again to resume)", err)
 		}
 	}
-	if err := errors.Join(b.verify(file), file.Sync()); err != nil {
+	got, err := b.checksum(ctx, file.Name())
+	if err != nil {
+		return err
+	} else if got != b.tag {
+		err = fmt.Errorf("the download has checksum %s, not %s, and was discarded: run again", got, b.tag)
+	}
+	if err := errors.Join(err, file.Sync()); err != nil {
 		os.Remove(file.Name())
 		return err
 	}
 	return os.Rename(file.Name(), stored)
-}
-
-func (b blob) verify(file *os.File) error {
-	sum := sha256.New()
-	if len(b.tag) == 2*sha1.Size {
-		sum = sha1.New()
-		fmt.Fprintf(sum, "blob %d\x00", b.size)
-	}
-	if _, err := io.Copy(sum, io.NewSectionReader(file, 0, b.size+1)); err != nil {
-		return err
-	}
-	if got := hex.EncodeToString(sum.Sum(nil)); got != b.tag {
-		return fmt.Errorf("the download has checksum %s, not %s, and was discarded: run again", got, b.tag)
-	}
-	return nil
 }
 
 // newBar draws a bar for a large file on a terminal, and one line in a log.

@@ -19,8 +19,13 @@ import (
 // never looks finished.
 var smallFiles = []string{
 	"generation_config.json", "chat_template.jinja", "chat_template.json", "special_tokens_map.json",
-	"added_tokens.json", "tokenizer_config.json", "merges.txt", "vocab.json", "tokenizer.model", "tokenizer.json",
+	"added_tokens.json", tokenizerSettings, "merges.txt", "vocab.json", "tokenizer.model", "tokenizer.json",
 }
+
+const tokenizerSettings = "tokenizer_config.json"
+
+// absentFolder is where Python's cache notes, by an empty file, what a commit does not have.
+const absentFolder = ".no_exist"
 
 const indexSuffix = ".index.json"
 
@@ -117,10 +122,10 @@ func (o Options) noConfig(exists func(string) bool) error {
 // hasExtras reports whether a cached folder has what Python fetches apart from
 // the weights, and so may have left out.
 func (o Options) hasExtras(dir string) bool {
-	if o.Adapter {
-		return true
-	}
 	exists := existsIn(dir)
+	if o.Adapter {
+		return exists(tokenizerSettings) || exists(filepath.Join("..", "..", absentFolder, filepath.Base(dir), tokenizerSettings))
+	}
 	if o.Code {
 		config, _ := os.ReadFile(filepath.Join(dir, o.configFile())) // checkFolder found it
 		code, _ := filepath.Glob(filepath.Join(dir, "*.py"))

@@ -1,15 +1,14 @@
 package native
 
 import (
-	"context"
+	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"beliefscope/internal/hub"
 	"beliefscope/internal/simd"
 )
 
@@ -22,25 +21,23 @@ type adapter struct {
 	unused map[string]string
 }
 
-func openAdapter(ctx context.Context, nameOrFolder string, progress io.Writer) (*adapter, error) {
-	snapshot, err := hub.Fetch(ctx, nameOrFolder, hub.Options{Adapter: true, Progress: progress})
-	if err != nil {
-		return nil, err
-	}
+// harmless names the settings that are read here, or that change nothing in a trained
+// adapter which its tensors do not show. Any other must be unset.
+var harmless = strings.Fields(`peft_type peft_version r lora_alpha use_rslora init_lora_weights lora_dropout bias task_type inference_mode
+	base_model_name_or_path revision auto_mapping target_modules exclude_modules layers_to_transform layers_pattern modules_to_save
+	fan_in_fan_out megatron_core qalora_group_size eva_config corda_config lora_ga_config loftq_config runtime_config ensure_weight_tying`)
+
+func openAdapter(dir string) (*adapter, error) {
 	settings := struct {
-		Type         string         `json:"peft_type"`
-		Rank         int            `json:"r"`
-		Alpha        float64        `json:"lora_alpha"`
-		Stabilised   bool           `json:"use_rslora"`
-		DoRA         bool           `json:"use_dora"`
-		RankPattern  map[string]any `json:"rank_pattern"`
-		AlphaPattern map[string]any `json:"alpha_pattern"`
-		Replication  []any          `json:"layer_replication"`
-		Invocation   []any          `json:"alora_invocation_tokens"`
-		Init         any            `json:"init_lora_weights"`
+		Type       string  `json:"peft_type"`
+		Rank       int     `json:"r"`
+		Alpha      float64 `json:"lora_alpha"`
+		Stabilised bool    `json:"use_rslora"`
+		Init       any     `json:"init_lora_weights"`
 	}{Rank: 8, Alpha: 8}
-	path := filepath.Join(snapshot.Dir, "adapter_config.json")
-	if err := readJSON(path, &settings); err != nil {
+	var all map[string]any
+	path := filepath.Join(dir, "adapter_config.json")
+	if err := cmp.Or(readJSON(path, &settings), readJSON(path, &all)); err != nil {
 		return nil, err
 	}
 	// The other initialisations, such as PiSSA's, also rewrite the base weights.
@@ -48,18 +45,21 @@ func openAdapter(ctx context.Context, nameOrFolder string, progress io.Writer) (
 	switch {
 	case settings.Type != "LORA":
 		return nil, unsupported(path, "adapters of peft_type %q", settings.Type)
-	case settings.DoRA, len(settings.RankPattern)+len(settings.AlphaPattern)+len(settings.Replication)+len(settings.Invocation) > 0:
-		return nil, unsupported(path, "LoRA with use_dora, rank_pattern, alpha_pattern, layer_replication or alora_invocation_tokens")
 	case named && !slices.Contains([]string{"gaussian", "eva", "orthogonal"}, init):
 		return nil, unsupported(path, "LoRA with init_lora_weights %q", init)
 	case settings.Rank < 1:
 		return nil, fmt.Errorf("%s: the rank r is %d, but must be positive: save the adapter again", path, settings.Rank)
 	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if !slices.Contains(harmless, name) && !slices.Contains([]string{"<nil>", "false", "[]", "map[]", ""}, fmt.Sprint(all[name])) {
+			return nil, unsupported(path, "LoRA with %s", name)
+		}
+	}
 	divisor := float64(settings.Rank)
 	if settings.Stabilised {
 		divisor = math.Sqrt(divisor)
 	}
-	a := &adapter{checkpoint: &checkpoint{dir: snapshot.Dir}, rank: settings.Rank, scale: float32(settings.Alpha / divisor)}
+	a := &adapter{checkpoint: &checkpoint{dir: dir}, rank: settings.Rank, scale: float32(settings.Alpha / divisor)}
 	if err := a.index("adapter_model.safetensors"); err != nil {
 		return nil, err
 	}

@@ -59,16 +59,17 @@ func Open(ctx context.Context, nameOrFolder string, options Options) (model.Mode
 			return nil, err
 		}
 	}
-	if m.info.Revision, err = snapshot.Version(ctx, options.Adapter, fetch); err != nil {
+	var adapterDir string
+	if adapterDir, m.info.Revision, err = snapshot.Adapt(ctx, options.Adapter, fetch); err != nil {
 		return nil, err
 	}
 
 	var loading errgroup.Group
 	loading.Go(func() (err error) {
-		m.chat, err = chat.Load(snapshot.Dir)
+		m.chat, err = chat.New(snapshot.Dir, adapterDir, chat.InGo)
 		return err
 	})
-	net, err := loadNetwork(ctx, snapshot.Dir, c, options)
+	net, err := loadNetwork(ctx, snapshot.Dir, adapterDir, c, options.RandomSeed)
 	if err != nil {
 		_ = loading.Wait() // The weights' error is the one to report.
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"sync"
 
@@ -29,17 +30,17 @@ type block struct {
 	gate, up, down            linear
 }
 
-func loadNetwork(ctx context.Context, dir string, c *config, options Options) (*network, error) {
+func loadNetwork(ctx context.Context, dir, adapterDir string, c *config, randomSeed *uint64) (*network, error) {
 	l := loader{ctx: ctx, net: &network{config: c, memory: arena{dense: true}}}
 	l.rows.New = func() any { return new([]float32) }
-	if options.RandomSeed != nil {
-		l.source = untrained{*options.RandomSeed, c.InitScale}
+	if randomSeed != nil {
+		l.source = untrained{*randomSeed, c.InitScale}
 	} else if l.source, l.err = openCheckpoint(dir); l.err != nil {
 		return nil, l.err
 	}
 	defer l.source.close()
-	if options.Adapter != "" {
-		if l.adapter, l.err = openAdapter(ctx, options.Adapter, options.Progress); l.err != nil {
+	if adapterDir != "" {
+		if l.adapter, l.err = openAdapter(adapterDir); l.err != nil {
 			return nil, l.err
 		}
 		defer l.adapter.close()
@@ -65,18 +66,42 @@ type loader struct {
 func (l *loader) load() {
 	n := l.net
 	n.frequencies = n.Rope.frequencies(n.HeadWidth)
-	n.embedding = l.weights("model.embed_tokens", n.Vocabulary, n.Width, simd.F32)
+	embedding, unembedding := "model.embed_tokens", "lm_head"
+	if n.Tied {
+		embedding, unembedding = l.tie(embedding, unembedding)
+	}
+	n.embedding = l.weights(embedding, n.Vocabulary, n.Width, simd.F32)
 	for i := range n.Blocks {
 		n.blocks = append(n.blocks, l.block(fmt.Sprintf("model.layers.%d.", i)))
 	}
 	n.finalNorm = l.vector("model.norm.weight", n.Width)
 	n.unembedding = n.embedding
-	if !n.Tied {
-		n.unembedding = l.weights("lm_head", n.Vocabulary, n.Width, simd.F32)
+	if unembedding != embedding {
+		n.unembedding = l.weights(unembedding, n.Vocabulary, n.Width, simd.F32)
 	}
 	if l.err == nil {
 		l.err = l.adapter.checkAllUsed()
 	}
+}
+
+// tie names the layers to load for two that the configuration ties. As in
+// Transformers, one stands for both unless both are stored and differ.
+func (l *loader) tie(first, second string) (string, string) {
+	stored, ok := l.source.(*checkpoint)
+	if !ok || !stored.has(second+".weight") {
+		return first, first
+	} else if !stored.has(first + ".weight") {
+		return second, second
+	}
+	seed := maphash.MakeSeed()
+	sum := func(layer string) uint64 {
+		t, _ := l.tensor(layer+".weight", l.net.Vocabulary, l.net.Width)
+		return maphash.Bytes(seed, t.Data)
+	}
+	if sum(first) == sum(second) {
+		return first, first
+	}
+	return first, second
 }
 
 func (l *loader) block(prefix string) block {

@@ -24,7 +24,7 @@ func oddShape() *config {
 }
 
 func randomNetwork(t testing.TB, c *config) *network {
-	net, err := loadNetwork(t.Context(), "", c, Options{RandomSeed: new(uint64(1))})
+	net, err := loadNetwork(t.Context(), "", "", c, new(uint64(1)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,17 +4,28 @@ import (
 	"context"
 	"fmt"
 
-	"beliefscope/internal/hub"
+	"beliefscope/recorder/internal/chat"
 	"beliefscope/recorder/model"
 )
 
+// adapted is a model's weights with one adapter, or none, and the text that goes with it.
+type adapted struct {
+	base *Model
+	info model.Info
+	chat *chat.Chat
+	// dir is the adapter's folder.
+	dir string
+}
+
+func (a adapted) Info() model.Info { return a.info }
+func (a adapted) Close() error     { return nil }
+
 // UseAdapter switches to the LoRA adapter with this hub name or folder, or to
-// the bare model for "". If it cannot be loaded, no adapter is in use.
+// the bare model for "". If it cannot be loaded, the model stays as it was.
 func (m *Model) UseAdapter(ctx context.Context, nameOrFolder string) error {
-	m.info.Adapter, m.adapterDir = "", ""
-	dir, err := m.loadAdapter(ctx, nameOrFolder)
+	other, err := m.with(ctx, nameOrFolder)
 	if err == nil {
-		m.info.Adapter, m.adapterDir = nameOrFolder, dir
+		m.current = other
 	}
 	return err
 }
@@ -22,32 +33,31 @@ func (m *Model) UseAdapter(ctx context.Context, nameOrFolder string) error {
 // WithAdapter gives this model with another adapter, or with none for "", without
 // loading the weights again. It may be asked while m is, and lives as long as m.
 func (m *Model) WithAdapter(ctx context.Context, nameOrFolder string) (model.Model, error) {
-	other := adapted{base: m, info: m.info}
-	other.info.Adapter = nameOrFolder
-	var err error
-	if other.dir, err = m.loadAdapter(ctx, nameOrFolder); err != nil {
-		return nil, err
+	return m.with(ctx, nameOrFolder)
+}
+
+// with finds an adapter, and has the worker read it afresh.
+func (m *Model) with(ctx context.Context, nameOrFolder string) (a adapted, err error) {
+	a = m.bare
+	if a.info.Adapter = nameOrFolder; nameOrFolder == "" && !m.snapshot.HoldsAdapter() {
+		return a, nil
 	}
-	// The revision covers the adapter, as it does for a model that is opened with one.
-	other.info.Revision, err = m.snapshot.Version(ctx, nameOrFolder, m.opts.hub())
-	return other, err
+	if a.dir, a.info.Revision, err = m.snapshot.Adapt(ctx, nameOrFolder, m.opts.hub()); err != nil {
+		return a, err
+	}
+	m.busy.Lock()
+	defer m.busy.Unlock()
+	if err = m.adapt(ctx, a.dir); err == nil {
+		a.chat, err = chat.New(m.snapshot.Dir, a.dir, m.openText)
+	}
+	if err != nil {
+		return a, fmt.Errorf("adapter %s: %w", a.dir, err)
+	}
+	return a, nil
 }
 
-type adapted struct {
-	base *Model
-	info model.Info
-	dir  string
-}
-
-func (a adapted) Info() model.Info { return a.info }
-func (a adapted) Close() error     { return nil }
-
-func (a adapted) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
-	return a.base.askWith(ctx, a.dir, queries)
-}
-
-// askWith answers with the adapter in dir, or with none.
-func (m *Model) askWith(ctx context.Context, dir string, queries []model.Query) (_ []model.Answer, err error) {
+func (a adapted) Ask(ctx context.Context, queries []model.Query) (_ []model.Answer, err error) {
+	m, dir := a.base, a.dir
 	m.busy.Lock()
 	defer m.busy.Unlock()
 	if off := dir == ""; !off && dir != m.loaded {
@@ -60,24 +70,7 @@ func (m *Model) askWith(ctx context.Context, dir string, queries []model.Query) 
 	if err != nil {
 		return nil, err
 	}
-	return m.chat.Ask(ctx, m.info, runner{m}, queries)
-}
-
-// loadAdapter finds an adapter, has the worker read it afresh, and gives its folder.
-func (m *Model) loadAdapter(ctx context.Context, nameOrFolder string) (string, error) {
-	if nameOrFolder == "" {
-		return "", nil
-	}
-	snapshot, err := hub.Fetch(ctx, nameOrFolder, hub.Options{Adapter: true, Pickle: m.opts.AllowPickle, Progress: m.opts.Progress})
-	if err != nil {
-		return "", err
-	}
-	m.busy.Lock()
-	defer m.busy.Unlock()
-	if err := m.adapt(ctx, snapshot.Dir); err != nil {
-		return "", fmt.Errorf("adapter %s: %w", nameOrFolder, err)
-	}
-	return snapshot.Dir, nil
+	return a.chat.Ask(ctx, a.info, runner{m}, queries)
 }
 
 // adapt puts the adapter in dir into the worker. After a failure, or for "", it holds none.

@@ -35,7 +35,7 @@ func init() {
 
 // running returns the worker that holds the subject's weights already, if there is one.
 func running(s backend.Subject) *Model {
-	if m, ok := s.Beside.(*Model); ok && m.info.Name == s.Model {
+	if m, ok := s.Beside.(*Model); ok && m.bare.info.Name == s.Model {
 		return m
 	}
 	return nil

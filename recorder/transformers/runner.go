@@ -74,13 +74,13 @@ func (r runner) score(ctx context.Context, jobs []chat.Job) ([]chat.Result, erro
 		for _, read := range job.Reads {
 			states := make([][]float32, len(read.Layers))
 			for j := range states {
-				states[j] = take(read.Size(r.info))
+				states[j] = take(read.Size(r.bare.info))
 			}
 			results[i].States = append(results[i].States, states)
 		}
 	}
 	if taken != len(floats) {
-		return nil, fmt.Errorf("%s gave %d numbers where its configuration promises %d: this architecture's states cannot be read", r.info.Name, len(floats), taken)
+		return nil, fmt.Errorf("%s gave %d numbers where its configuration promises %d: this architecture's states cannot be read", r.bare.info.Name, len(floats), taken)
 	}
 	return results, nil
 }

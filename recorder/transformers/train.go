@@ -75,7 +75,7 @@ func (m *Model) Train(ctx context.Context, examples []Example, settings Training
 	if _, err = m.worker.call(ctx, "train", args, &trained.Losses); err == nil {
 		err = saveAdapter(staging, outDir)
 	}
-	if err := cmp.Or(err, m.adapt(ctx, m.adapterDir)); err != nil {
+	if err := cmp.Or(err, m.adapt(ctx, m.current.dir)); err != nil {
 		return Trained{}, fmt.Errorf("training: %w", err)
 	}
 	return trained, nil
@@ -103,12 +103,14 @@ func saveAdapter(from, to string) error {
 func (m *Model) trainingArguments(examples []Example, s Training) (arguments, error) {
 	if len(examples) == 0 {
 		return nil, errors.New("no examples")
+	} else if m.snapshot.HoldsAdapter() {
+		return nil, fmt.Errorf("%s holds an adapter of its own: merge it into the weights, or move its adapter_* files to another folder", m.snapshot.Dir)
 	}
 	if least := min(float64(min(s.Rank, s.Epochs, s.Batch)), s.Alpha, s.LearningRate); !(least >= 0) || math.IsInf(s.Alpha+s.LearningRate, 0) {
 		return nil, fmt.Errorf("the settings %+v must be finite and not negative", s)
 	}
-	if i := slices.IndexFunc(s.Layers, func(layer int) bool { return layer < 1 || layer > m.info.Blocks }); i >= 0 {
-		return nil, fmt.Errorf("no block %d: %s has blocks 1 to %d", s.Layers[i], m.info.Name, m.info.Blocks)
+	if i := slices.IndexFunc(s.Layers, func(layer int) bool { return layer < 1 || layer > m.bare.info.Blocks }); i >= 0 {
+		return nil, fmt.Errorf("no block %d: %s has blocks 1 to %d", s.Layers[i], m.bare.info.Name, m.bare.info.Blocks)
 	}
 	if len(s.Modules) == 0 {
 		s.Modules = []string{"q_proj", "v_proj"}
@@ -118,7 +120,7 @@ func (m *Model) trainingArguments(examples []Example, s Training) (arguments, er
 		if err := e.checkTarget(); err != nil {
 			return nil, fmt.Errorf("example %d: %w", i, err)
 		}
-		job, _, err := m.chat.Prepare(m.info, model.Query{Messages: e.Messages, Lead: e.Lead, Options: e.Options})
+		job, _, err := m.bare.chat.Prepare(m.bare.info, model.Query{Messages: e.Messages, Lead: e.Lead, Options: e.Options})
 		if err != nil {
 			return nil, fmt.Errorf("example %d: %w", i, err)
 		}
@@ -129,7 +131,7 @@ func (m *Model) trainingArguments(examples []Example, s Training) (arguments, er
 	}
 	rank := cmp.Or(s.Rank, 8)
 	return arguments{"jobs": jobs, "targets": targets, "settings": arguments{
-		"base": m.info.Name, "rank": rank, "alpha": cmp.Or(s.Alpha, 2*float64(rank)),
+		"base": m.bare.info.Name, "rank": rank, "alpha": cmp.Or(s.Alpha, 2*float64(rank)),
 		"learning_rate": cmp.Or(s.LearningRate, 1e-3), "epochs": cmp.Or(s.Epochs, 1), "batch": cmp.Or(s.Batch, 8),
 		"seed": s.Seed, "modules": s.Modules, "layers": list(s.Layers), "small": s.Small,
 	}}, nil

@@ -59,12 +59,10 @@ func (o Options) check() error {
 // Model is a [model.Model] run by a Python worker.
 type Model struct {
 	worker   *process
-	chat     *chat.Chat
-	info     model.Info
 	opts     Options
 	snapshot hub.Snapshot
-	// adapterDir is the folder of the adapter in use, if any.
-	adapterDir string
+	// current is bare with the adapter in use, if any.
+	bare, current adapted
 	// loaded is the folder of the adapter that the worker holds, and off is true
 	// while that one is turned off.
 	loaded string
@@ -97,11 +95,13 @@ func fetch(ctx context.Context, nameOrFolder string, opts Options) (_ *Model, er
 	}
 	opts.Progress = cmp.Or(opts.Progress, io.Discard)
 	opts.BatchTokens = cmp.Or(opts.BatchTokens, 8192)
-	m := &Model{opts: opts, info: model.Info{Name: nameOrFolder, Backend: "transformers"}}
+	m := &Model{opts: opts}
+	m.bare = adapted{base: m, info: model.Info{Name: nameOrFolder, Backend: "transformers"}}
 	if m.snapshot, err = hub.Fetch(ctx, nameOrFolder, opts.hub()); err != nil {
 		return nil, err
 	}
-	m.info.Revision, err = m.snapshot.Version(ctx, opts.Adapter, opts.hub())
+	_, version, err := m.snapshot.Adapt(ctx, opts.Adapter, opts.hub())
+	m.bare.info.Revision, _, _ = strings.Cut(version, "+")
 	return m, err
 }
 
@@ -110,47 +110,35 @@ func (o Options) hub() hub.Options {
 }
 
 func (m *Model) load(ctx context.Context) error {
-	dir := m.snapshot.Dir
+	dir, info := m.snapshot.Dir, &m.bare.info
 	loaded := struct {
 		*model.Info
-		Device   string
-		Expanded bool
-	}{Info: &m.info}
-	today, err := chat.Today(dir)
-	if err != nil {
-		return err
-	}
-	_, err = m.worker.call(ctx, "open", arguments{
+		Device, Note string
+	}{Info: info}
+	_, err := m.worker.call(ctx, "open", arguments{
 		"folder": dir, "device": m.opts.Device, "nvidia": hasNvidiaGPU(), "dtype": m.opts.DType, "batch_tokens": m.opts.BatchTokens,
 		"remote_code": m.opts.TrustRemoteCode, "pickle": m.opts.AllowPickle,
-		"today": today.Format(time.DateOnly), "plain_template": chat.PlainTemplate,
 	}, &loaded)
+	if err == nil {
+		m.bare.chat, err = chat.New(dir, "", m.openText)
+	}
 	if err != nil && strings.Contains(err.Error(), "trust_remote_code=True") {
 		return fmt.Errorf("it runs only with its own Python code: read that in %s, then allow remote code", dir)
 	} else if err != nil {
 		return err
 	}
 	os.RemoveAll(m.worker.folder) // it is imported, and must not outlive a killed run
-	fmt.Fprintf(m.opts.Progress, "%s runs on %s in %s\n", m.info.Name, loaded.Device, m.info.DType)
-	if loaded.Expanded {
-		fmt.Fprintln(m.opts.Progress, "Its MXFP4 weights were expanded, to over three times their size. "+
-			"They stay packed only without --dtype, on an NVIDIA GPU, with the Python packages kernels and triton.")
-	}
-	if m.chat, err = chat.New(dir, workerText{m.worker}); err != nil {
-		return err
-	}
-	if m.info.PlayerOf = m.chat.PlayerOf; m.opts.Adapter == "" {
-		return nil
-	}
+	fmt.Fprintf(m.opts.Progress, "%s runs on %s in %s\n%s", info.Name, loaded.Device, info.DType, loaded.Note)
+	info.PlayerOf = m.bare.chat.PlayerOf
 	return m.UseAdapter(ctx, m.opts.Adapter)
 }
 
 // Info describes the model, with the adapter now in use.
-func (m *Model) Info() model.Info { return m.info }
+func (m *Model) Info() model.Info { return m.current.info }
 
 // Ask returns one answer per query. Cancelling a forward pass ends the worker.
 func (m *Model) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
-	return m.askWith(ctx, m.adapterDir, queries)
+	return m.current.Ask(ctx, queries)
 }
 
 // Close ends the worker.
@@ -161,20 +149,40 @@ func (m *Model) Close() error {
 
 // workerText is the worker's template and tokenizer. Its calls are too short to
 // be worth cancelling.
-type workerText struct{ worker *process }
+type workerText struct {
+	worker *process
+	format chat.Format
+	// Number names the tokenizer in the worker.
+	Number   int
+	StartIDs []int
+}
+
+func (m *Model) openText(f chat.Format) (chat.Text, error) {
+	t := workerText{worker: m.worker, format: f}
+	_, err := m.worker.call(context.Background(), "open_tokenizer", arguments{"folder": f.Folder}, &t)
+	return t, err
+}
+
+func (t workerText) call(method string, args arguments, result any) error {
+	args["number"] = t.Number
+	_, err := t.worker.call(context.Background(), method, args, result)
+	return err
+}
+
+func (t workerText) Start() []int { return t.StartIDs }
 
 func (t workerText) Render(messages []model.Message, think bool) (prompt string, err error) {
-	_, err = t.worker.call(context.Background(), "render", arguments{"messages": messages, "think": think}, &prompt)
+	err = t.call("render", arguments{"messages": messages, "think": think, "template": t.format.Template, "today": t.format.Today.Format(time.DateOnly)}, &prompt)
 	return prompt, err
 }
 
 func (t workerText) Tokenize(text string) (ids, ends []int, err error) {
 	var tokens struct{ IDs, Ends []int }
-	_, err = t.worker.call(context.Background(), "tokenize", arguments{"text": text}, &tokens)
+	err = t.call("tokenize", arguments{"text": text}, &tokens)
 	return tokens.IDs, tokens.Ends, err
 }
 
 func (t workerText) Detokenize(ids []int) (text string, err error) {
-	_, err = t.worker.call(context.Background(), "detokenize", arguments{"ids": list(ids)}, &text)
+	err = t.call("detokenize", arguments{"ids": list(ids)}, &text)
 	return text, err
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"beliefscope/internal/textfile"
 	"beliefscope/recorder/model"
@@ -84,6 +85,8 @@ type Text interface {
 	// Tokenize gives ids, and the byte offset at which each token ends.
 	Tokenize(text string) (ids, ends []int, err error)
 	Detokenize(ids []int) (string, error)
+	// Start gives the tokens that the tokenizer puts before any text, unless it is told not to.
+	Start() []int
 }
 
 // Chat speaks one checkpoint's format.
@@ -95,6 +98,9 @@ type Chat struct {
 	thinking *thinking // nil without a thinking mode
 	stops    map[int]bool
 	spelt    map[int]string // the tokens that the lens has named
+	// start is the text of [Text.Start]. Plain text that begins with one of openings gets none.
+	start    string
+	openings []string
 	// reasoning is how the checkpoint's makers sample it.
 	reasoning sampling
 	// Zero means that the checkpoint states no such limit.
@@ -102,16 +108,10 @@ type Chat struct {
 }
 
 // Load reads the template and tokenizer in a checkpoint's folder.
-func Load(dir string) (*Chat, error) {
-	text, err := loadText(dir)
-	if err != nil {
-		return nil, err
-	}
-	return New(dir, text)
-}
+func Load(dir string) (*Chat, error) { return New(dir, "", InGo) }
 
-// New is [Load] for a back end that brings its own template and tokenizer.
-func New(dir string, text Text) (*Chat, error) {
+// New is [Load] with the adapter in adapterDir, unless that is empty. Open starts the template and tokenizer.
+func New(dir, adapterDir string, open func(Format) (Text, error)) (*Chat, error) {
 	type limits struct {
 		EOS        tokenIDs `json:"eos_token_id"`
 		Context    int      `json:"max_position_embeddings"`
@@ -128,8 +128,12 @@ func New(dir string, text Text) (*Chat, error) {
 		sampling
 		Sample bool `json:"do_sample"`
 	}{sampling: sampling{Temperature: 1}}
-	settings, err := loadSettings(dir)
+	format, err := findFormat(dir, adapterDir)
 	if err := errors.Join(err, readJSON(dir, "config.json", &config), readJSON(dir, "generation_config.json", &generation)); err != nil {
+		return nil, err
+	}
+	text, err := open(format)
+	if err != nil {
 		return nil, err
 	}
 	c := &Chat{
@@ -143,7 +147,7 @@ func New(dir string, text Text) (*Chat, error) {
 	if generation.Sample && generation.Temperature > 0 {
 		c.reasoning = generation.sampling
 	}
-	eos, _, err := text.Tokenize(settings.tokens["eos_token"])
+	eos, _, err := text.Tokenize(format.tokens["eos_token"])
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +162,22 @@ func New(dir string, text Text) (*Chat, error) {
 	if c.thinking, err = findThinking(text); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
+	if ids := text.Start(); len(ids) > 0 {
+		c.start = c.Decode(ids)
+		c.openings = append(c.templateOpenings(), c.start)
+	}
 	return c, nil
+}
+
+// templateOpenings gives what the template writes before a first message, of the user's or the system's.
+func (c *Chat) templateOpenings() (openings []string) {
+	for _, messages := range [][]model.Message{{{Role: "user", Content: mark}}, {{Role: "system", Content: mark}, {Role: "user"}}} {
+		rendered, _ := c.text.Render(messages, false) // some templates refuse a system message
+		if before, _, found := strings.Cut(rendered, mark); found && strings.TrimSpace(before) != "" {
+			openings = append(openings, before)
+		}
+	}
+	return openings
 }
 
 // Encode returns the ids of plain text, or nil if the tokenizer fails.

@@ -191,7 +191,7 @@ func TestAMessageThatTurnsThinkingOffGivesOneEmptyBlock(t *testing.T) {
 
 func TestTheDateFollowsAStatedCutoff(t *testing.T) {
 	for stated, year := range map[string]int{"December 2023": 2024, "June 2025": 2025, "July 2025": 2026, "Never 2030": 2024} {
-		if got := (settings{template: "Knowledge Cutoff Date: " + stated}).today(); got.Year() != year {
+		if got := today("Knowledge Cutoff Date: " + stated); got.Year() != year {
 			t.Errorf("a cut-off of %s gives %v", stated, got)
 		}
 	}

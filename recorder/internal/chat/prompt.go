@@ -15,6 +15,9 @@ import (
 // is refused before it is tokenised.
 const longestToken = 128
 
+// mark stands for a message, to find where a template puts it.
+const mark = "\uE000mark\uE001"
+
 // prompt is a query as text and tokens.
 type prompt struct {
 	*Chat
@@ -23,6 +26,8 @@ type prompt struct {
 	text      string
 	ids, ends []int
 	starts    map[int]int // where each located message begins in text
+	// started is true if text begins with the tokenizer's start tokens, which were added to it.
+	started bool
 	// readAt holds the first token of each of the query's reads.
 	readAt []int
 }
@@ -37,6 +42,12 @@ func (c *Chat) open(q model.Query) (*prompt, error) {
 			text.WriteString(message.Content)
 		}
 		p.text = text.String()
+		if p.started = c.start != "" && !slices.ContainsFunc(c.openings, func(opening string) bool { return strings.HasPrefix(p.text, opening) }); p.started {
+			p.text = c.start + p.text
+			for i := range p.starts {
+				p.starts[i] += len(c.start)
+			}
+		}
 		return p, nil
 	}
 	text, err := c.text.Render(q.Messages, p.think)
@@ -46,11 +57,26 @@ func (c *Chat) open(q model.Query) (*prompt, error) {
 	return p, err
 }
 
+// split tokenises a text that begins as the prompt does. Added start tokens are
+// set apart, as some tokenizers mark only a text's first word with a space.
+func (p *prompt) split(text string) (ids, ends []int, err error) {
+	rest, ok := strings.CutPrefix(text, p.start)
+	if !ok || !p.started {
+		return p.Chat.text.Tokenize(text)
+	}
+	ids, ends, err = p.Chat.text.Tokenize(rest)
+	for i := range ends {
+		ends[i] += len(p.start)
+	}
+	start := p.Chat.text.Start()
+	return slices.Concat(start, ids), append(slices.Repeat([]int{len(p.start)}, len(start)), ends...), err
+}
+
 func (p *prompt) tokenize() (err error) {
 	if p.context > 0 && len(p.text)/longestToken > p.context {
 		return fmt.Errorf("the prompt has %d bytes, far past the model's context of %d tokens: shorten it", len(p.text), p.context)
 	}
-	if p.ids, p.ends, err = p.Chat.text.Tokenize(p.text); err != nil {
+	if p.ids, p.ends, err = p.split(p.text); err != nil {
 		return err
 	}
 	if len(p.ids) == 0 {
@@ -103,7 +129,6 @@ func (p *prompt) messageStart(index int) (int, error) {
 	if start, ok := p.starts[index]; ok {
 		return start, nil
 	}
-	const mark = "\uE000mark\uE001"
 	messages := slices.Clone(p.query.Messages)
 	messages[index].Content = mark
 	marked, err := p.Chat.text.Render(messages, p.think)
@@ -132,7 +157,7 @@ func (p *prompt) options() ([][]int, error) {
 	}
 	options := make([][]int, len(p.query.Options))
 	for i, option := range p.query.Options {
-		joined, _, err := p.Chat.text.Tokenize(text + option)
+		joined, _, err := p.split(text + option)
 		if err != nil {
 			return nil, err
 		}

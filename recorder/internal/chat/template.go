@@ -1,9 +1,6 @@
 package chat
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -15,44 +12,6 @@ import (
 	"beliefscope/recorder/model"
 )
 
-// PlainTemplate serves a base model, which has no template of its own.
-const PlainTemplate = `{{ bos_token or '' }}{% for message in messages %}{{ message['content'] + '\n\n' }}{% endfor %}`
-
-// settings is what a checkpoint says about its chat format.
-type settings struct {
-	template string
-	tokens   map[string]string // bos_token, eos_token and so on
-}
-
-func loadSettings(dir string) (settings, error) {
-	// Later files win, as they do in Transformers.
-	fields := make(map[string]json.RawMessage)
-	source, err := readFile(dir, "chat_template.jinja")
-	err = errors.Join(err,
-		readJSON(dir, "chat_template.json", &fields),
-		readJSON(dir, "special_tokens_map.json", &fields),
-		readJSON(dir, "tokenizer_config.json", &fields))
-	s := settings{tokens: make(map[string]string)}
-	for name, value := range fields {
-		var token struct{ Content string }
-		if strings.HasSuffix(name, "_token") && (json.Unmarshal(value, &token.Content) == nil || json.Unmarshal(value, &token) == nil) && token.Content != "" {
-			s.tokens[name] = token.Content
-		}
-	}
-	var named []struct{ Name, Template string }
-	if value := fields["chat_template"]; json.Unmarshal(value, &s.template) != nil && json.Unmarshal(value, &named) == nil {
-		for _, entry := range named {
-			if entry.Name == "default" {
-				s.template = entry.Template
-			}
-		}
-	}
-	s.template = cmp.Or(string(source), s.template, PlainTemplate)
-	// Jinja reads any line ending as "\n", and drops one at the very end.
-	s.template = strings.TrimSuffix(strings.ReplaceAll(s.template, "\r\n", "\n"), "\n")
-	return s, err
-}
-
 // nativeText is a template and tokenizer run in Go.
 type nativeText struct {
 	tokenizer *tokenizer.Tokenizer
@@ -61,20 +20,21 @@ type nativeText struct {
 	today     time.Time
 }
 
-func loadText(dir string) (*nativeText, error) {
-	s, err := loadSettings(dir)
-	if err != nil {
-		return nil, err
+// InGo starts a template and tokenizer that need no Python.
+func InGo(f Format) (_ Text, err error) {
+	if f.splitsSpecial {
+		return nil, fmt.Errorf("%s: split_special_tokens is not implemented in the native tokenizer: use --backend transformers", f.Folder)
 	}
-	text := &nativeText{tokens: s.tokens, today: s.today()}
-	if text.template, err = jinja.Compile(s.template); err != nil {
-		return nil, fmt.Errorf("%s: cannot read the chat template (%w): try --backend transformers", dir, err)
+	text := &nativeText{tokens: f.tokens, today: f.Today}
+	// Jinja reads any line ending as "\n", and drops one at the very end.
+	if text.template, err = jinja.Compile(strings.TrimSuffix(strings.ReplaceAll(f.Template, "\r\n", "\n"), "\n")); err != nil {
+		return nil, fmt.Errorf("%s: cannot read the chat template (%w): try --backend transformers", f.Folder, err)
 	}
-	if text.tokenizer, err = tokenizer.Load(filepath.Join(dir, "tokenizer.json")); err != nil {
-		return nil, err
-	}
-	return text, nil
+	text.tokenizer, err = tokenizer.Load(filepath.Join(f.Folder, "tokenizer.json"), f.added...)
+	return text, err
 }
+
+func (t *nativeText) Start() []int { return t.tokenizer.Start }
 
 func (t *nativeText) Render(messages []model.Message, think bool) (string, error) {
 	turns := make([]jinja.Value, len(messages))

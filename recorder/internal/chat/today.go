@@ -12,17 +12,11 @@ import (
 // cutoff finds where a template tells the model the month in which its knowledge ends.
 var cutoff = regexp.MustCompile(`Knowledge Cutoff Date: (\w+ \d{4})`)
 
-// Today is the date that a checkpoint's template sees, so that a prompt is the same on any day.
-func Today(dir string) (time.Time, error) {
-	s, err := loadSettings(dir)
-	return s.today(), err
-}
-
 // today is 26 July 2024, which Llama 3.1's template states by default, or else the
 // first 26 July after the cut-off that the template states.
-func (s settings) today() time.Time {
+func today(template string) time.Time {
 	day := time.Date(2024, time.July, 26, 0, 0, 0, 0, time.UTC)
-	if stated := cutoff.FindStringSubmatch(s.template); stated != nil {
+	if stated := cutoff.FindStringSubmatch(template); stated != nil {
 		month, _ := time.Parse("January 2006", stated[1]) // anything else is no cut-off
 		for day.Before(month.AddDate(0, 1, 0)) {
 			day = day.AddDate(1, 0, 0)

@@ -22,18 +22,22 @@ func unsupported(format string, args ...any) error {
 // maxID bounds the table that a damaged file could make us allocate.
 const maxID = 1 << 22
 
+// Added is a token that is matched before the text is split into words.
+type Added struct {
+	ID                         int32
+	Content                    string
+	SingleWord                 bool `json:"single_word"`
+	LStrip, RStrip, Normalized bool
+}
+
 // file is tokenizer.json.
 type file struct {
-	AddedTokens []struct {
-		ID                         int32
-		Content                    string
-		SingleWord                 bool `json:"single_word"`
-		LStrip, RStrip, Normalized bool
-	} `json:"added_tokens"`
-	Normalizer   *normalizer
-	PreTokenizer preTokenizer `json:"pre_tokenizer"`
-	Decoder      struct{ Type string }
-	Model        struct {
+	AddedTokens   []Added       `json:"added_tokens"`
+	PostProcessor postProcessor `json:"post_processor"`
+	Normalizer    *normalizer
+	PreTokenizer  preTokenizer `json:"pre_tokenizer"`
+	Decoder       struct{ Type string }
+	Model         struct {
 		Type         string
 		Dropout      float64
 		UnkToken     string `json:"unk_token"`
@@ -64,15 +68,58 @@ func (n *normalizer) isNFC() (bool, error) {
 	return false, unsupported("the normalizer %q", n.Type)
 }
 
-// Load reads a tokenizer.json.
-func Load(path string) (*Tokenizer, error) {
+type postProcessor struct {
+	Type       string
+	Processors []postProcessor
+	Single     []struct{ SpecialToken *struct{ ID string } }
+	Special    map[string]struct{ IDs []int } `json:"special_tokens"`
+}
+
+// start gives the tokens that go before a text.
+func (p postProcessor) start() (ids []int, err error) {
+	if !slices.Contains([]string{"", "ByteLevel", "Sequence", "TemplateProcessing"}, p.Type) {
+		return nil, unsupported("the post-processor %q", p.Type)
+	}
+	for _, step := range p.Processors {
+		first, err := step.start()
+		if ids = append(first, ids...); err != nil {
+			return nil, err
+		}
+	}
+	for i := 0; i < len(p.Single) && p.Single[i].SpecialToken != nil; i++ {
+		ids = append(ids, p.Special[p.Single[i].SpecialToken.ID].IDs...)
+	}
+	return ids, nil
+}
+
+// declare adds the tokens that the file lacks. As in Transformers, a new one takes the next free id.
+func (f *file) declare(tokens []Added) {
+	next, known := int32(len(f.Model.Vocab)), make(map[string]int)
+	for i, token := range f.AddedTokens {
+		next, known[token.Content] = max(next, token.ID+1), i
+	}
+	for _, token := range tokens {
+		if i, ok := known[token.Content]; ok {
+			old := &f.AddedTokens[i]
+			old.SingleWord = old.SingleWord || token.SingleWord || token.LStrip || token.RStrip // any of which is refused
+		} else if token.Content != "" {
+			if token.ID, ok = f.Model.Vocab[token.Content]; !ok {
+				token.ID, next = next, next+1
+			}
+			known[token.Content], f.AddedTokens = len(f.AddedTokens), append(f.AddedTokens, token)
+		}
+	}
+}
+
+// Load reads a tokenizer.json, and adds the tokens that the files beside it declare.
+func Load(path string, declared ...Added) (*Tokenizer, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("%s is missing: copy it beside the weights, or use --backend transformers", path)
 	} else if err != nil {
 		return nil, err
 	}
-	t, err := parse(textfile.Decode(text))
+	t, err := parse(textfile.Decode(text), declared)
 	if errors.Is(err, ErrUnsupported) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	} else if err != nil {
@@ -81,7 +128,7 @@ func Load(path string) (*Tokenizer, error) {
 	return t, nil
 }
 
-func parse(text []byte) (*Tokenizer, error) {
+func parse(text []byte, declared []Added) (*Tokenizer, error) {
 	var f file
 	err := json.Unmarshal(text, &f)
 	// Other models have other shapes, so their name comes before a type error.
@@ -105,6 +152,10 @@ func parse(text []byte) (*Tokenizer, error) {
 	if t.splitters, err = f.PreTokenizer.splitters(); err != nil {
 		return nil, err
 	}
+	if t.Start, err = f.PostProcessor.start(); err != nil {
+		return nil, err
+	}
+	f.declare(declared)
 	if err := t.readVocabulary(&f); err != nil {
 		return nil, err
 	}

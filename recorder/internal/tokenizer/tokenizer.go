@@ -15,6 +15,9 @@ import (
 
 // Tokenizer turns text into token ids and back. It is safe for concurrent use.
 type Tokenizer struct {
+	// Start holds the tokens that add_special_tokens=True puts before a text.
+	Start []int
+
 	// Added tokens are matched in the raw text, or in the normalised text.
 	rawAdded, normalAdded addedTokens
 	nfc                   bool

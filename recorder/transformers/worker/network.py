@@ -8,7 +8,18 @@ from typing import Any
 
 import torch
 from plan import Job, Read, Row, common, groups, source
-from sites import attention_of, eager_attention, mlp_of, on_input, on_output, on_pattern, visit, visit_pattern
+from sites import (
+    adds_up,
+    attention_of,
+    eager_attention,
+    halves_of,
+    on_input,
+    on_output,
+    on_pattern,
+    scaled,
+    visit,
+    visit_pattern,
+)
 from torch import Tensor, nn
 from transformers import DynamicCache
 
@@ -53,32 +64,66 @@ class Network:
         # A batch can widen between blocks if they share nothing but masks and rotations, which broadcast.
         self.forks = self.reuse and hasattr(model.get_decoder(), "rotary_emb")
         self.forks = self.forks and not getattr(self.config, "num_kv_shared_layers", 0)
+        self.shape = self.first_shape()
+        self.additive: set[int] = set()  # the blocks that are known to be the sum of their halves
         self.forget()
 
     def forget(self) -> None:
         self.known: list[int] = []
         self.past: Past = []
 
-    def shape(self) -> dict[str, int]:
-        width, heads = self.config.hidden_size, getattr(self.config, "num_attention_heads", 0)
-        head_width = getattr(self.config, "v_head_dim", None) or getattr(self.config, "head_dim", None)
+    def first_shape(self) -> dict[str, int]:
+        """Gives the model's shape. Where its blocks differ, the heads are those of the first."""
+        config = self.config.per_layer_config[0] if self.config.is_heterogeneous else self.config
+        width, heads = config.hidden_size, getattr(config, "num_attention_heads", 0)
+        head_width = getattr(config, "v_head_dim", None) or getattr(config, "head_dim", None)
         head_width = head_width or width // max(heads, 1)
         return {"blocks": len(self.blocks), "width": width, "heads": heads, "head_width": head_width}
+
+    def has_usual_heads(self, layer: int) -> bool:
+        try:
+            attention, projection = attention_of(self.blocks[layer - 1], layer)
+        except ValueError:
+            return False
+        heads, width = self.shape["heads"], self.shape["heads"] * self.shape["head_width"]
+        counted = getattr(attention, "num_v_heads", heads)  # as linear attention calls them
+        return counted == heads and getattr(projection, "in_features", width) == width
+
+    def check(self, site: str, layer: int) -> None:
+        """Refuses a site that would not mean in this block what it does in others."""
+        if site == "heads" and not self.has_usual_heads(layer):
+            usual = [k for k in range(1, len(self.blocks) + 1) if self.has_usual_heads(k)]
+            raise ValueError(
+                "block {} of this model does not have {heads} attention heads of width {head_width}, as the "
+                "blocks {} do: use only those, or another site".format(layer, usual, **self.shape)
+            )
+        if site in ("attention_output", "mlp") and layer not in self.additive:
+            tokens = torch.arange(1, 4, device=self.model.device)[None]
+            with torch.no_grad():
+                if not adds_up(
+                    self.blocks[layer - 1], layer, partial(self.model, input_ids=tokens, use_cache=False)
+                ):
+                    raise ValueError(
+                        f"block {layer} of this model does more to the stream than add its attention "
+                        f"and its MLP, so the site {site} would mislead: use the residual site"
+                    )
+            self.additive.add(layer)
 
     def on_residual(self, layer: int, change: Callable[[Tensor], Tensor]) -> Any:
         return on_output(self.blocks[layer - 1], change) if layer else on_input(self.blocks[0], change)
 
-    def watch(self, site: str, layer: int, rows: list[Row], starts: list[int]) -> Any:
-        change = partial(visit, site, layer, self.shape()["heads"], rows, starts)
+    def watch(self, site: str, layer: int, rows: list[Row], starts: list[int], tokens: int) -> Any:
+        change = partial(visit, site, layer, self.shape["heads"], rows, starts)
         if site == "residual":
             return self.on_residual(layer, change)
-        if site == "mlp":
-            return on_output(mlp_of(self.blocks[layer - 1], layer), change)
+        if site in ("attention_output", "mlp"):
+            attention, mlp, scale = halves_of(self.blocks[layer - 1], layer)
+            return on_output(mlp if site == "mlp" else attention, partial(scaled, change, scale, tokens))
         attention, projection = attention_of(self.blocks[layer - 1], layer)
         if site == "attention":
             sinks = getattr(attention, "sinks", None) is not None
             return on_pattern(attention, partial(visit_pattern, layer, sinks, rows, starts))
-        return on_input(projection, change) if site == "heads" else on_output(projection, change)
+        return on_input(projection, change)
 
     def widths(self, rows: list[Row]) -> list[int]:
         """Gives the rows in the batch at each layer of the residual stream.
@@ -106,6 +151,8 @@ class Network:
             cache.update(k.expand(widths[block], -1, -1, -1), v.expand(widths[block], -1, -1, -1), block)
         wanted = [i * ids.shape[1] + at - starts[i] for i, row in enumerate(rows) for at in row.predict]
         places = {place for row in rows for place in row.places()}
+        for site, layer in sorted(places):
+            self.check(site, layer)
         with ExitStack() as hooks:
             if widths[0] < len(rows):
                 ids = ids[:1]
@@ -114,7 +161,7 @@ class Network:
             if any(site == "attention" for site, _ in places):
                 hooks.enter_context(eager_attention(self.model))
             for site, layer in places:
-                hooks.enter_context(self.watch(site, layer, rows, starts))
+                hooks.enter_context(self.watch(site, layer, rows, starts, ids.shape[1]))
             head = self.model.get_output_embeddings()
             hooks.enter_context(on_input(head, lambda x: x.flatten(0, 1)[wanted or [0]][None]))
             logits = self.logits(input_ids=ids, past_key_values=cache, use_cache=self.reuse, **named)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,7 +11,12 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 OUTPUT_PROJECTIONS = {"o_proj", "out_proj", "c_proj", "dense", "wo"}
-MLPS = {"mlp", "feed_forward", "ffn", "block_sparse_moe"}
+MLPS = {"mlp", "feed_forward", "ffn", "block_sparse_moe", "fc2"}
+# Gemma, OLMo and GLM-4 norm each half's output before they add it.
+OUTPUT_NORMS = [
+    ("post_attention_layernorm", "post_feedforward_layernorm"),
+    ("post_self_attn_layernorm", "post_mlp_layernorm"),
+]
 
 
 def combined(x: Tensor, vector: Tensor, edit: Edit) -> Tensor:
@@ -147,8 +153,41 @@ def attention_of(block: nn.Module, layer: int) -> tuple[nn.Module, nn.Module]:
     raise ValueError(f"block {layer} of this model has no attention heads: use the residual site")
 
 
-def mlp_of(block: nn.Module, layer: int) -> nn.Module:
-    for name, module in block.named_children():
+def halves_of(block: nn.Module, layer: int) -> tuple[nn.Module, nn.Module, float]:
+    """Gives the modules whose outputs a block adds to the stream, and the factor that it gives them."""
+    parts, scale = dict(block.named_children()), getattr(block, "residual_multiplier", 1.0)
+    for first, second in OUTPUT_NORMS:
+        if first in parts and second in parts:
+            return parts[first], parts[second], scale
+    for name, module in parts.items():
         if name in MLPS:
-            return module
+            return attention_of(block, layer)[1], module, scale
     raise ValueError(f"block {layer} of this model has no MLP in one piece: use the residual site")
+
+
+def scaled(change: Callable[[Tensor], Tensor], scale: float, tokens: int, x: Tensor) -> Tensor:
+    """Changes a half's output as the stream will get it. Some MLPs flatten their batch."""
+    added = x.float().reshape(-1, tokens, x.shape[-1]) * scale
+    return (change(added) / scale).to(x.dtype).reshape(x.shape)
+
+
+def adds_up(block: nn.Module, layer: int, run: Callable[[], Any]) -> bool:
+    """Tries whether a block's output is its input plus its two halves, to within rounding."""
+    attention, mlp, scale = halves_of(block, layer)
+    terms: list[Tensor] = []
+    steps = [1e-5]  # of the number types that were met
+
+    def keep(factor: float, x: Tensor) -> Tensor:
+        terms.append(factor * x.flatten().cpu().double())
+        steps.append(torch.finfo(x.dtype).eps)
+        return x
+
+    with (
+        on_input(block, partial(keep, 1)),
+        on_output(attention, partial(keep, scale)),
+        on_output(mlp, partial(keep, scale)),
+        on_output(block, partial(keep, -1)),
+    ):
+        run()
+    every = torch.stack(terms)
+    return bool(every.sum(0).norm() <= max(steps) * every.norm(dim=1).max())

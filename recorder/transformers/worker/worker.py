@@ -5,13 +5,11 @@ A request is a line of JSON on stdin: {"method", "arguments"}. A reply is a line
 """
 
 import importlib
-import itertools
 import json
 import os
 import sys
+import tempfile
 import traceback
-from datetime import datetime
-from types import SimpleNamespace
 from typing import Any
 
 # Libraries print. Only replies may reach the real stdout.
@@ -31,12 +29,16 @@ try:
     from learner import Batch, Learner
     from network import Network, Stream
     from plan import Job
-    from tokenizers.processors import ByteLevel
-    from transformers.utils import chat_template_utils
+    from text import Text
 except ImportError as missing:
     sys.exit(f"{missing}: install torch, transformers, accelerate and peft in {sys.executable}")
 
 DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
+EXPANDED = {
+    "fp8": "Its FP8 weights were expanded, to twice their size or more.\n",
+    "mxfp4": "Its MXFP4 weights were expanded, to over three times their size. They stay packed only "
+    "without --dtype, on an NVIDIA GPU, with the Python packages kernels and triton.\n",
+}
 
 
 def choose_device(device: str, nvidia: bool) -> str:
@@ -65,6 +67,24 @@ def check_fits(model: Any) -> None:
         raise MemoryError(f"{left / 1e9:.1f} GB of the weights found no room")
 
 
+def without_adapter(folder: str, scratch: str) -> str:
+    """Transformers would load an adapter that lies beside the weights, and then report on that alone."""
+    if "adapter_config.json" not in (names := os.listdir(folder)):
+        return folder
+    for name in set(names) - {"adapter_config.json"}:
+        os.symlink(os.path.join(folder, name), os.path.join(scratch, name))
+    return scratch
+
+
+def loader_for(config: Any) -> Any:
+    """Some models that also take images, such as mistral3, are not listed as causal ones."""
+    kind = type(config)
+    causal = kind in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or hasattr(config, "auto_map")
+    if config.is_encoder_decoder or not (causal or kind in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING):
+        raise ValueError(f"Transformers has no causal language model of the type {config.model_type}")
+    return transformers.AutoModelForCausalLM if causal else transformers.AutoModelForImageTextToText
+
+
 class Worker:
     """Each public method is a request. It returns JSON, or a tensor to be sent as floats."""
 
@@ -77,67 +97,70 @@ class Worker:
         remote_code: bool,
         pickle: bool,
         batch_tokens: int,
-        today: str,
-        plain_template: str,
     ) -> dict[str, Any]:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        vars(chat_template_utils)["datetime"] = SimpleNamespace(now=lambda: datetime.fromisoformat(today))
         device = choose_device(device, nvidia)
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=remote_code)
         quantisation = getattr(config, "quantization_config", None) or {}
-        mxfp4 = quantisation.get("quant_method") == "mxfp4"
+        method = quantisation.get("quant_method", "quantised")
         # MXFP4's kernels run only on CUDA, and only forward. Naming a number type expands the weights to it.
-        expand = mxfp4 and (bool(dtype) or device in ("cpu", "mps"))
+        # FP8's also round the activations, and must be downloaded, so it is always expanded.
+        if method == "fp8" or method == "mxfp4" and (dtype or device in ("cpu", "mps")):
+            quantisation["dequantize"] = True
         dtype = dtype or ("f32" if device == "cpu" and not quantisation else "bf16")
-        self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
-            folder, trust_remote_code=remote_code
-        )
-        if not hasattr(self.tokenizer, "backend_tokenizer"):
-            raise ValueError("the tokenizer gives no offsets: save it with a tokenizer.json")
-        self.tokenizer.backend_tokenizer.post_processor = ByteLevel(trim_offsets=False)
-        self.tokenizer.chat_template = self.tokenizer.chat_template or plain_template
-        model, loading = transformers.AutoModelForCausalLM.from_pretrained(
-            folder,
-            dtype=DTYPES[dtype],
-            device_map=device,
-            trust_remote_code=remote_code,
-            use_safetensors=None if pickle else True,
-            output_loading_info=True,
-            **({"quantization_config": transformers.Mxfp4Config(dequantize=True)} if expand else {}),
-        )
+        self.config, self.remote_code = config, remote_code
+        self.texts: list[Text] = []
+        with tempfile.TemporaryDirectory() as scratch:
+            model, loading = loader_for(config).from_pretrained(
+                without_adapter(folder, scratch),
+                config=config,
+                dtype=DTYPES[dtype],
+                device_map=device,
+                trust_remote_code=remote_code,
+                use_safetensors=None if pickle else True,
+                output_loading_info=True,
+            )
         if absent := sorted(loading["missing_keys"]):  # Transformers would fill them at random
             raise ValueError(
                 f"the checkpoint lacks {len(absent)} weights, such as {absent[0]}: fetch it again"
             )
+        # Transformers passes over a kind of quantisation that it does not know, and its scales with it.
+        modules = dict(model.named_modules())
+        for key in sorted(loading["unexpected_keys"]):
+            if ".weight_scale" in key and key.rpartition(".")[0] in modules:
+                raise ValueError(f"Transformers cannot apply scales such as {key}: use unquantised weights")
+        if method == "fp8":  # the weights that were not quantised come in the type that they were stored in
+            for weight in model.parameters():
+                weight.data = weight.data.to(DTYPES[dtype])
         check_fits(model)
         self.network = Network(model.eval().requires_grad_(False), batch_tokens)
         if quantisation and getattr(model, "is_quantized", False):
-            dtype += "+" + quantisation.get("quant_method", "quantised")
+            dtype += "+" + method
         devices = ", ".join(sorted({str(weight.device) for weight in model.parameters()}))
-        expanded = mxfp4 and not self.network.packed
-        return self.network.shape() | {"dtype": dtype, "device": devices, "expanded": expanded}
+        note = "" if self.network.packed else EXPANDED.get(method, "")
+        return self.network.shape | {"dtype": dtype, "device": devices, "note": note}
 
     def fetch_kernels(self) -> None:
         """Downloads what Transformers runs MXFP4 weights with."""
         kernels = importlib.import_module("kernels")
         kernels.install_kernel("kernels-community/gpt-oss-triton-kernels", version=1)
 
-    def render(self, messages: list[dict[str, str]], think: bool) -> Any:
-        return self.tokenizer.apply_chat_template(
-            messages, tokenize=False, add_generation_prompt=True, enable_thinking=think
-        )
+    def open_tokenizer(self, folder: str) -> dict[str, Any]:
+        """Gives the number by which later requests name it. The model's own is loaded only once."""
+        if self.texts and folder == self.texts[0].folder:
+            return {"number": 0, "startIDs": self.texts[0].start}
+        self.texts.append(Text(folder, self.config, self.remote_code))
+        return {"number": len(self.texts) - 1, "startIDs": self.texts[-1].start}
 
-    def tokenize(self, text: str) -> dict[str, list[int]]:
-        encoding = self.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)
-        byte_at = [0, *itertools.accumulate(len(letter.encode()) for letter in text)]
-        spans = [*encoding["offset_mapping"], (len(text), len(text))]
-        # Offsets count characters. Of the tokens that share one, only the last holds its last byte.
-        ends = [byte_at[end] - (start < end) for (_, end), (start, _) in itertools.pairwise(spans)]
-        return {"ids": encoding["input_ids"], "ends": ends}
+    def render(self, number: int, **arguments: Any) -> str:
+        return self.texts[number].render(**arguments)
 
-    def detokenize(self, ids: list[int]) -> Any:
-        return self.tokenizer.decode(ids, skip_special_tokens=False, clean_up_tokenization_spaces=False)
+    def tokenize(self, number: int, text: str) -> dict[str, list[int]]:
+        return self.texts[number].tokenize(text)
+
+    def detokenize(self, number: int, ids: list[int]) -> str:
+        return self.texts[number].detokenize(ids)
 
     @torch.no_grad()
     def run(self, jobs: list[Job]) -> torch.Tensor:
