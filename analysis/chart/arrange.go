@@ -2,9 +2,10 @@ package chart
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
+
+	"gonum.org/v1/plot/vg/draw"
 )
 
 // dodge sets the series that share a category side by side, and spreads
@@ -124,6 +125,8 @@ func (p *plan) sizePanels() {
 	}
 	if p.isSquare() && p.Width != 0 {
 		height = min(height, p.Width)
+	} else if _, upright := p.panels[0].sides(); p.printed() && !upright.categorical { // keep the shape
+		height = max(height*p.Width/width, 100)
 	}
 	width, height = math.Round(cmp.Or(p.Width, width)), math.Round(cmp.Or(p.Height, height))
 	for _, pn := range p.panels {
@@ -150,55 +153,16 @@ func (p *plan) labelled(i int) (levelTitle, uprightTitle, uprightLabels bool) {
 	return i+p.columns >= len(p.panels), left, left || !upright.categorical || upright != first
 }
 
-// leftOf is the room that panel i needs on its left.
-func (p *plan) leftOf(i int) float64 {
-	level, upright := p.panels[i].sides()
-	_, title, labels := p.labelled(i)
-	var room float64
-	if labels {
-		room = upright.labelDepth()
-	}
-	if title && upright.Title != "" {
-		room += textStyle.height(upright.titleLines()) + 6
-	}
-	overhang, _ := level.overhang()
-	return max(room, overhang)
-}
-
-// lefts returns where the panels of each column start, and where the last ends.
-func (p *plan) lefts() (lefts []float64, end float64) {
-	for column := range p.columns {
-		var before, after float64
-		for i := column; i < len(p.panels); i += p.columns {
-			level, _ := p.panels[i].sides()
-			_, overhang := level.overhang()
-			before, after = max(before, p.leftOf(i)), max(after, level.length+overhang)
-		}
-		lefts = append(lefts, end+before)
-		end += before + after + panelGap
-	}
-	return lefts, end - panelGap
-}
-
 const (
-	shadeWidth      = 12
+	barWidth        = 12 // of the colour scale
 	shadeTitleWidth = 90
 )
 
 func (p *plan) shadeTitle() []string { return smallStyle.wrapAtMost(p.shade.Title, shadeTitleWidth, 4) }
 
-// textWidth is the width of the whole chart, to which its texts are wrapped.
-func (p *plan) textWidth() float64 {
-	if p.Print.Millimetres != 0 {
-		return p.Print.pixels() - 2*margin
-	}
-	return max(p.plotWidth(), min(420, p.fit()-2*margin))
-}
-
-// plotWidth is the width of the panels, their axes and the colour scale.
-func (p *plan) plotWidth() float64 {
-	_, width := p.lefts()
-	return width + p.shadeRoom()
+// shadeWidth is the width of the colour scale with its ticks.
+func (p *plan) shadeWidth() float64 {
+	return barWidth + float64(p.shadePlot().DataCanvas(draw.NewCanvas(nil, maxPixels, maxPixels)).Min.X)
 }
 
 // shadeRoom is the width that the colour scale takes, if there is one.
@@ -206,16 +170,18 @@ func (p *plan) shadeRoom() float64 {
 	if p.shade == nil {
 		return 0
 	}
-	return panelGap + max(shadeWidth+p.shade.labelDepth(), smallStyle.width(p.shadeTitle()...))
+	return panelGap + max(p.shadeWidth(), smallStyle.width(p.shadeTitle()...))
 }
 
-// legendWidth is the room for the legend, which starts above the first panel.
-func (p *plan) legendWidth() float64 {
-	lefts, _ := p.lefts()
-	if p.Print.Millimetres != 0 || p.MaxWidth != 0 {
-		return p.textWidth() - lefts[0]
+// plotWidth is the width of the panels, their axes and the colour scale.
+func (p *plan) plotWidth() float64 { return math.Round(float64(p.size.X) + p.shadeRoom()) }
+
+// textWidth is the width of the whole chart, to which its texts are wrapped.
+func (p *plan) textWidth() float64 {
+	if p.printed() {
+		return p.fit() - 2*margin
 	}
-	return max(p.textWidth()-lefts[0], 200)
+	return max(p.plotWidth(), min(420, p.fit()-2*margin))
 }
 
 func (pn *panel) titleLines() []string {
@@ -226,9 +192,4 @@ func (pn *panel) titleLines() []string {
 func (pn *panel) noteLines() []string {
 	level, _ := pn.sides()
 	return smallStyle.wrapAtMost(pn.note, level.length, 3)
-}
-
-// stepLine says where the slider stands.
-func (p *plan) stepLine(step float64) string {
-	return fmt.Sprintf("%s: %s", clean(p.Slider.Title, 60), number(step))
 }

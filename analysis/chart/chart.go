@@ -39,7 +39,8 @@ type Chart struct {
 
 // Print lays a chart out for a page, so that it goes into a paper unscaled.
 type Print struct {
-	// Millimetres is the width of the whole chart. Zero means no such width.
+	// Millimetres is the width of the whole chart. It overrides Width, and
+	// Facets.Columns if those leave the panels too narrow. Zero means no such width.
 	Millimetres float64
 	// Points is the size of the axis titles, 8 if zero. Other text is in proportion.
 	Points float64

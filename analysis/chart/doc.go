@@ -17,6 +17,7 @@
 //	err := c.Save("layers.pdf")
 //
 // [FromFrame] makes the same description from the columns of a gota frame.
+// [Chart.Plots] hands over the gonum plots, to be restyled or composed.
 //
 // Series, categories and panels keep the order in which they first appear.
 // A NaN or an infinity is a gap. Axes grow to hold the data. Text is never

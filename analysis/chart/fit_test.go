@@ -19,8 +19,8 @@ func TestChartsFitAnOutputArea(t *testing.T) {
 					name := fmt.Sprint("a category with a long name ", i%12)
 					l.Points = append(l.Points, Point{Category: name, Row: name, Y: 1, Value: float64(i), Facet: fmt.Sprint(i / 12)})
 				}
-				if size := planOf(t, c.With(l)).draw(pen{}); size.x > fitWidth {
-					t.Errorf("%d panels of %s in %+v take %g pixels", panels, mark, c, size.x)
+				if size, _ := planOf(t, c.With(l)).page(); size.X > fitWidth {
+					t.Errorf("%d panels of %s in %+v take %g pixels", panels, mark, c, size.X)
 				}
 			}
 		}
@@ -63,8 +63,8 @@ func TestOrderAndALastWordDecideColours(t *testing.T) {
 func TestChartsFitAPhone(t *testing.T) {
 	for name, c := range gallery() {
 		c.MaxWidth, c.Width, c.Facets.Columns, c.Print = 340, 560, 3, Print{}
-		if size := planOf(t, c).draw(pen{}); size.x > 340 {
-			t.Errorf("%s takes %g pixels", name, size.x)
+		if size, _ := planOf(t, c).page(); size.X > 340 {
+			t.Errorf("%s takes %g pixels", name, size.X)
 		}
 	}
 }

@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/plot/vg"
 )
 
 const (
 	keyRadius  = 4.5 // of a legend's symbols
 	keyWidth   = 26  // from the left of an entry to its text
 	keyGap     = 16  // between columns of entries
+	keyHeight  = 16
 	maxEntries = 24
 )
 
@@ -19,8 +22,8 @@ type key struct {
 	name   string
 	color  string
 	marker shape
-	dash   []float64 // of a reference line
-	sample shape     // the legend's symbol
+	dash   []vg.Length // of a reference line
+	sample shape       // the legend's symbol
 }
 
 // seriesOf names the series of a point.
@@ -154,10 +157,9 @@ type legend struct {
 	columns []float64 // widths
 }
 
-// layLegend arranges the named series in as few rows as width allows.
-func (p *plan) layLegend(width float64) legend {
-	var l legend
-	named := 0
+// layLegend arranges the named series in as few rows as it can, from above the first panel to the right edge.
+func (p *plan) layLegend() (l legend) {
+	width, named := p.textWidth()-float64(p.corner.X), 0
 	for i, k := range p.keys {
 		if k.name == "" {
 			continue

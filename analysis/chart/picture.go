@@ -4,12 +4,17 @@ import (
 	"bytes"
 	"fmt"
 	"image"
+	"image/color"
 	"image/png"
 	"io"
 	"math"
 	"slices"
+	"strings"
 
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
@@ -22,289 +27,152 @@ const (
 
 // raster draws the chart with zoom dots to a pixel.
 func (p *plan) raster(zoom float64) image.Image {
-	size := p.draw(pen{})
-	zoom = min(zoom, math.Sqrt(maxRaster/(size.x*size.y)))
-	c := vgimg.NewWith(vgimg.UseWH(vg.Length(size.x), vg.Length(size.y)), vgimg.UseDPI(max(int(72*zoom+1e-9), 1)))
-	p.draw(pen{canvas: c, format: "png", height: size.y})
+	size, paint := p.page()
+	zoom = min(zoom, math.Sqrt(maxRaster/float64(size.X*size.Y)))
+	c := vgimg.NewWith(vgimg.UseWH(size.X, size.Y), vgimg.UseDPI(max(int(72*zoom+1e-9), 1)))
+	paint(c)
 	return c.Image()
 }
 
 func (p *plan) writePNG(w io.Writer) error {
 	zoom := float64(printZoom)
-	if p.Print.Millimetres != 0 {
+	if p.printed() {
 		zoom = 300.0 / 72 * p.Print.scale()
 	}
 	return png.Encode(w, p.raster(zoom))
 }
 
-// writePDF is reached only from Write, so a cell that saves no chart links no PDF writer.
 func (p *plan) writePDF(w io.Writer) error {
-	size, scale := p.draw(pen{}), p.Print.scale()
-	c := vgpdf.New(vg.Length(size.x*scale), vg.Length(size.y*scale))
-	if scale != 1 {
-		c.Scale(scale, scale)
-	}
-	p.draw(pen{canvas: c, format: "pdf", height: size.y})
+	size, paint := p.page()
+	scale := p.Print.scale()
+	c := vgpdf.New(size.X*vg.Length(scale), size.Y*vg.Length(scale))
+	c.Scale(scale, scale)
+	paint(c)
 	_, err := c.WriteTo(w)
 	return err
 }
 
 func (p *plan) writeSVG(w io.Writer) error {
-	size, scale := p.draw(pen{}), p.Print.scale()
-	c := vgsvg.New(vg.Length(size.x), vg.Length(size.y))
-	p.draw(pen{canvas: c, format: "svg", height: size.y})
+	size, paint := p.page()
+	c := vgsvg.New(size.X, size.Y)
+	paint(c)
 	var b bytes.Buffer
 	if _, err := c.WriteTo(&b); err != nil {
 		return err
 	}
-	// Name the fonts once, with stand-ins for readers who lack Liberation Sans.
-	// Text cannot match these patterns, since its quotes are escaped.
-	svg := bytes.ReplaceAll(b.Bytes(), []byte("\n\tstyle=\"font-family:Liberation Sans;font-variant:normal;"), []byte(` style="`))
-	svg = bytes.ReplaceAll(svg, []byte(`"font-weight:normal;font-style:normal;`), []byte(`"`))
-	unit := ""
-	if p.Print.Millimetres != 0 {
+	unit, scaled := "", size.Scale(vg.Length(p.Print.scale()))
+	if p.printed() {
 		unit = "pt"
 	}
-	svg = bytes.Replace(svg, fmt.Appendf(nil, `<svg width="%gpt" height="%gpt"`, size.x, size.y),
-		fmt.Appendf(nil, `<svg width="%.6g%s" height="%.6g%s" font-family=%q`, size.x*scale, unit, size.y*scale, unit, fontStack), 1)
-	_, err := w.Write(svg)
+	// Name the fonts once, with stand-ins for readers who lack Liberation Sans.
+	// Text cannot match these patterns, since its quotes are escaped.
+	const family = "\n\tstyle=\"font-family:Liberation Sans;font-variant:normal;"
+	_, err := strings.NewReplacer(
+		family+"font-weight:normal;font-style:normal;", ` style="`, family, ` style="`,
+		fmt.Sprintf(`<svg width="%gpt" height="%gpt"`, size.X, size.Y),
+		fmt.Sprintf(`<svg width="%.6g%s" height="%.6g%s" font-family=%q`, scaled.X, unit, scaled.Y, unit, fontStack),
+	).WriteString(w, b.String())
 	return err
 }
 
-// draw draws the chart from top to bottom, and returns its size.
-func (p *plan) draw(page pen) spot {
-	width := p.textWidth()
-	page.rectangle(rgb(paper, 1), spot{}, spot{math.Ceil(width + 2*margin), page.height})
-	d := page.from(spot{margin, margin})
-	lefts, right := p.lefts()
+// align makes the panels' plots, and finds the places at which their data have the planned size.
+//
+// [plot.Align] measures axes in tiles of equal size, and goes wrong if one is too
+// small for its names. So it is given far too much room, which is then taken out.
+func (p *plan) align() {
+	const roomy = 100 * maxPixels
+	tiles := draw.Tiles{Cols: p.columns, Rows: (len(p.panels) + p.columns - 1) / p.columns, PadX: panelGap, PadY: panelGap - 6}
+	room := draw.NewCanvas(nil, roomy*vg.Length(tiles.Cols), roomy*vg.Length(tiles.Rows))
+	grid := make([]*plot.Plot, tiles.Rows*tiles.Cols)
+	for i, pn := range p.panels {
+		grid[i] = p.panelPlot(i)
+		level, _ := pn.sides()
+		left, _ := level.overhang() // for which a plot leaves no room
+		if spare := vg.Length(left) - grid[i].DataCanvas(room).Min.X; i%p.columns == 0 {
+			tiles.PadLeft = max(tiles.PadLeft, spare)
+		} else {
+			tiles.PadX = max(tiles.PadX, panelGap+spare)
+		}
+	}
+	cells := slices.Concat(plot.Align(slices.Collect(slices.Chunk(grid, p.columns)), tiles, room)...)
+	level, upright := p.panels[0].sides()
+	first := grid[0].DataCanvas(cells[0])
+	slack := first.Size().Sub(point(level.length, upright.length))
+	less := func(at vg.Point, columns, rows int) vg.Point {
+		return at.Sub(vg.Point{X: vg.Length(columns) * slack.X, Y: vg.Length(rows) * slack.Y})
+	}
+	p.plots, p.size = grid[:len(p.panels)], less(room.Max, tiles.Cols, tiles.Rows)
+	p.corner = less(vg.Point{X: first.Min.X, Y: first.Max.Y}, 0, tiles.Rows)
+	for i, pn := range p.panels {
+		column, row := i%p.columns, tiles.Rows-1-i/p.columns
+		pn.cell = vg.Rectangle{Min: less(cells[i].Min, column, row), Max: less(cells[i].Max, column+1, row+1)}
+	}
+}
 
-	y := d.write(block{style: titleStyle, color: ink}, spot{}, titleStyle.wrap(p.Title, width)...)
-	subtitle := textStyle.wrap(p.Subtitle, width)
+// page returns the size of the whole chart, and a function that draws it.
+func (p *plan) page() (size vg.Point, paint func(vg.Canvas)) {
+	// Each part has a canvas whose top left corner is its place.
+	var parts []func(draw.Canvas)
+	width, height := p.textWidth(), 0.0
+	add := func(tall float64, part func(draw.Canvas)) {
+		top := vg.Length(margin + height)
+		parts, height = append(parts, func(c draw.Canvas) { part(draw.Crop(c, margin, 0, 0, -top)) }), height+tall
+	}
+	write := func(s style, hex string, indent vg.Length, lines ...string) {
+		add(s.height(lines), func(c draw.Canvas) {
+			c.FillText(s.set(hex, text.XLeft, text.YTop), vg.Point{X: c.Min.X + indent, Y: c.Max.Y}, strings.Join(lines, "\n"))
+		})
+	}
+	write(titleStyle, ink, 0, titleStyle.wrap(p.Title, width)...)
+	write(textStyle, mutedInk, 0, textStyle.wrap(p.Subtitle, width)...)
 	if len(p.steps) > 0 {
-		subtitle = append(subtitle, p.stepLine(p.step))
+		write(textStyle, mutedInk, 0, clean(p.Slider.Title, 60)+": "+number(p.step))
 	}
-	y += d.write(block{style: textStyle, color: mutedInk}, spot{0, y}, subtitle...)
-	if y > 0 {
-		y += 8
-	}
-	y += p.drawLegend(d.from(spot{lefts[0], y})) + 4
-
-	bottom := y
-	for first := 0; first < len(p.panels); first += p.columns {
-		row := p.panels[first:min(first+p.columns, len(p.panels))]
-		if first > 0 {
-			y += panelGap - 6
-		}
-		var above, below float64
-		for _, pn := range row {
-			if pn.title != "" || pn.note != "" {
-				above = max(above, panelStyle.height(pn.titleLines())+smallStyle.height(pn.noteLines())+4)
+	height += min(height, 6)
+	if l := p.layLegend(); len(l.keys) > 0 {
+		write(smallStyle, mutedInk, p.corner.X, smallStyle.wrap(l.title, width)...)
+		add(keyHeight*math.Ceil(float64(len(l.keys))/float64(len(l.columns)))+8, func(c draw.Canvas) {
+			c.Min.X, c.Max.Y = c.Min.X+p.corner.X, c.Max.Y-2
+			for i, wide := range l.columns {
+				column := p.legendColumn(l, i, len(l.columns))
+				column.Draw(c)
+				c.Min.X += vg.Length(wide)
 			}
-		}
-		if first == 0 && p.shade != nil {
-			bottom = y + above + p.drawShade(d.from(spot{right + panelGap, y + above}))
-		}
-		for i := range row {
-			below = max(below, p.drawPanel(d.from(spot{lefts[i], y + above}), first+i))
-		}
-		y += above + below
+		})
 	}
-	y = max(y, bottom)
-	if caption := smallStyle.wrap(p.Caption, width); len(caption) > 0 {
-		y += 8 + d.write(block{style: smallStyle, color: mutedInk}, spot{0, y + 8}, caption...)
-	}
-	return spot{math.Ceil(width + 2*margin), math.Ceil(y + 2*margin)}
-}
+	tall, bar := p.size.Y, p.shadeCell()
+	add(float64(max(tall, tall-bar.Min.Y+smallSize/2)), func(c draw.Canvas) {
+		origin := vg.Point{X: c.Min.X, Y: c.Max.Y - tall}
+		for i, pn := range p.panels {
+			p.plots[i].Draw(draw.Canvas{Canvas: c, Rectangle: pn.cell.Add(origin)})
+		}
+		if p.shade != nil {
+			p.shadePlot().Draw(draw.Canvas{Canvas: c, Rectangle: bar.Add(origin)})
+		}
+	})
+	caption := smallStyle.wrap(p.Caption, width)
+	height += min(smallStyle.height(caption), 8)
+	write(smallStyle, mutedInk, 0, caption...)
 
-func (p *plan) drawLegend(d pen) (height float64) {
-	l := p.layLegend(p.legendWidth())
-	if len(l.keys) == 0 {
-		return 0
-	}
-	if l.title != "" {
-		height = d.write(block{style: smallStyle, color: mutedInk}, spot{}, l.title) + 1
-	}
-	const rowHeight = 16
-	var x float64
-	for i, k := range l.keys {
-		if i%len(l.columns) == 0 {
-			x, height = 0, height+rowHeight
-		}
-		centre := height - rowHeight/2
-		d.symbol(rgb(p.keys[k].color, 1), p.keys[k].sample, spot{x + 10, centre}, keyRadius)
-		d.write(block{style: smallStyle, color: ink, down: middle}, spot{x + keyWidth, centre}, l.labels[i])
-		x += l.columns[i%len(l.columns)]
-	}
-	return height + 4
-}
-
-func (p *plan) drawShade(d pen) (height float64) {
-	s := p.shade
-	top := d.write(block{style: smallStyle, color: mutedInk}, spot{}, p.shadeTitle()...) + 6
-	const strips = 50
-	for i := range strips { // each runs to the bottom, so that no seams show
-		d.rectangle(ramp(p.stops(), 1-(float64(i)+0.5)/strips), spot{0, top + s.length*float64(i)/strips}, spot{shadeWidth, top + s.length})
-	}
-	for _, t := range s.ticks {
-		at := spot{shadeWidth, top + s.pixel(t.at)}
-		d.line(axisColor, 1, nil, at, at.plus(tickLength-1, 0))
-		d.write(block{style: smallStyle, color: ink, down: middle}, at.plus(tickLength+2, 0), t.label...)
-	}
-	return top + s.length + 6
-}
-
-// drawPanel draws panel i from its top left corner, and returns its height
-// down to the end of the axis title.
-func (p *plan) drawPanel(d pen, i int) float64 {
-	pn := p.panels[i]
-	level, upright := pn.sides()
-	width, height := level.length, upright.length
-	levelTitle, uprightTitle, uprightLabels := p.labelled(i)
-	note := d.write(block{style: smallStyle, color: mutedInk, across: middle, down: end}, spot{width / 2, -4}, pn.noteLines()...)
-	d.write(block{style: panelStyle, color: ink, across: middle, down: end}, spot{width / 2, -4 - note}, pn.titleLines()...)
-
-	for _, t := range level.ticks {
-		at := spot{level.pixel(t.at), height}
-		if !level.categorical {
-			d.line(gridColor, 1, nil, spot{at.x, 0}, at)
-		}
-		d.line(axisColor, 1, nil, at, at.plus(0, tickLength))
-		b := block{style: smallStyle, color: ink, across: middle}
-		if level.angled {
-			b.across, b.down, b.turn, at = end, middle, math.Pi/4, at.plus(0, 2)
-		}
-		d.write(b, at.plus(0, tickLength+2), t.label...)
-	}
-	for _, t := range upright.ticks {
-		at := spot{0, upright.pixel(t.at)}
-		if !upright.categorical {
-			d.line(gridColor, 1, nil, at, spot{width, at.y})
-		}
-		if uprightLabels {
-			d.line(axisColor, 1, nil, at, at.plus(-tickLength, 0))
-			d.write(block{style: smallStyle, color: ink, across: end, down: middle}, at.plus(-tickLength-3, 0), t.label...)
-		}
-	}
-	d.line(axisColor, 1, nil, spot{}, spot{0, height}, spot{width, height})
-	if d.canvas != nil {
-		p.drawMarks(d, pn)
-	}
-
-	title := block{style: textStyle, color: ink, across: middle}
-	height += level.labelDepth()
-	if levelTitle && level.Title != "" {
-		height += 4 + d.write(title, spot{width / 2, height + 4}, level.titleLines()...)
-	}
-	if uprightTitle {
-		title.down, title.turn = end, math.Pi/2
-		d.write(title, spot{-upright.labelDepth() - 6, upright.length / 2}, upright.titleLines()...)
-	}
-	return height
-}
-
-func (p *plan) drawMarks(d pen, pn *panel) {
-	var shown []group
-	for _, g := range pn.groups {
-		g.items = slices.DeleteFunc(slices.Clone(g.items), func(it item) bool { return g.sliding && it.Step != p.step })
-		shown = append(shown, g)
-	}
-	for _, g := range shown {
-		if g.Mark == Lines {
-			p.drawLines(d, pn, g)
-			continue
-		}
-		for _, it := range g.items {
-			p.drawItem(d, pn, g, it)
-		}
-	}
-	for _, g := range shown {
-		for _, it := range g.items {
-			if l := it.label; l.text != "" {
-				at := pn.pixel(pn.anchor(g, it))
-				if l.leader != (spot{}) {
-					d.line(axisColor, 0.7, nil, at, at.plus(l.leader.x, l.leader.y))
-				}
-				d.write(block{style: style{size: l.size}, color: l.color, across: middle, down: middle}, at.plus(l.offset.x, l.offset.y), l.text)
-			}
+	size = point(math.Ceil(width+2*margin), math.Ceil(height+2*margin))
+	return size, func(canvas vg.Canvas) {
+		c := draw.NewCanvas(canvas, size.X, size.Y)
+		c.SetColor(color.White)
+		c.Fill(c.Path())
+		for _, part := range parts {
+			part(c)
 		}
 	}
 }
 
-func (p *plan) drawLines(d pen, pn *panel, g group) {
-	for _, band := range split(g.items, func(it item) int { return it.band }) {
-		if !band[0].interval {
-			continue
-		}
-		outline := make([]spot, 2*len(band))
-		for i, it := range band {
-			outline[i], outline[len(outline)-1-i] = pn.pixel(it.x, it.High), pn.pixel(it.x, it.Low)
-		}
-		if color := p.keys[band[0].key].color; len(band) == 1 {
-			d.line(color, ruleWidth, nil, outline...)
-		} else {
-			d.fill(rgb(color, bandOpacity), outline)
-		}
+// shadeCell is the place of the colour scale: right of the panels, from the top of the first.
+func (p *plan) shadeCell() vg.Rectangle {
+	if p.shade == nil {
+		return vg.Rectangle{Min: p.size}
 	}
-	for _, run := range split(g.items, func(it item) int { return it.run }) {
-		k := p.keys[run[0].key]
-		spots := make([]spot, len(run))
-		for i, it := range run {
-			spots[i] = pn.pixel(it.x, it.y)
-		}
-		if g.Dashed {
-			d.line(k.color, 0.8*lineWidth, dashes[0], spots...)
-		} else {
-			d.line(k.color, lineWidth, nil, spots...)
-		}
-		for i, it := range run {
-			if it.marked {
-				d.symbol(rgb(k.color, 1), k.marker, spots[i], Lines.radius())
-			}
-		}
+	centre, half := p.size.X+vg.Length(p.shadeRoom()+panelGap)/2, vg.Length(p.shadeWidth()/2)
+	return vg.Rectangle{
+		Min: vg.Point{X: centre - half, Y: p.corner.Y - vg.Length(p.shade.length+smallStyle.height(p.shadeTitle())+6)},
+		Max: vg.Point{X: centre + half, Y: p.corner.Y},
 	}
-}
-
-func (p *plan) drawItem(d pen, pn *panel, g group, it item) {
-	k := p.keys[it.key]
-	whisker := func(color string) {
-		if it.interval {
-			d.line(color, 1.5, nil, pn.pixel(it.x, it.Low), pn.pixel(it.x, it.High))
-		}
-	}
-	switch g.Mark {
-	case HRule, VRule, Diagonal:
-		if x1, y1, x2, y2, ok := pn.ends(g.Mark, it); ok {
-			d.line(k.color, ruleWidth, k.dash, pn.pixel(x1, y1), pn.pixel(x2, y2))
-		}
-	case Heat:
-		d.rectangle(p.shadeOf(it.Value), pn.pixel(it.x-0.5, it.y-0.5), pn.pixel(it.x+0.5, it.y+0.5))
-	case Words:
-		if finite(it.Value) {
-			d.rectangle(p.shadeOf(it.Value), pn.pixel(it.x-it.half, it.y-wordRise), pn.pixel(it.x+it.half, it.y+wordRise))
-		}
-	case Bars:
-		d.rectangle(rgb(k.color, 1), pn.pixel(it.x-it.half, pn.floor()), pn.pixel(it.x+it.half, it.y))
-		whisker(ink)
-	default:
-		whisker(k.color)
-		color, at := rgb(k.color, 1), pn.pixel(it.x, it.y)
-		if g.isShaded() {
-			color = p.shadeOf(it.Value)
-		}
-		color.A = uint8(255 * g.opacity())
-		if g.Mark == Published && p.has(Bars) {
-			d.symbol(rgb(paper, 1), diamond(), at, g.Mark.radius())
-		}
-		d.symbol(color, k.marker, at, g.Mark.radius())
-	}
-}
-
-func (g group) opacity() float64 {
-	switch {
-	case g.Mark != Scatter:
-		return 1
-	case g.Shaded || len(g.items) < 60:
-		return 0.85
-	}
-	return scatterOpacity
 }

@@ -6,6 +6,10 @@ import (
 	"image/color"
 	"math"
 	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
 )
 
 // Limits on one chart. Past them a picture is unreadable and a browser stalls.
@@ -27,6 +31,9 @@ type plan struct {
 	shade   *scale    // nil when nothing is coloured by value
 	steps   []float64 // sorted; empty when there is no slider
 	step    float64   // the one shown first
+
+	plots        []*plot.Plot // one for each panel
+	size, corner vg.Point     // of them all, and the top left of the first one's data, from their bottom left
 }
 
 type panel struct {
@@ -34,7 +41,8 @@ type panel struct {
 	note    string
 	x, y    *scale // shared between panels unless the facets are free
 	groups  []group
-	abreast int // the most series side by side in one category
+	abreast int          // the most series side by side in one category
+	cell    vg.Rectangle // the place of its plot among the others
 }
 
 // A group is the part of a layer that falls in one panel.
@@ -113,56 +121,40 @@ func (c Chart) check() error {
 const (
 	fitWidth  = 772
 	narrowest = 120
+
+	narrowestPrinted = 80 // a page has less height to spare
 )
 
-// fit is the width that the whole chart should keep within.
-func (c Chart) fit() float64 { return cmp.Or(c.MaxWidth, fitWidth) }
+func (c Chart) printed() bool { return c.Print.Millimetres != 0 }
 
+// fit is the width that the whole chart should keep within.
+func (c Chart) fit() float64 { return cmp.Or(c.Print.pixels(), c.MaxWidth, fitWidth) }
+
+// newPlan narrows the panels, and then puts them in more rows, until the chart fits.
 func newPlan(c Chart) (*plan, error) {
-	if c.Print.Millimetres != 0 {
-		return printPlan(c)
-	}
-	fixed, least := c.Width != 0, float64(narrowest)
-	if c.MaxWidth != 0 {
+	start, fixed, least, shared := c.Width, c.Width != 0, float64(narrowest), float64(narrowest)
+	if c.MaxWidth != 0 || c.printed() {
 		fixed, least = false, 40
 	}
+	if c.printed() { // it fills its width
+		start, shared = c.fit(), narrowestPrinted
+	}
 	given := fixed && c.Facets.Columns > 0 // nothing is left to choose
-	for width := c.Width; ; {
+	for width := start; ; {
 		p, err := layOut(c, width)
 		if err != nil {
 			return nil, c.named(err)
 		}
 		level, _ := p.panels[0].sides()
-		excess := p.textWidth() + 2*margin - c.fit()
+		excess := p.plotWidth() + 2*margin - c.fit()
 		switch width = math.Floor(level.length - excess/float64(p.columns)); {
+		case excess > 0 && p.columns == 1 && width < least && c.printed():
+			return nil, c.named(fmt.Errorf("it does not fit in %g mm: give more, or smaller Points", c.Print.Millimetres))
 		case excess <= 0 || given || p.columns == 1 && (fixed || width < least):
 			p.placeLabels()
 			return p, nil
-		case p.columns > 1 && (fixed || width < narrowest):
-			c.Facets.Columns, width = p.columns-1, c.Width
-		}
-	}
-}
-
-// printPlan narrows or widens the panels until the chart fills its printed width.
-func printPlan(c Chart) (*plan, error) {
-	width := 0.0
-	for try := 0; ; try++ {
-		p, err := layOut(c, width)
-		if err != nil {
-			return nil, c.named(err)
-		}
-		level, upright := p.panels[0].sides()
-		excess := p.plotWidth() + 2*margin - c.Print.pixels()
-		if excess <= 0 && try > 0 {
-			p.placeLabels()
-			return p, nil
-		}
-		if width = math.Floor(level.length - excess/float64(p.columns)); width < 40 {
-			return nil, c.named(fmt.Errorf("it does not fit in %g mm: give more, smaller Points, or fewer Facets.Columns", c.Print.Millimetres))
-		}
-		if c.Height == 0 && !upright.categorical && !p.isSquare() { // keep the shape
-			c.Height = min(max(upright.length*width/level.length, 100), maxPixels)
+		case p.columns > 1 && (fixed || width < shared):
+			c.Facets.Columns, width = p.columns-1, start
 		}
 	}
 }
@@ -181,6 +173,7 @@ func layOut(c Chart, width float64) (*plan, error) {
 	p.settleScales()
 	p.sizePanels()
 	p.flowWords()
+	p.align()
 	return p, nil
 }
 
@@ -446,12 +439,19 @@ func (pn *panel) sides() (level, upright *scale) {
 	return pn.x, pn.y
 }
 
+// xy returns (x, y) on the level and upright axes.
+func (pn *panel) xy(x, y float64) plotter.XY {
+	if pn.x.vertical {
+		return plotter.XY{X: pn.y.clamp(y), Y: pn.x.clamp(x)}
+	}
+	return plotter.XY{X: pn.x.clamp(x), Y: pn.y.clamp(y)}
+}
+
 // pixel returns where (x, y) lies from the panel's top left corner.
 func (pn *panel) pixel(x, y float64) spot {
-	if pn.x.vertical {
-		return spot{pn.y.pixel(y), pn.x.pixel(x)}
-	}
-	return spot{pn.x.pixel(x), pn.y.pixel(y)}
+	level, upright := pn.sides()
+	at := pn.xy(x, y)
+	return spot{level.pixel(at.X), upright.pixel(at.Y)}
 }
 
 // floor is where bars start.

@@ -1,6 +1,12 @@
 package chart
 
-import "math"
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot"
+)
 
 // finite reports whether v can be drawn. The bound keeps differences finite too.
 func finite(v float64) bool { return math.Abs(v) < 1e300 }
@@ -36,13 +42,8 @@ type scale struct {
 
 	length   float64 // pixels
 	vertical bool
-	ticks    []tick
+	ticks    []plot.Tick
 	angled   bool // category labels slant, since they do not fit level
-}
-
-type tick struct {
-	at    float64
-	label []string
 }
 
 func (s *scale) accepts(v float64) bool { return finite(v) && (!s.Log || s.categorical || v > 0) }
@@ -108,10 +109,24 @@ func (s *scale) unwarp(v float64) float64 {
 	return v
 }
 
+// normalizer maps the range to 0 to 1, rightwards or upwards. The first category is on top.
+func (s *scale) normalizer() plot.Normalizer {
+	switch {
+	case s.Log:
+		return plot.LogScale{}
+	case s.categorical && s.vertical:
+		return plot.InvertedScale{Normalizer: plot.LinearScale{}}
+	}
+	return plot.LinearScale{}
+}
+
+// clamp keeps v in the range, which the side of a bar on a log scale may leave.
+func (s *scale) clamp(v float64) float64 { return min(max(v, s.lo), s.hi) }
+
 // pixel returns how far v lies from the panel's left or top edge.
 func (s *scale) pixel(v float64) float64 {
-	t := (s.warp(v) - s.warp(s.lo)) / (s.warp(s.hi) - s.warp(s.lo))
-	if s.vertical && !s.categorical {
+	t := s.normalizer().Normalize(s.lo, s.hi, s.clamp(v))
+	if s.vertical {
 		t = 1 - t
 	}
 	return t * s.length
@@ -128,122 +143,119 @@ func (s *scale) tickCount() int {
 }
 
 func (s *scale) chooseTicks() {
-	s.ticks = nil
-	switch {
-	case s.categorical && s.vertical:
-		s.rowTicks()
-	case s.categorical:
-		s.columnTicks()
-	case s.Log && s.hi/s.lo > 8:
-		s.logTicks()
-	default:
-		s.linearTicks()
+	if s.categorical {
+		s.ticks = s.nameTicks()
+	} else {
+		s.ticks = s.numberTicks(s.lo, s.hi)
 	}
 }
 
-func (s *scale) addTick(v float64, decimals int) {
-	label := fixed(v, decimals)
-	if s.Percent {
-		label = fixed(100*v, max(decimals-2, 0)) + "%"
+func linesOf(t plot.Tick) []string { return strings.Split(t.Label, "\n") }
+
+// crowded reports whether the labels of any two neighbouring ticks would touch.
+func (s *scale) crowded(ticks []plot.Tick) bool {
+	extent := func(t plot.Tick) float64 {
+		switch {
+		case s.vertical:
+			return smallStyle.height(linesOf(t)[1:]) + smallSize
+		case s.angled:
+			return slantedRoom
+		}
+		return smallStyle.width(linesOf(t)...) + 3
 	}
-	s.ticks = append(s.ticks, tick{v, []string{label}})
+	for i := 1; i < len(ticks); i++ {
+		if a, b := ticks[i-1], ticks[i]; math.Abs(s.pixel(a.Value)-s.pixel(b.Value))+1e-6 < (extent(a)+extent(b))/2 {
+			return true
+		}
+	}
+	return false
 }
 
-// linearTicks puts ticks at multiples of 1, 2 or 5 times a power of ten.
-func (s *scale) linearTicks() {
-	rough := (s.hi - s.lo) / float64(s.tickCount())
-	step := math.Pow(10, math.Floor(math.Log10(rough)))
-	switch ratio := rough / step; {
-	case ratio > math.Sqrt(50):
-		step *= 10
-	case ratio > math.Sqrt(10):
-		step *= 5
-	case ratio > math.Sqrt2:
-		step *= 2
-	}
-	if !s.fractional {
-		step = max(step, 1)
-	}
-	decimals := max(0, int(math.Ceil(-math.Log10(step)-1e-9)))
-	first := math.Ceil(s.lo/step - 1e-9)
-	for i := 0.0; (first+i)*step <= s.hi+step*1e-9 && i < 200; i++ {
-		s.addTick((first+i)*step, decimals)
-	}
-}
-
-func (s *scale) logTicks() {
-	first, last := int(math.Floor(s.warp(s.lo))), int(math.Ceil(s.warp(s.hi)))
-	multiples := []float64{1}
-	if s.warp(s.hi)-s.warp(s.lo) < float64(s.tickCount())/2.5 {
-		multiples = []float64{1, 2, 5}
-	}
-	for e := first; e <= last; e += 1 + (last-first)/(s.tickCount()+3) {
-		for _, m := range multiples {
-			if v := m * math.Pow10(e); v >= s.lo && v <= s.hi {
-				s.addTick(v, max(-e, 0))
-			}
+// thin keeps every tick, or every second, third and so on, until none are crowded.
+func (s *scale) thin(ticks []plot.Tick) []plot.Tick {
+	for stride := 1; ; stride++ {
+		var kept []plot.Tick
+		for run := range slices.Chunk(ticks, stride) {
+			kept = append(kept, run[0])
+		}
+		if !s.crowded(kept) {
+			return kept
 		}
 	}
 }
 
-// categoryWidth is a scale's nameWidth, unless the chart is narrow.
-const categoryWidth = 170
-
-func (s *scale) rowTicks() {
-	lines := max(int(s.band()/smallStyle.leading()), 1)
-	stride := int(math.Ceil(smallSize / s.band()))
-	for i := 0; i < len(s.categories.list); i += stride {
-		s.ticks = append(s.ticks, tick{float64(i), smallStyle.wrapAtMost(s.categories.list[i], s.nameWidth, lines)})
+// numberTicks puts ticks at round numbers, as many as have room. Gonum's own
+// tickers know nothing of an axis's length, and their ticks would differ from Vega's.
+func (s scale) numberTicks(lo, hi float64) (ticks []plot.Tick) {
+	s.lo, s.hi = lo, hi
+	add := func(v, step float64) {
+		decimals := max(0, int(math.Ceil(-math.Log10(step)-1e-9)))
+		label := fixed(v, decimals)
+		if s.Percent {
+			label = fixed(100*v, max(decimals-2, 0)) + "%"
+		}
+		if slop := (hi - lo) * 1e-9; s.accepts(v) && v >= lo-slop && v <= hi+slop {
+			ticks = append(ticks, plot.Tick{Value: s.clamp(v), Label: label})
+		}
+	}
+	if s.Log && hi/lo > 8 {
+		for e := int(math.Floor(s.warp(lo))); e <= int(s.warp(hi)); e++ {
+			for _, m := range []float64{1, 2, 5} {
+				if v := m * math.Pow10(e); v >= lo && (m == 1 || s.warp(hi/lo) < float64(s.tickCount())/2.5) {
+					add(v, v)
+				}
+			}
+		}
+		return s.thin(ticks)
+	}
+	for rough := (hi - lo) / float64(s.tickCount()); ; rough *= 1.5 {
+		step := math.Pow(10, math.Floor(math.Log10(rough)))
+		above, _ := slices.BinarySearch([]float64{math.Sqrt2, math.Sqrt(10), math.Sqrt(50)}, rough/step)
+		if step *= []float64{1, 2, 5, 10}[above]; !s.fractional {
+			step = max(step, 1)
+		}
+		for i := range 2 + int((hi-lo)/step) {
+			add((math.Floor(lo/step)+float64(i))*step, step)
+		}
+		if !s.crowded(ticks) {
+			return ticks
+		}
+		ticks = nil
 	}
 }
 
-// columnTicks wraps each name under its category. When they do not fit, short
-// names are thinned out and long ones slant.
-func (s *scale) columnTicks() {
-	all, room := s.categories.list, s.band()-5
+const (
+	categoryWidth = 170             // a scale's nameWidth, unless the chart is narrow
+	slantedRoom   = 1.3 * smallSize // what a slanted name takes along its axis
+)
+
+// nameTicks wraps each name beside or under its category. When those under
+// it do not fit, many short names are thinned out and long ones slant.
+func (s *scale) nameTicks() (ticks []plot.Tick) {
+	all, room := s.categories.list, s.band()-3
 	fits, widest := true, 0.0
 	for _, name := range all {
 		name = clean(name, 200)
 		widest = max(widest, smallStyle.width(name))
-		fits = fits && smallStyle.width(pieces(name)...) <= room+2 && len(smallStyle.wrap(name, room+2)) <= 4
+		fits = fits && smallStyle.width(pieces(name)...) <= room && len(smallStyle.wrap(name, room)) <= 4
 	}
-	stride := 1
-	switch {
-	case fits:
-	case widest < 2.5*smallSize && len(all) > 12:
-		stride, room = int(math.Ceil((widest+5)/s.band())), widest
-	default:
-		stride, s.angled = int(math.Ceil(1.3*smallSize/s.band())), true
+	s.angled = !s.vertical && !fits && (widest >= 2.5*smallSize || len(all) <= 12 && s.band() >= slantedRoom)
+	lines := 4
+	if s.vertical {
+		room, lines = s.nameWidth, max(int(s.band()/smallStyle.leading()), 1)
+	} else if !fits {
+		room, lines = s.nameWidth, 1
 	}
-	for i := 0; i < len(all); i += stride {
-		label := []string{smallStyle.shorten(all[i], s.nameWidth)}
-		if !s.angled {
-			label = smallStyle.wrap(all[i], room+2)
-		}
-		s.ticks = append(s.ticks, tick{float64(i), label})
+	for i, name := range all {
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: strings.Join(smallStyle.wrapAtMost(name, room, lines), "\n")})
 	}
-}
-
-// labelDepth is how far the tick labels stand out from the axis.
-func (s *scale) labelDepth() float64 {
-	var depth float64
-	for _, t := range s.ticks {
-		switch {
-		case s.vertical:
-			depth = max(depth, smallStyle.width(t.label...))
-		case s.angled:
-			depth = max(depth, (smallStyle.width(t.label...)+smallSize)/math.Sqrt2)
-		default:
-			depth = max(depth, smallStyle.height(t.label))
-		}
-	}
-	return depth + tickLength + 3
+	return s.thin(ticks)
 }
 
 // overhang is how far the labels of a level axis pass the panel's two sides.
 func (s *scale) overhang() (left, right float64) {
 	for _, t := range s.ticks {
-		at, width := s.pixel(t.at), smallStyle.width(t.label...)
+		at, width := s.pixel(t.Value), smallStyle.width(linesOf(t)...)
 		if s.angled {
 			left = max(left, (width+smallSize)/math.Sqrt2-at)
 			continue

@@ -2,92 +2,63 @@ package chart
 
 import (
 	"math"
+	"sort"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 
-	"codeberg.org/go-fonts/liberation/liberationsansbold"
-	"codeberg.org/go-fonts/liberation/liberationsansregular"
 	stdfont "golang.org/x/image/font"
-	"golang.org/x/image/font/sfnt"
 	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
 )
 
-// A style is a size and weight of Liberation Sans. That font has the widths
-// of Arial and Helvetica, so text measured here also fits in a browser.
-type style struct {
-	size float64
-	bold bool
-}
+// A style is a font. Ours are sizes and weights of Liberation Sans, which has the
+// widths of Arial and Helvetica, so text measured here also fits in a browser.
+type style font.Font
 
 var (
-	titleStyle = style{titleSize, true}
-	panelStyle = style{textSize, true}
-	textStyle  = style{textSize, false}
-	smallStyle = style{smallSize, false}
+	titleStyle = sans(titleSize).bold()
+	panelStyle = sans(textSize).bold()
+	textStyle  = sans(textSize)
+	smallStyle = sans(smallSize)
+	plainText  = text.Plain{Fonts: font.DefaultCache}
 )
 
-var regularFont, boldFont = lazyFont(liberationsansregular.TTF), lazyFont(liberationsansbold.TTF)
-
-func lazyFont(ttf []byte) func() *sfnt.Font {
-	return sync.OnceValue(func() *sfnt.Font {
-		f, err := sfnt.Parse(ttf)
-		if err != nil {
-			panic("chart: the built-in font is damaged: " + err.Error())
-		}
-		return f
-	})
+func sans(size float64) style {
+	return style{Typeface: "Liberation", Variant: "Sans", Size: font.Length(size)}
 }
 
-func (s style) face() font.Face {
-	if s.bold {
-		return font.Face{Font: font.Font{Typeface: "LiberationSans", Weight: stdfont.WeightBold, Size: font.Length(s.size)}, Face: boldFont()}
-	}
-	return font.Face{Font: font.Font{Typeface: "LiberationSans", Size: font.Length(s.size)}, Face: regularFont()}
+func (s style) bold() style {
+	s.Weight = stdfont.WeightBold
+	return s
 }
 
-func (s style) leading() float64 { return s.size * lineSpacing }
+// set returns the style in a colour and an alignment, for gonum.
+func (s style) set(hex string, x text.XAlignment, y text.YAlignment) text.Style {
+	return text.Style{Color: rgb(hex, 1), Font: font.Font(s), XAlign: x, YAlign: y, Handler: typesetter{Plain: plainText}}
+}
+
+func (s style) face() font.Face { return font.DefaultCache.Lookup(font.Font(s), s.Size) }
+
+func (s style) leading() float64 { return float64(s.Size) * lineSpacing }
 
 func (s style) height(lines []string) float64 { return float64(len(lines)) * s.leading() }
 
+// widths holds what has been measured, as a font is slow to ask and a plot asks again and again.
+var widths sync.Map
+
 // width returns the width of the longest line.
-func (s style) width(lines ...string) float64 {
-	var widest float64
+func (s style) width(lines ...string) (widest float64) {
 	for _, line := range lines {
-		sum, before := 0.0, rune(-1)
-		for _, r := range line {
-			sum, before = sum+letterPair{s.bold, before, r}.advance(), r
+		width, known := widths.Load([2]any{s, line})
+		if !known {
+			face := s.face()
+			width, _ = widths.LoadOrStore([2]any{s, line}, face.Width(line))
 		}
-		widest = max(widest, sum)
+		widest = max(widest, float64(width.(font.Length)))
 	}
-	return widest * (s.size / fontUnits)
-}
-
-// fontUnits is the size at which the fonts' own measures are whole numbers.
-const fontUnits = 2048
-
-// A letterPair is a character and the one before it, which is negative if there is none.
-type letterPair struct {
-	bold         bool
-	before, this rune
-}
-
-// advances holds what has been measured, as a font is slow to ask and wrapping asks again and again.
-var advances sync.Map
-
-// advance is the width that the character adds, in fontUnits.
-func (p letterPair) advance() float64 {
-	if known, ok := advances.Load(p); ok {
-		return known.(float64)
-	}
-	face, before := style{size: fontUnits, bold: p.bold}.face(), ""
-	if p.before >= 0 {
-		before = string(p.before)
-	}
-	added := float64(face.Width(before+string(p.this)) - face.Width(before))
-	advances.Store(p, added)
-	return added
+	return widest
 }
 
 // wrap breaks text into lines no wider than width. It keeps the text's own
@@ -95,17 +66,16 @@ func (p letterPair) advance() float64 {
 func (s style) wrap(text string, width float64) []string {
 	var lines []string
 	for paragraph := range strings.Lines(text) {
-		line := ""
+		line, used := "", 0.0
 		for _, piece := range pieces(clean(paragraph, maxText)) {
-			if line != "" && s.width(strings.TrimRight(line+piece, " ")) > width {
-				lines = append(lines, strings.TrimRight(line, " "))
-				line = ""
+			if line != "" && used+s.width(strings.TrimRight(piece, " ")) > width {
+				lines, line, used = append(lines, strings.TrimRight(line, " ")), "", 0
 			}
-			line += piece
-			for s.width(strings.TrimRight(line, " ")) > width {
-				head := s.prefix(line, width)
-				lines, line = append(lines, head), strings.TrimLeft(line[len(head):], " ")
+			for s.width(strings.TrimRight(piece, " ")) > width {
+				head := s.prefix(piece, width)
+				lines, piece = append(lines, head), strings.TrimLeft(piece[len(head):], " ")
 			}
+			line, used = line+piece, used+s.width(piece)
 		}
 		if line != "" {
 			lines = append(lines, strings.TrimRight(line, " "))
@@ -129,26 +99,17 @@ func pieces(text string) []string {
 
 // prefix returns the longest start of text that fits, and at least one character.
 func (s style) prefix(text string, width float64) string {
-	end := 0
-	for i := range text {
-		if end > 0 && s.width(text[:i]) > width {
-			break
-		}
-		end = i
-	}
-	if end == 0 {
-		return text
-	}
-	return text[:end]
+	runes := []rune(text)
+	return string(runes[:1+sort.Search(len(runes)-1, func(i int) bool { return s.width(string(runes[:i+2])) > width })])
 }
 
 // shorten returns text as one line, cut with an ellipsis if it is too wide.
 func (s style) shorten(text string, width float64) string {
 	text = clean(text, 200)
-	if s.width(text) <= width {
+	if text == "" || s.width(text) <= width {
 		return text
 	}
-	return s.prefix(text, width-s.size) + "…"
+	return s.prefix(text, width-float64(s.Size)) + "…"
 }
 
 // wrapAtMost wraps text, and cuts what does not fit in n lines.

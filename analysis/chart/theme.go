@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"gonum.org/v1/plot/vg"
 )
 
 // Charts carry their own white ground, so they read the same on any page.
@@ -57,7 +59,7 @@ var (
 )
 
 // dashes tell reference lines apart, since they are all grey.
-var dashes = [][]float64{{6, 4}, {1.5, 2.5}, {9, 3, 1.5, 3}, {3, 3}, {14, 4}}
+var dashes = [][]vg.Length{{6, 4}, {1.5, 2.5}, {9, 3, 1.5, 3}, {3, 3}, {14, 4}}
 
 // A shape is a set of filled outlines around the origin, about one unit in
 // radius, with y pointing down. An outline that runs backwards is a hole.
@@ -93,16 +95,16 @@ func diamond() shape       { return shape{polygon(4, 1.3, 0)} }
 func hollowDiamond() shape { return shape{polygon(4, 1.3, 0), polygon(4, -0.92, 0)} }
 
 // stroke is the legend's sample of a line with the given dashes.
-func stroke(dash []float64) shape {
+func stroke(dash []vg.Length) shape {
 	const reach, half = 2.2, 0.2
 	if dash == nil {
-		dash = []float64{100, 0}
+		dash = []vg.Length{100, 0}
 	}
 	var s shape
 	for x, i := -reach, 0; x < reach; i += 2 {
-		end := min(x+dash[i%len(dash)]/keyRadius, reach)
+		end := min(x+dash[i%len(dash)].Points()/keyRadius, reach)
 		s = append(s, [][2]float64{{x, -half}, {end, -half}, {end, half}, {x, half}})
-		x = end + dash[(i+1)%len(dash)]/keyRadius
+		x = end + dash[(i+1)%len(dash)].Points()/keyRadius
 	}
 	return s
 }
@@ -135,6 +137,16 @@ func (m Mark) radius() float64 {
 		return 5.5
 	}
 	return 4.2
+}
+
+func (g group) opacity() float64 {
+	switch {
+	case g.Mark != Scatter:
+		return 1
+	case g.Shaded || len(g.items) < 60:
+		return 0.85
+	}
+	return scatterOpacity
 }
 
 func rgb(hex string, opacity float64) color.NRGBA {

@@ -216,12 +216,12 @@ func (s *scale) channel(title, labels bool) object {
 	switch {
 	case s.categorical:
 		domain["reverse"] = s.vertical
-		values, texts := list{}, make([][]string, len(s.categories.list))
+		texts := make([][]string, len(s.categories.list))
 		for _, t := range s.ticks {
-			values, texts[int(t.at)] = append(values, t.at), append([]string{}, t.label...)
+			texts[int(t.Value)] = linesOf(t)
 		}
-		axis["values"], axis["labelOverlap"] = values, false
-		axis["tickCount"] = len(values) + 1 // or Vega thins them out
+		axis["values"], axis["labelOverlap"] = s.tickValues(), false
+		axis["tickCount"] = len(s.ticks) + 1 // or Vega thins them out
 		axis["labelExpr"] = literal(texts) + "[datum.value]"
 		if s.vertical { // Vega centres only the first line
 			axis["labelOffset"] = expr("%g * (1 - length(%s[datum.value]))", smallStyle.leading()/2, literal(texts))
@@ -260,7 +260,7 @@ func (s *scale) channel(title, labels bool) object {
 func (s *scale) tickValues() list {
 	values := list{}
 	for _, t := range s.ticks {
-		values = append(values, t.at)
+		values = append(values, t.Value)
 	}
 	return values
 }
@@ -273,7 +273,7 @@ func (p *plan) legendLayer() object {
 	for i, k := range p.keys {
 		domain, colors, samples = append(domain, i), append(colors, k.color), append(samples, k.sample.svg())
 	}
-	l := p.layLegend(p.legendWidth())
+	l := p.layLegend()
 	for i, k := range l.keys {
 		labels[k] = l.labels[i]
 	}

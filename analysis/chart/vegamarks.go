@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gonum.org/v1/plot/vg"
 )
 
 // rounded keeps seven digits of v, which is more than a screen can show.
@@ -269,9 +271,9 @@ func (p *plan) vegaGroup(pn *panel, g group) (marks object, labels list) {
 	}
 	switch g.Mark {
 	case HRule, VRule, Diagonal:
-		patterns := make([][]float64, len(p.keys))
+		patterns := make([][]vg.Length, len(p.keys))
 		for i, k := range p.keys {
-			patterns[i] = append([]float64{}, k.dash...)
+			patterns[i] = append([]vg.Length{}, k.dash...)
 		}
 		d.add(object{
 			"type": "rule", "stroke": color, "strokeWidth": ruleWidth, "tooltip": tooltip,
@@ -333,7 +335,7 @@ func (d *drawing) shaded(encoding object) object {
 		"scale": object{"domain": domain, "range": listOf(d.stops()), "interpolate": "rgb"},
 		"legend": object{
 			"title": listOf(d.shadeTitle()), "values": s.tickValues(), "format": ".6~g",
-			"gradientLength": s.length, "gradientThickness": shadeWidth, "gradientOpacity": 1,
+			"gradientLength": s.length, "gradientThickness": barWidth, "gradientOpacity": 1,
 		},
 	}
 	return encoding
@@ -351,7 +353,7 @@ func (d *drawing) lines(color object) {
 	}
 	line := object{"type": "line", "stroke": color, "strokeWidth": lineWidth, "strokeJoin": "round", "order": false}
 	if d.Dashed {
-		line["strokeWidth"], line["strokeDash"] = 0.8*lineWidth, listOf(dashes[0])
+		line["strokeWidth"], line["strokeDash"] = 0.8*lineWidth, list{dashes[0][0].Points(), dashes[0][1].Points()}
 	}
 	run := d.at("x", "y")
 	run["detail"] = object{"field": "run", "type": "nominal"}
