@@ -78,8 +78,13 @@ func Run(ctx context.Context, game string, o Options) (Score, error) {
 			return Score{}, err
 		}
 	}
+	player, err := native.Open(ctx, o.Out, native.Options{})
+	if err != nil {
+		return Score{}, fmt.Errorf("the player in %s has had its %d steps, but does not open (%w): restore its files, or delete %s to train afresh", o.Out, r.done(), err, recipeName)
+	}
+	defer player.Close()
 	if r.tuning.Experiment != "" {
-		if err := r.tune(ctx); err != nil {
+		if err := r.tune(ctx, player); err != nil {
 			return Score{}, fmt.Errorf("tuning the adapters of %s: %w", r.tuning.Experiment, err)
 		}
 	}

@@ -51,7 +51,7 @@ func (t tuning) experiment(setup experiments.Setup) (recorder.Experiment, error)
 
 // tune runs the experiment on the finished player, and keeps the adapters that it
 // asks for. One worker tunes them all, and those that are kept already are not tuned again.
-func (r *run) tune(ctx context.Context) (err error) {
+func (r *run) tune(ctx context.Context, player model.Model) (err error) {
 	o, t := r.options, r.tuning
 	kept, err := adapters.Read(o.Out)
 	if errors.Is(err, os.ErrNotExist) {
@@ -108,11 +108,6 @@ func (r *run) tune(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	player, err := open(ctx, "", "")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, player.Close()) }()
 	if err := recorder.Record(ctx, e, player, recorder.Options{Out: filepath.Join(scratch, t.Experiment), Episodes: t.episodes, Seed: o.Seed}); err != nil {
 		return err
 	}

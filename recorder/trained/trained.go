@@ -150,7 +150,8 @@ func filesOf(name, game string) (files map[string][]byte, err error) {
 	return files, nil
 }
 
-// unpack copies a player into the cache, under a name that its content decides.
+// unpack copies a player into the cache, under a name that its content decides. Whatever
+// else is there under that name is damage, and goes.
 func unpack(files map[string][]byte) (folder string, err error) {
 	hash := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -158,6 +159,16 @@ func unpack(files map[string][]byte) (folder string, err error) {
 	}
 	if folder, err = home.Dir("players", fmt.Sprintf("%x", hash.Sum(nil)[:8])); err != nil {
 		return "", err
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		_ = os.RemoveAll(folder) // writing reports what remains in the way
+	}
+	for _, entry := range entries {
+		// A hidden one is another process's, which is unpacking too.
+		if name := entry.Name(); name[0] != '.' && (files[name] == nil || !entry.Type().IsRegular()) {
+			_ = os.RemoveAll(filepath.Join(folder, name))
+		}
 	}
 	for name, content := range files {
 		file := filepath.Join(folder, name)

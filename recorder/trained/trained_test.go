@@ -1,9 +1,12 @@
 package trained
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -110,5 +113,23 @@ func TestPlayersFitIn8MB(t *testing.T) {
 	})
 	if err != nil || size == 0 || size > 8e6 {
 		t.Errorf("they take %d bytes (%v)", size, err)
+	}
+}
+
+func TestADamagedCacheIsMended(t *testing.T) {
+	for name, damage := range map[string]func(folder, weights string) error{
+		"cut short": func(_, weights string) error { return os.Truncate(weights, 9) },
+		"a folder":  func(_, weights string) error { return cmp.Or(os.Remove(weights), os.MkdirAll(weights+"/inner", 0o777)) },
+		"a stray":   func(folder, _ string) error { return os.WriteFile(folder+"/chat_template.jinja", []byte("{%"), 0o666) },
+		"a file":    func(folder, _ string) error { return cmp.Or(os.RemoveAll(folder), os.WriteFile(folder, nil, 0o666)) },
+	} {
+		want := mustOpen(t, "wired", matrix.Repeated{}).Info()
+		folder, _, err := Folder("wired", "matrix-type")
+		if err := cmp.Or(err, damage(folder, filepath.Join(folder, "model.safetensors"))); err != nil {
+			t.Fatal(err)
+		}
+		if m, err := Open("trained:wired", "matrix-type", nil); err != nil || m.Info() != want || m.Close() != nil {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
