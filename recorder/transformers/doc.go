@@ -1,5 +1,5 @@
-// Package transformers runs any causal language model that Hugging Face's
-// Transformers knows, on a CPU or on GPUs, and trains LoRA adapters for it.
+// Package transformers runs the causal language models of Hugging Face's
+// Transformers, on a CPU or on GPUs, and trains LoRA adapters for it.
 //
 // [Open] starts a Python worker and talks to it over pipes. On first use it
 // installs a pinned PyTorch in a private environment, unless [Options.Python]
