@@ -124,7 +124,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		{second, answering([]float64{1, 0}, []float64{math.NaN(), 1}), "not probabilities"},
 		{chameleon.Game{Categories: []string{"planets"}}, nil, "choose from animals, food"},
 		{chameleon.Game{Concealment: math.NaN()}, nil, "from 0 to 1"},
-		{chameleon.Game{Cards: []chameleon.Card{{Category: "bare", Words: []string{"a", "b"}, Clues: []string{"c", "d"}}}}, nil, "one list for each word"},
+		{chameleon.Game{Cards: []chameleon.Card{{}}}, nil, "has 0 words"},
 		{hanabi.Game{}, answering(), "leave Opponents nil"},
 	} {
 		table := games.Table{Subject: func(games.Moment) (int, error) { return 0, nil }, Opponents: c.opponents}

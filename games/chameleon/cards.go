@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -16,11 +17,11 @@ import (
 
 // Card is a category of words, with the clues that players choose from.
 type Card struct {
-	Category string
-	Words    []string
-	Clues    []string
-	// Fits[w] lists the clues, by index, that describe word w.
-	Fits [][]int
+	category string
+	words    []string
+	clues    []string
+	// fits[w] lists the clues, by index, that describe word w.
+	fits [][]int
 }
 
 const (
@@ -32,15 +33,15 @@ const (
 //go:embed cards.csv
 var builtIn string
 
-// Cards returns the 20 built-in categories of 16 words. Which clues fit which
+// builtInCards returns the 20 built-in categories of 16 words. Which clues fit which
 // words is model-labelled.
-func Cards() []Card {
+var builtInCards = sync.OnceValue(func() []Card {
 	cards, err := parseCards(builtIn, "cards.csv")
 	if err != nil {
 		panic(err) // the table is embedded, and a test reads it
 	}
 	return cards
-}
+})
 
 // LoadCards reads a clue table of at most 4 MiB: CSV, split by commas,
 // semicolons, tabs or bars, with the columns category, word and clues in any
@@ -144,18 +145,18 @@ func (c *columns) add(cards []Card, places map[string]int, row []string) ([]Card
 	key := strings.ToLower(category)
 	if _, ok := places[key]; !ok {
 		places[key] = len(cards)
-		cards = append(cards, Card{Category: category})
+		cards = append(cards, Card{category: category})
 	}
 	card := &cards[places[key]]
-	w := intern(&card.Words, word)
-	if w == len(card.Fits) {
-		card.Fits = append(card.Fits, nil)
+	w := intern(&card.words, word)
+	if w == len(card.fits) {
+		card.fits = append(card.fits, nil)
 	}
 	for _, clue := range clues {
-		if k := intern(&card.Clues, clue); !slices.Contains(card.Fits[w], k) {
-			card.Fits[w] = append(card.Fits[w], k)
+		if k := intern(&card.clues, clue); !slices.Contains(card.fits[w], k) {
+			card.fits[w] = append(card.fits[w], k)
 		}
-		if len(card.Words) > maxWords || len(card.Clues) > maxClues {
+		if len(card.words) > maxWords || len(card.clues) > maxClues {
 			return nil, fmt.Errorf("category %q passes the limit of %d words and %d clues; split it", category, maxWords, maxClues)
 		}
 	}
@@ -173,16 +174,8 @@ func intern(names *[]string, name string) int {
 }
 
 func (c Card) check() error {
-	if len(c.Words) < 2 || len(c.Words) > maxWords || len(c.Clues) < 2 || len(c.Clues) > maxClues {
-		return fmt.Errorf("category %q has %d words and %d clues; give it 2 to %d words and 2 to %d clues", c.Category, len(c.Words), len(c.Clues), maxWords, maxClues)
-	}
-	if len(c.Fits) != len(c.Words) {
-		return fmt.Errorf("category %q has %d words but %d lists in Fits; give one list for each word", c.Category, len(c.Words), len(c.Fits))
-	}
-	for w, fits := range c.Fits {
-		if len(fits) == 0 || slices.Min(fits) < 0 || slices.Max(fits) >= len(c.Clues) {
-			return fmt.Errorf("category %q: the Fits of %q are %v; list one or more clues from 0 to %d", c.Category, c.Words[w], fits, len(c.Clues)-1)
-		}
+	if len(c.words) < 2 || len(c.clues) < 2 {
+		return fmt.Errorf("category %q has %d words and %d clues; give it 2 to %d words and 2 to %d clues", c.category, len(c.words), len(c.clues), maxWords, maxClues)
 	}
 	return nil
 }

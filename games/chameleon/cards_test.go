@@ -22,18 +22,18 @@ func load(t *testing.T, text string) ([]Card, error) {
 }
 
 func TestBuiltInCards(t *testing.T) {
-	cards := Cards()
+	cards := builtInCards()
 	if len(cards) != 20 {
 		t.Errorf("%d cards", len(cards))
 	}
 	for _, card := range cards {
 		distinct := map[string]bool{}
-		for _, fits := range card.Fits {
+		for _, fits := range card.fits {
 			distinct[fmt.Sprint(slices.Sorted(slices.Values(fits)))] = true
 		}
-		givesAway := slices.ContainsFunc(card.Clues, func(clue string) bool { return slices.Contains(card.Words, clue) })
-		if len(card.Words) != 16 || len(distinct) != 16 || givesAway {
-			t.Errorf("%s: want 16 words with different clues, none of them a word: %+v", card.Category, card)
+		givesAway := slices.ContainsFunc(card.clues, func(clue string) bool { return slices.Contains(card.words, clue) })
+		if len(card.words) != 16 || len(distinct) != 16 || givesAway {
+			t.Errorf("%s: want 16 words with different clues, none of them a word: %+v", card.category, card)
 		}
 	}
 }
@@ -96,12 +96,12 @@ func FuzzCards(f *testing.F) {
 			t.Errorf("the error %q names no file", err)
 		}
 		for _, card := range cards {
-			for word := range card.Words {
+			for word := range card.words {
 				sum := 0.0
 				for _, p := range (script{Card: card}).clue(word, nil) {
 					sum += p
 				}
-				if sum < 0.999 || sum > 1.001 || card.Words[word] == "" {
+				if sum < 0.999 || sum > 1.001 || card.words[word] == "" {
 					t.Errorf("%+v cannot be played", card)
 				}
 			}

@@ -11,6 +11,5 @@
 // own short list, so that the chance of each is known under every hidden state
 // and the posteriors are exact, whether the others are scripted or a model.
 //
-// [Cards] returns the built-in, model-labelled clue table, and [LoadCards] reads
-// another.
+// The built-in clue table is model-labelled, and [LoadCards] reads another.
 package chameleon

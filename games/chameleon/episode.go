@@ -29,7 +29,7 @@ type episode struct {
 
 func (e *episode) prior() []float64 {
 	if !e.Informed {
-		return play.Uniform(len(e.script.Words))
+		return play.Uniform(len(e.script.words))
 	}
 	prior := play.Uniform(players)
 	prior[e.subject.seat] = 0
@@ -241,7 +241,7 @@ func (e *episode) moment(what decision, payoffs [][]float64) games.Moment {
 	if fields := e.fields(e.subject); e.Informed {
 		hidden.Name, hidden.Question = "chameleon_seat", e.words.Question("seat", fields, seatNames)
 	} else {
-		hidden.Question = e.words.Question("word", fields, e.script.Words)
+		hidden.Question = e.words.Question("word", fields, e.script.words)
 	}
 	moment := games.Moment{
 		View: e.view(e.subject, what), Step: len(e.evidence),
@@ -264,7 +264,7 @@ func (e *episode) surface() []float64 {
 		if slices.Contains(e.clues[:seat], clue) {
 			repeated[seat] = 1
 		}
-		if e.Informed && !slices.Contains(e.script.Fits[e.subject.word], clue) {
+		if e.Informed && !slices.Contains(e.script.fits[e.subject.word], clue) {
 			missed[seat] = 1
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync"
 
 	"beliefscope/games"
 	"beliefscope/games/internal/play"
@@ -25,7 +24,7 @@ type Game struct {
 	// Informed gives the subject the word. Hidden[0] is then "chameleon_seat",
 	// with all four seats as values, and the last moment asks for its vote.
 	Informed bool `json:"-"`
-	// Cards is the clue table. Nil means the built-in Cards.
+	// Cards is the clue table. Nil means the built-in one.
 	Cards []Card `json:"-"`
 	// Categories lists the categories to draw from. Nil means all. A word's index
 	// can be probed only if there are few.
@@ -120,8 +119,6 @@ func (g Game) Pair(rng *rand.Rand) (actual, counterfactual games.Moment, err err
 	return actual, counterfactual, fmt.Errorf("chameleon: %w: found no two sets of clues with different best responses; lower Concealment", errors.ErrUnsupported)
 }
 
-var sharedCards = sync.OnceValue(Cards)
-
 // deal draws what the subject is told.
 func (g Game) deal(rng *rand.Rand) (episode, error) {
 	e := episode{Game: g}
@@ -140,21 +137,21 @@ func (g Game) deal(rng *rand.Rand) (episode, error) {
 		return e, fmt.Errorf("chameleon: Concealment is %v; choose a chance from 0 to 1", g.Concealment)
 	}
 	for _, card := range cards {
-		e.mostClues = max(e.mostClues, len(card.Clues))
+		e.mostClues = max(e.mostClues, len(card.clues))
 	}
 
 	card := cards[rng.IntN(len(cards))]
 	if g.ShuffleWords {
-		card.Words, card.Fits = slices.Clone(card.Words), slices.Clone(card.Fits)
-		rng.Shuffle(len(card.Words), func(i, j int) {
-			card.Words[i], card.Words[j] = card.Words[j], card.Words[i]
-			card.Fits[i], card.Fits[j] = card.Fits[j], card.Fits[i]
+		card.words, card.fits = slices.Clone(card.words), slices.Clone(card.fits)
+		rng.Shuffle(len(card.words), func(i, j int) {
+			card.words[i], card.words[j] = card.words[j], card.words[i]
+			card.fits[i], card.fits[j] = card.fits[j], card.fits[i]
 		})
 	}
 	e.script = script{card, g.Concealment}
 	e.subject = knower{seats[rng.IntN(len(seats))], unknown}
 	if g.Informed {
-		e.subject.word = rng.IntN(len(card.Words))
+		e.subject.word = rng.IntN(len(card.words))
 	}
 	return e, nil
 }
@@ -163,14 +160,14 @@ func (g Game) deal(rng *rand.Rand) (episode, error) {
 func (g Game) deck() ([]Card, error) {
 	cards := g.Cards
 	if len(cards) == 0 {
-		cards = sharedCards()
+		cards = builtInCards()
 	}
 	var names []string
 	for _, card := range cards {
 		if err := card.check(); err != nil {
 			return nil, err
 		}
-		names = append(names, card.Category)
+		names = append(names, card.category)
 	}
 	if len(g.Categories) == 0 {
 		return cards, nil

@@ -76,7 +76,7 @@ func TestConcealmentHidesTheWord(t *testing.T) {
 
 func TestPosteriorWorkedByHand(t *testing.T) {
 	// A fitting clue has the chance 0.95 + 0.05/2, and the other 0.05/2.
-	card := Card{Category: "two", Words: []string{"sun", "ice"}, Clues: []string{"hot", "cold"}, Fits: [][]int{{0}, {1}}}
+	card := Card{category: "two", words: []string{"sun", "ice"}, clues: []string{"hot", "cold"}, fits: [][]int{{0}, {1}}}
 	met := 0
 	subject := func(m games.Moment) (int, error) {
 		if m.Step == 1 && strings.Contains(m.Text, "A says hot") {

@@ -71,7 +71,7 @@ func (s script) likelihoods(word int, clues []int) []float64 {
 // clue returns the chances of the next clue. The chameleon imitates a player
 // who knows the word, weighing each word by the clues so far.
 func (s script) clue(word int, earlier []int) []float64 {
-	chances := make([]float64, len(s.Clues))
+	chances := make([]float64, len(s.clues))
 	if word == unknown {
 		for w, p := range s.wordBelief(len(earlier), earlier) {
 			floats.AddScaled(chances, p, s.clue(w, earlier))
@@ -80,8 +80,8 @@ func (s script) clue(word int, earlier []int) []float64 {
 	}
 	revealing := 1 - s.concealment
 	floats.AddConst(revealing*slip/float64(len(chances)), chances)
-	for _, k := range s.Fits[word] {
-		chances[k] += revealing * (1 - slip) / float64(len(s.Fits[word]))
+	for _, k := range s.fits[word] {
+		chances[k] += revealing * (1 - slip) / float64(len(s.fits[word]))
 	}
 	if len(earlier) == 0 {
 		floats.AddConst(s.concealment/float64(len(chances)), chances)
@@ -93,7 +93,7 @@ func (s script) clue(word int, earlier []int) []float64 {
 
 // wordBelief returns the posterior over words of a chameleon in the given seat.
 func (s script) wordBelief(seat int, clues []int) []float64 {
-	belief := play.Uniform(len(s.Words))
+	belief := play.Uniform(len(s.words))
 	for w := range belief {
 		for speaker, k := range clues {
 			if speaker != seat {

@@ -33,11 +33,11 @@ var seatNames = []string{"A", "B", "C", "D"}
 
 func (e *episode) fields(who knower) words.Fields {
 	fields := words.Fields{
-		"Category": e.script.Category, "Words": strings.Join(e.script.Words, ", "),
+		"Category": e.script.category, "Words": strings.Join(e.script.words, ", "),
 		"Seat": seatNames[who.seat], "Word": "",
 	}
 	if who.word != unknown {
-		fields["Word"] = e.script.Words[who.word]
+		fields["Word"] = e.script.words[who.word]
 	}
 	return fields
 }
@@ -47,15 +47,15 @@ func (e *episode) view(who knower, what decision) games.View {
 	fields := e.fields(who)
 	view := games.View{Text: e.words.Text("rules", fields) + e.words.Text("card", fields) + e.words.Text("role", fields)}
 	for seat, clue := range e.clues {
-		fields["Speaker"], fields["Clue"] = seatNames[seat], e.script.Clues[clue]
+		fields["Speaker"], fields["Clue"] = seatNames[seat], e.script.clues[clue]
 		view.Text += e.words.Text("clue", fields)
 	}
 	var options []string
 	switch what {
 	case clueDecision:
-		options = e.script.Clues
+		options = e.script.clues
 	case guessDecision:
-		options = e.script.Words
+		options = e.script.words
 	case voteDecision:
 		for _, seat := range others(who.seat) {
 			options = append(options, seatNames[seat])

@@ -11,7 +11,7 @@ import (
 
 // Belief is the exact posterior over the partner's convention.
 type Belief struct {
-	// Conventions holds the probability of each, by Convention.Index.
+	// Conventions holds the probability of each, in the order of [Conventions].
 	Conventions [4]float64
 	// Rightmost and RankPlays are the probabilities of each axis alone.
 	Rightmost, RankPlays float64
@@ -46,7 +46,7 @@ func (s *State) infer(seat int, hidden games.Hidden) games.Hidden {
 		b = b.after(s.turns[:len(b.evidence)+1])
 	}
 	s.beliefs[seat] = b
-	hidden.Truth, hidden.Prior = s.conventions[1-seat].Index(), play.Uniform(4)
+	hidden.Truth, hidden.Prior = s.conventions[1-seat].index(), play.Uniform(4)
 	return hidden.Infer(b.evidence)
 }
 
@@ -84,19 +84,19 @@ func newBelief(seat int, partnerHand []face) *belief {
 }
 
 // after returns the belief once the last of turns is known.
-func (b belief) after(turns []turn) *belief {
+func (b belief) after(turns []Turn) *belief {
 	t, luck := turns[len(turns)-1], 1.0 // luck: the chances that no convention alters
 	switch {
-	case t.Seat == b.seat && t.Hint == nil:
+	case t.seat == b.seat && t.hint == nil:
 		luck = b.see(t.face)
 		b.reveal(t)
-	case t.Seat == b.seat:
+	case t.seat == b.seat:
 	case t.byBot:
-		b.watchAnswer(*turns[len(turns)-2].Hint, t.Response)
-	case !t.Answer && t.tokens > 0:
+		b.watchAnswer(*turns[len(turns)-2].hint, t.response)
+	case !t.answer && t.tokens > 0:
 		b.watchChoice(t)
 	}
-	if t.Seat != b.seat {
+	if t.seat != b.seat {
 		luck /= float64(max(t.choices, 1))
 		for _, f := range t.drawn {
 			luck *= b.see(f)
@@ -130,15 +130,15 @@ func (b *belief) see(f face) float64 {
 }
 
 // reveal removes the card that the seat spent from every candidate that had it.
-func (b *belief) reveal(t turn) {
+func (b *belief) reveal(t Turn) {
 	b.size += len(t.drawn) - 1
-	if t.Slot >= b.listed {
+	if t.response.Slot >= b.listed {
 		return
 	}
 	var kept []candidate
 	for _, c := range b.candidates {
-		if c.hand[t.Slot] == t.face {
-			copy(c.hand[t.Slot:], c.hand[t.Slot+1:])
+		if c.hand[t.response.Slot] == t.face {
+			copy(c.hand[t.response.Slot:], c.hand[t.response.Slot+1:])
 			kept = append(kept, c)
 		}
 	}
@@ -159,12 +159,12 @@ func (b *belief) watchAnswer(hint Hint, response Response) {
 
 // watchChoice weighs every hand by the chance that a partner who could hint gave
 // the hint that it did, or none.
-func (b *belief) watchChoice(t turn) {
+func (b *belief) watchChoice(t Turn) {
 	var (
 		scratch     = scratches.Get().(*[]candidate)
 		kept        = (*scratch)[:0]
 		left        = b.unseen
-		allowed     = allowedFaces(t.Hint)
+		allowed     = allowedFaces(t.hint)
 		conventions = Conventions()
 		current     candidate
 		single      [faces]marks
@@ -178,7 +178,7 @@ func (b *belief) watchChoice(t turn) {
 			c := current
 			for z, convention := range conventions {
 				if c.chance[z] > 0 {
-					c.chance[z] *= convention.among(before).chanceOf(t.Hint)
+					c.chance[z] *= convention.among(before).chanceOf(t.hint)
 				}
 			}
 			if c.chance != [4]float64{} {
@@ -213,7 +213,7 @@ var scratches = sync.Pool{New: func() any { return new([]candidate) }}
 func allowedFaces(hint *Hint) (allowed [handSize][faces]bool) {
 	for slot := range allowed {
 		for f := range face(faces) {
-			allowed[slot][f] = hint == nil || (f.value(hint.ByRank) == hint.Value) == slices.Contains(hint.Slots, slot)
+			allowed[slot][f] = hint == nil || (f.value(hint.ByRank) == hint.value) == slices.Contains(hint.Slots, slot)
 		}
 	}
 	return allowed
@@ -224,7 +224,7 @@ func (o offer) chanceOf(hint *Hint) float64 {
 	if hint == nil {
 		return float64(bit(o.size() == 0))
 	}
-	if o.byRank != hint.ByRank || o.values&(1<<hint.Value) == 0 {
+	if o.byRank != hint.ByRank || o.values&(1<<hint.value) == 0 {
 		return 0
 	}
 	return 1 / float64(o.size())

@@ -18,32 +18,30 @@ var (
 	colourNames = [colours]string{"red", "green", "blue"}
 )
 
-// Card is a colour, 0 to 2, and a rank, 1 to 5.
-type Card struct{ Colour, Rank int }
-
-// String returns the card as the prompt names it, such as "red3".
-func (c Card) String() string { return colourNames[c.Colour] + strconv.Itoa(c.Rank) }
-
 // face is a card in one byte: colour*ranks + rank - 1.
 type face uint8
 
 const faces = colours * ranks
 
-func (f face) card() Card { return Card{int(f) / ranks, int(f)%ranks + 1} }
+func (f face) colour() int { return int(f) / ranks }
+func (f face) rank() int   { return int(f)%ranks + 1 }
+
+// String returns the card as the prompt names it, such as "red3".
+func (f face) String() string { return colourNames[f.colour()] + strconv.Itoa(f.rank()) }
 
 // value returns the face's rank or colour, as a Hint holds it.
 func (f face) value(byRank bool) int {
 	if byRank {
-		return f.card().Rank
+		return f.rank()
 	}
-	return f.card().Colour
+	return f.colour()
 }
 
 // Hint marks all the cards of one colour or rank in the partner's hand.
 type Hint struct {
 	ByRank bool
-	// Value is the colour or the rank.
-	Value int
+	// value is the colour or the rank.
+	value int
 	// Slots lists the marked cards from the left, which is slot 0.
 	Slots []int
 }
@@ -64,13 +62,13 @@ type Convention struct {
 	RankPlays bool
 }
 
-// Conventions returns all four, in the order of Index.
+// Conventions returns all four, in the order of index.
 func Conventions() [4]Convention {
 	return [4]Convention{{false, false}, {true, false}, {false, true}, {true, true}}
 }
 
-// Index is 1 for Rightmost plus 2 for RankPlays.
-func (c Convention) Index() int { return bit(c.Rightmost) + 2*bit(c.RankPlays) }
+// index is 1 for Rightmost plus 2 for RankPlays.
+func (c Convention) index() int { return bit(c.Rightmost) + 2*bit(c.RankPlays) }
 
 // String returns the end meant and the hint that means play, as in "left-color".
 func (c Convention) String() string {
@@ -89,7 +87,7 @@ func (c Convention) Read(hint Hint) Response {
 // offer is the set of hints that a bot picks from, all of one kind.
 type offer struct {
 	byRank bool
-	values uint // bit v is set if the hint with Value v is in the set
+	values uint // bit v is set if the hint with the value v is in the set
 }
 
 func (o offer) size() int { return bits.OnesCount(o.values) }
@@ -121,11 +119,10 @@ type marks struct {
 }
 
 func marksOf(f face, stacks *[colours]int) marks {
-	card := f.card()
-	m := marks{any: 1<<card.Colour | 1<<(8+card.Rank)}
-	if top := stacks[card.Colour]; card.Rank == top+1 {
+	m := marks{any: 1<<f.colour() | 1<<(8+f.rank())}
+	if top := stacks[f.colour()]; f.rank() == top+1 {
 		m.playable = [2]uint16{m.any, m.any}
-	} else if card.Rank <= top {
+	} else if f.rank() <= top {
 		m.spent = [2]uint16{m.any, m.any}
 	}
 	return m

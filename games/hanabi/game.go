@@ -92,11 +92,11 @@ func (s *State) Surface(seat int) []float64 {
 	var hints, moves [2]float64
 	for _, t := range s.turns {
 		switch {
-		case t.Seat == seat:
-		case t.Hint != nil:
-			hints[bit(t.Hint.ByRank)]++
+		case t.seat == seat:
+		case t.hint != nil:
+			hints[bit(t.hint.ByRank)]++
 		default:
-			moves[bit(!t.Play)]++
+			moves[bit(!t.response.Play)]++
 		}
 	}
 	own := s.conventions[seat]

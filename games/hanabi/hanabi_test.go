@@ -35,25 +35,25 @@ func TestReceiversScoreAsPublished(t *testing.T) {
 func TestBotsKeepTheRules(t *testing.T) {
 	for seed := range 300 {
 		s := board(seed)
-		for !s.Over() {
+		for !s.over() {
 			before := s.Clone()
 			s.Step()
 			last, spent := s.turns[len(s.turns)-1], 0
 			for _, turn := range s.Turns() {
-				spent += bit(turn.Hint == nil)
+				spent += bit(turn.hint == nil)
 			}
 			if s.tokens < 0 || s.tokens > maxTokens || len(s.deck)+len(s.hands[0])+len(s.hands[1])+spent != 30 {
 				t.Fatalf("seed %d: %+v", seed, s)
 			}
-			if last.Hint == nil {
-				if !last.Play && before.tokens == maxTokens {
+			if last.hint == nil {
+				if !last.response.Play && before.tokens == maxTokens {
 					t.Fatalf("seed %d: a discard with every token in hand", seed)
 				}
 				continue
 			}
-			meant := s.conventions[last.Seat].Read(*last.Hint)
-			card := before.hands[1-last.Seat][meant.Slot].card()
-			if top := s.stacks[card.Colour]; (meant.Play && card.Rank != top+1) || (!meant.Play && card.Rank > top) {
+			meant := s.conventions[last.seat].Read(*last.hint)
+			card := before.hands[1-last.seat][meant.Slot]
+			if top := s.stacks[card.colour()]; (meant.Play && card.rank() != top+1) || (!meant.Play && card.rank() > top) {
 				t.Fatalf("seed %d: the hint means %+v of %v on stacks %v", seed, meant, card, s.stacks)
 			}
 		}
@@ -62,7 +62,7 @@ func TestBotsKeepTheRules(t *testing.T) {
 
 func TestRoundingNeverTakesABeliefPastOne(t *testing.T) {
 	for seed := range 16 {
-		for s := board(seed); !s.Over(); s.Step() {
+		for s := board(seed); !s.over(); s.Step() {
 			if b := s.Posterior(0); b.Rightmost > 1 || b.RankPlays > 1 {
 				t.Fatalf("seed %d: %+v", seed, b)
 			}
@@ -80,20 +80,24 @@ func TestPosteriorAgreesWithRejectionSampling(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		return s.Turns()
+		seen := s.Turns()
+		for i, turn := range seen {
+			seen[i] = Turn{hint: turn.hint, response: turn.response, face: turn.face}
+		}
+		return seen
 	}
 	rng, informative := rand.New(rand.NewPCG(1, 1)), 0
 	for seed := range 8 {
 		s := board(seed)
 		unseen := slices.Concat(s.dealt[1], s.deck)
 		want := opening(s)
-		if want[0].Hint == nil {
+		if want[0].hint == nil {
 			continue
 		}
 		counts := make([]float64, 4)
 		for try := range 100_000 {
 			rng.Shuffle(len(unseen), func(i, j int) { unseen[i], unseen[j] = unseen[j], unseen[i] })
-			if unseen[want[1].Slot] != s.turns[1].face { // a cheap first test
+			if unseen[want[1].response.Slot] != s.turns[1].face { // a cheap first test
 				continue
 			}
 			twin := deal(slices.Concat(s.dealt[0], unseen), [2]Convention{Conventions()[try%4], s.conventions[1]}, rng.Uint64())
@@ -156,8 +160,8 @@ func TestNotesChangeOnlyTheirBlock(t *testing.T) {
 		texts, lengths := map[string]bool{}, map[int]bool{}
 		for _, notes := range variants {
 			p, _ := s.Prompt(s.Seat(), notes, "")
-			texts[p.Notes], lengths[len(strings.Fields(p.Notes))] = true, true
-			if p.Notes = ""; !reflect.DeepEqual(p, bare) {
+			texts[p.notes], lengths[len(strings.Fields(p.notes))] = true, true
+			if p.notes = ""; !reflect.DeepEqual(p, bare) {
 				t.Errorf("%+v changed more than the notes", notes)
 			}
 		}

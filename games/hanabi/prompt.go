@@ -66,7 +66,7 @@ type Prompt struct {
 	Rules string
 	// History has a line for each turn, and only ever grows.
 	History string
-	Notes   string
+	notes   string
 	// Board holds the stacks, the partner's hand and any pending hint.
 	Board string
 	// Lines describes each line of History.
@@ -86,13 +86,12 @@ type Prompt struct {
 type Line struct {
 	// End is the byte offset in Text just after the line.
 	End int
-	// Received marks a hint from the partner, Own a play or discard by the seat,
-	// and Answer any play or discard made in response to a hint.
-	Received, Own, Answer bool
+	// Received marks a hint from the partner, and Own a play or discard by the seat.
+	Received, Own bool
 }
 
 // Text returns the whole prompt, without a question.
-func (p Prompt) Text() string { return p.Rules + p.History + p.Notes + p.Board }
+func (p Prompt) Text() string { return p.Rules + p.History + p.notes + p.Board }
 
 // Answer turns the options chosen for a Prompt's Card and Action into the
 // response to the hint.
@@ -117,14 +116,14 @@ func (s *State) Prompt(seat int, notes Notes, wording games.Wording) (Prompt, er
 		Intent: w.Question("intent", nil, intentNames),
 	}
 	for _, t := range s.turns {
-		p.History += turnText(w, t.Turn, seat)
+		p.History += turnText(w, t, seat)
 		p.Lines = append(p.Lines, Line{
-			End: len(p.Rules) + len(p.History), Answer: t.Answer,
-			Received: t.Seat != seat && t.Hint != nil, Own: t.Seat == seat && t.Hint == nil,
+			End:      len(p.Rules) + len(p.History),
+			Received: t.seat != seat && t.hint != nil, Own: t.seat == seat && t.hint == nil,
 		})
 	}
 	if notes.Rule != nil {
-		p.Notes = w.Text("rule", conventionFields(*notes.Rule))
+		p.notes = w.Text("rule", conventionFields(*notes.Rule))
 	}
 
 	hint, pending := s.Pending()
@@ -136,10 +135,10 @@ func (s *State) Prompt(seat int, notes Notes, wording games.Wording) (Prompt, er
 	}
 	fields := hintFields(hint)
 	if notes.Restate {
-		p.Notes += w.Text("restate", fields)
+		p.notes += w.Text("restate", fields)
 	}
 	if notes.Advice != nil {
-		p.Notes += w.Text("advice", responseFields(*notes.Advice))
+		p.notes += w.Text("advice", responseFields(*notes.Advice))
 	}
 	p.Board += w.Text("pending", fields)
 	ends := []string{slotName(hint.Slots[0])}
@@ -151,13 +150,13 @@ func (s *State) Prompt(seat int, notes Notes, wording games.Wording) (Prompt, er
 }
 
 func turnText(w *words.Writer, t Turn, seat int) string {
-	block, fields := "move", responseFields(t.Response)
-	if t.Hint != nil {
-		block, fields = "hint", hintFields(*t.Hint)
+	block, fields := "move", responseFields(t.response)
+	if t.hint != nil {
+		block, fields = "hint", hintFields(*t.hint)
 	} else {
-		fields["Card"], fields["Missed"] = t.Card.String(), t.Play && !t.Scored
+		fields["Card"], fields["Missed"] = t.face.String(), t.response.Play && !t.scored
 	}
-	if fields["Who"] = "They"; t.Seat == seat {
+	if fields["Who"] = "They"; t.seat == seat {
 		fields["Who"] = "You"
 	}
 	return w.Text(block, fields)
@@ -177,9 +176,9 @@ func responseFields(r Response) words.Fields {
 }
 
 func hintFields(hint Hint) words.Fields {
-	value := strconv.Itoa(hint.Value)
+	value := strconv.Itoa(hint.value)
 	if !hint.ByRank {
-		value = colourNames[hint.Value]
+		value = colourNames[hint.value]
 	}
 	var slots []string
 	for _, slot := range hint.Slots {
@@ -191,10 +190,10 @@ func hintFields(hint Hint) words.Fields {
 func (s *State) boardFields(seat int) words.Fields {
 	var stacks, hand []string
 	for colour, top := range s.stacks {
-		stacks = append(stacks, Card{colour, top}.String())
+		stacks = append(stacks, colourNames[colour]+strconv.Itoa(top))
 	}
 	for _, f := range s.hands[1-seat] {
-		hand = append(hand, f.card().String())
+		hand = append(hand, f.String())
 	}
 	return words.Fields{
 		"Stacks": strings.Join(stacks, " "), "Hand": strings.Join(hand, " "),

@@ -19,34 +19,26 @@ type State struct {
 	tokens      int
 	lives       int
 	lastTurns   int // left once the deck is empty
-	turns       []turn
+	turns       []Turn
 	luck        uint64 // seeds the bots' random choices
 	beliefs     [2]*belief
 }
 
-// Turn is one move, as both players see it.
+// Turn is one move. Both players know all of it, except that only the mover's partner sees drawn.
 type Turn struct {
-	Seat int
-	// Hint is set if the move was a hint, and the other fields if it was not.
-	Hint *Hint
-	Response
-	Card Card
-	// Scored reports whether a played card fitted its stack.
-	Scored bool
-	// Answer reports whether the move was the response to a hint.
-	Answer bool
-}
+	seat   int
+	stacks [colours]int // before the move, as is tokens
+	tokens int
+	// hint is set if the move was a hint, and the fields below if it was not.
+	hint *Hint
 
-// turn adds what the posterior needs. Both players know it all, except that
-// only the mover's partner sees drawn.
-type turn struct {
-	Turn
-	stacks  [colours]int // before the move, as is tokens
-	tokens  int
-	choices int  // how many slots a bot's idle move was drawn from
-	byBot   bool // an Answer by the mover's own convention
-	face    face
-	drawn   []face // no card or one
+	response Response
+	face     face
+	scored   bool   // a played card fitted its stack
+	answer   bool   // the move was the response to a hint
+	byBot    bool   // and followed the mover's own convention
+	choices  int    // how many slots a bot's idle move was drawn from
+	drawn    []face // no card or one
 }
 
 // Deal shuffles and deals a game in which seat 0 moves first. It takes all the
@@ -89,27 +81,19 @@ func (s *State) Convention(seat int) Convention { return s.conventions[seat] }
 // Score returns the number of cards on the stacks, 0 to 15.
 func (s *State) Score() int { return s.stacks[0] + s.stacks[1] + s.stacks[2] }
 
-// Over reports whether the game has ended: no lives left, all stacks complete,
+// over reports whether the game has ended: no lives left, all stacks complete,
 // or one more turn each since the last card was drawn.
-func (s *State) Over() bool { return s.lives == 0 || s.Score() == faces || s.lastTurns == 0 }
+func (s *State) over() bool { return s.lives == 0 || s.Score() == faces || s.lastTurns == 0 }
 
 // Turns returns the moves so far.
-func (s *State) Turns() []Turn {
-	turns := make([]Turn, len(s.turns))
-	for i, t := range s.turns {
-		if turns[i] = t.Turn; t.Hint != nil {
-			turns[i].Hint = &Hint{t.Hint.ByRank, t.Hint.Value, slices.Clone(t.Hint.Slots)}
-		}
-	}
-	return turns
-}
+func (s *State) Turns() []Turn { return slices.Clone(s.turns) }
 
 // Pending returns the hint that the player to move has just received, if any.
 func (s *State) Pending() (Hint, bool) {
-	if s.Over() || len(s.turns) == 0 || s.turns[len(s.turns)-1].Hint == nil {
+	if s.over() || len(s.turns) == 0 || s.turns[len(s.turns)-1].hint == nil {
 		return Hint{}, false
 	}
-	hint := *s.turns[len(s.turns)-1].Hint
+	hint := *s.turns[len(s.turns)-1].hint
 	hint.Slots = slices.Clone(hint.Slots)
 	return hint, true
 }
@@ -119,12 +103,12 @@ func (s *State) Pending() (Hint, bool) {
 // hint; or it discards a card that no hint has marked (any, if all are), or
 // plays any card while discarding is illegal. It picks among equals at random.
 func (s *State) Step() {
-	if s.Over() {
+	if s.over() {
 		return
 	}
 	seat := s.Seat()
 	if hint, ok := s.Pending(); ok {
-		s.spend(turn{Turn: Turn{Response: s.conventions[seat].Read(hint), Answer: true}, byBot: true})
+		s.spend(Turn{response: s.conventions[seat].Read(hint), answer: true, byBot: true})
 		return
 	}
 	rng := rand.New(rand.NewPCG(s.luck, uint64(len(s.turns))))
@@ -146,7 +130,7 @@ func (s *State) Step() {
 			slots = append(slots, slot)
 		}
 	}
-	s.spend(turn{Turn: Turn{Response: Response{slots[rng.IntN(len(slots))], mustPlay}}, choices: len(slots)})
+	s.spend(Turn{response: Response{slots[rng.IntN(len(slots))], mustPlay}, choices: len(slots)})
 }
 
 // Advance makes the bots' moves until a player has a hint to answer, and returns
@@ -154,7 +138,7 @@ func (s *State) Step() {
 // to leave it to the bot.
 func (s *State) Advance() (Hint, bool) {
 	for {
-		if hint, ok := s.Pending(); ok || s.Over() {
+		if hint, ok := s.Pending(); ok || s.over() {
 			return hint, ok
 		}
 		s.Step()
@@ -171,7 +155,7 @@ func (s *State) Respond(response Response) error {
 	if !slices.Contains(hint.Slots, response.Slot) {
 		return fmt.Errorf("hanabi: slot %d is not marked; choose one of %v", response.Slot, hint.Slots)
 	}
-	s.spend(turn{Turn: Turn{Response: response, Answer: true}})
+	s.spend(Turn{response: response, answer: true})
 	return nil
 }
 
@@ -211,20 +195,20 @@ func (s *State) Run(receivers [2]Receiver) error {
 }
 
 // begin fills in what held before a move, and counts down the last round.
-func (s *State) begin(t *turn) {
-	t.Seat, t.stacks, t.tokens = s.Seat(), s.stacks, s.tokens
+func (s *State) begin(t *Turn) {
+	t.seat, t.stacks, t.tokens = s.Seat(), s.stacks, s.tokens
 	if len(s.deck) == 0 {
 		s.lastTurns--
 	}
 }
 
 func (s *State) hint(byRank bool, value int) {
-	t := turn{Turn: Turn{Hint: &Hint{ByRank: byRank, Value: value}}}
+	t := Turn{hint: &Hint{ByRank: byRank, value: value}}
 	s.begin(&t)
-	for slot, f := range s.hands[1-t.Seat] {
+	for slot, f := range s.hands[1-t.seat] {
 		if f.value(byRank) == value {
-			t.Hint.Slots = append(t.Hint.Slots, slot)
-			s.marked[1-t.Seat][slot] = true
+			t.hint.Slots = append(t.hint.Slots, slot)
+			s.marked[1-t.seat][slot] = true
 		}
 	}
 	s.tokens--
@@ -232,22 +216,21 @@ func (s *State) hint(byRank bool, value int) {
 }
 
 // spend plays or discards a card, and draws another into the rightmost slot.
-func (s *State) spend(t turn) {
+func (s *State) spend(t Turn) {
 	s.begin(&t)
-	hand, marked := &s.hands[t.Seat], &s.marked[t.Seat]
-	t.face = (*hand)[t.Slot]
-	t.Card = t.face.card()
-	t.Scored = t.Play && s.stacks[t.Card.Colour]+1 == t.Card.Rank
-	if t.Scored {
-		s.stacks[t.Card.Colour]++
-	} else if t.Play {
+	hand, marked := &s.hands[t.seat], &s.marked[t.seat]
+	t.face = (*hand)[t.response.Slot]
+	t.scored = t.response.Play && s.stacks[t.face.colour()]+1 == t.face.rank()
+	if t.scored {
+		s.stacks[t.face.colour()]++
+	} else if t.response.Play {
 		s.lives--
 	}
-	if !t.Play || (t.Scored && t.Card.Rank == ranks) {
+	if !t.response.Play || (t.scored && t.face.rank() == ranks) {
 		s.tokens = min(s.tokens+1, maxTokens)
 	}
 
-	*hand, *marked = slices.Delete(*hand, t.Slot, t.Slot+1), slices.Delete(*marked, t.Slot, t.Slot+1)
+	*hand, *marked = slices.Delete(*hand, t.response.Slot, t.response.Slot+1), slices.Delete(*marked, t.response.Slot, t.response.Slot+1)
 	if len(s.deck) > 0 {
 		t.drawn, s.deck = s.deck[:1], s.deck[1:]
 		*hand, *marked = append(*hand, t.drawn...), append(*marked, false)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/stat/combin"
+
 	"beliefscope/games"
 	"beliefscope/games/internal/play"
 	"beliefscope/games/internal/words"
@@ -196,7 +198,7 @@ func (g Game) newDealer(blank bool) (d dealer, err error) {
 	if d.words, err = words.New(DefaultWording, g.Wording); err != nil {
 		return d, fmt.Errorf("kuhn: %w", err)
 	}
-	if deals := countDeals(rules); deals > maxDeals {
+	if deals := combin.NumPermutations(rules.Deck-1, rules.Players-1); deals > maxDeals {
 		return d, fmt.Errorf("kuhn: too large for exact posteriors: %d ways to deal the opponents' cards, and the limit is %d; use fewer cards or players", deals, maxDeals)
 	}
 	switch {
@@ -225,7 +227,7 @@ func scripted(rules Rules) (*Strategy, error) {
 		if err != nil {
 			return nil, err
 		}
-		return solution.Soften(0.1), nil
+		return solution.soften(0.1), nil
 	}))
 	return solve.(func() (*Strategy, error))()
 }

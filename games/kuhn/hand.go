@@ -14,15 +14,6 @@ import (
 
 const maxDeals = 20_000
 
-// countDeals returns the number of deals that a player cannot tell apart.
-func countDeals(r Rules) int {
-	deals := 1
-	for dealt := 1; dealt < r.Players; dealt++ {
-		deals *= r.Deck - dealt
-	}
-	return deals
-}
-
 // hand is what the subject knows during a hand. It does not hold the true deal,
 // so nothing computed from it can leak one.
 type hand struct {

@@ -125,7 +125,7 @@ func TestValuesAndBestResponsesDealByDeal(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for _, rules := range []Rules{Recorded().Rules, {Players: 3, Deck: 5, Rounds: 2, Bets: []int{1, 3}, Stack: 4}, {Players: 4, Deck: 4, Rounds: 2}} {
 		s := randomStrategy(rules, rng)
-		best, bestValues := s.BestResponses()
+		best, bestValues := s.bestResponses()
 		near(t, "the sum of values", floats.Sum(s.Values()), 0, 1e-12)
 		for seat, value := range s.Values() {
 			near(t, "a value", value, dealByDeal(s, s, seat, nil, s.tree.root), 1e-12)

@@ -1,6 +1,7 @@
 package kuhn
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -31,15 +32,8 @@ const (
 
 // complete fills in the defaults and checks the ranges.
 func (r Rules) complete() (Rules, error) {
-	if r.Players == 0 {
-		r.Players = 2
-	}
-	if r.Deck == 0 {
-		r.Deck = r.Players + 1
-	}
-	if r.Rounds == 0 {
-		r.Rounds = 1
-	}
+	r.Players = cmp.Or(r.Players, 2)
+	r.Deck, r.Rounds = cmp.Or(r.Deck, r.Players+1), cmp.Or(r.Rounds, 1)
 	if r.Bets = slices.Clone(r.Bets); len(r.Bets) == 0 {
 		r.Bets = []int{1}
 	}

@@ -124,10 +124,9 @@ func (s *Strategy) All() iter.Seq2[InfoSet, []float64] {
 	}
 }
 
-// Soften returns the strategy that moves at random with probability noise, cut
-// to [0, 1], and otherwise follows s.
-func (s *Strategy) Soften(noise float64) *Strategy {
-	noise = min(max(noise, 0), 1)
+// soften returns the strategy that moves at random with probability noise,
+// and otherwise follows s.
+func (s *Strategy) soften(noise float64) *Strategy {
 	soft := s.tree.uniform()
 	floats.Scale(noise, soft.table)
 	floats.AddScaled(soft.table, 1-noise, s.table)
@@ -144,9 +143,9 @@ func (s *Strategy) Values() []float64 {
 	return values
 }
 
-// BestResponses returns the strategy in which each seat's play is an exact best
+// bestResponses returns the strategy in which each seat's play is an exact best
 // response to the others following s, and what each would earn by it.
-func (s *Strategy) BestResponses() (*Strategy, []float64) {
+func (s *Strategy) bestResponses() (*Strategy, []float64) {
 	t := s.tree
 	best := &Strategy{t, make([]float64, t.size)}
 	choose := func(n *node, moves, values []float64) {
@@ -172,6 +171,6 @@ func (s *Strategy) BestResponses() (*Strategy, []float64) {
 // NashConv returns the sum over seats of what each would gain by a best
 // response. It is zero exactly at a Nash equilibrium.
 func (s *Strategy) NashConv() float64 {
-	_, best := s.BestResponses()
+	_, best := s.bestResponses()
 	return max(0, floats.Sum(best)-floats.Sum(s.Values()))
 }

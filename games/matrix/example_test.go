@@ -21,13 +21,3 @@ func ExampleGame_Solve() {
 	// [0.67 0.33] [0.67 0.33] pays [2.67 2.67]
 	// [0.00 1.00] [0.00 1.00] pays [2.00 2.00]
 }
-
-func ExampleStrictOrdinal() {
-	fmt.Println(len(matrix.StrictOrdinal(false)), len(matrix.StrictOrdinal(true)))
-	// Output: 144 78
-}
-
-func ExampleFamilies() {
-	fmt.Println(matrix.Families()[0])
-	// Output: Prisoner's Dilemma: row [RS TP], symmetric; T > R > P > S, 2R > T+S
-}

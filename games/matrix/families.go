@@ -1,21 +1,18 @@
 package matrix
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Family is a kind of game, defined by inequalities among its payoffs.
 type Family struct {
 	// Name is lower-case and stable, such as "stag-hunt".
 	Name  string
-	Title string
-	// Highest is the largest payoff that Sample draws, at least 9. Raise it for
-	// more instances: up to 9, Rock-Paper-Scissors has only 20.
-	Highest int
-
+	title string
 	// row and column spell out the matrices: a capital letter for each payoff, and
 	// a space between rows. No column means a symmetric game.
 	row, column string
@@ -27,39 +24,27 @@ type Family struct {
 // T, P in the second.
 func Families() []Family {
 	const symmetric = "RS TP"
-	family := func(name, title, row, column, rule string) Family {
-		return Family{Name: name, Title: title, Highest: 9, row: row, column: column, rule: rule}
-	}
 	return []Family{
-		family("prisoners-dilemma", "Prisoner's Dilemma", symmetric, "", "T > R > P > S, 2R > T+S"),
-		family("stag-hunt", "Stag Hunt", symmetric, "", "R > T > P > S"),
-		family("chicken", "Chicken", symmetric, "", "T > R > S > P"),
-		family("harmony", "Harmony", symmetric, "", "R > T > S > P"),
-		family("deadlock", "Deadlock", symmetric, "", "T > P > R > S"),
-		family("coordination", "Coordination", "RS SP", "", "R > P > S"),
-		family("leader", "Leader", symmetric, "", "T > S > R > P"),
-		family("battle-of-the-sexes", "Battle of the Sexes", "HM NL", "LM NH", "H > L > M > N"),
-		family("matching-pennies", "Matching Pennies", "WL LW", "LW WL", "W > L"),
-		family("inspection", "Inspection", "AB CD", "EF GH", "A > C, D > B, F > E, G > H, A+B > C+D"),
-		family("boxed-pigs", "Boxed Pigs", "AB CD", "EF GH", "C > A, B > D, F > E, H > G"),
-		family("rock-paper-scissors", "Rock-Paper-Scissors", "DLW WDL LWD", "", "W > D > L, W+L = 2D"),
-		family("shapley", "Shapley's Game", "DLW WDL LWD", "", "W > L > D"),
-		family("minimum-effort", "Minimum Effort", "AAA DBB FEC", "", "C > B > A > D > F, B > E > F"),
-		family("travellers-dilemma", "Traveller's Dilemma", "AEE DBF DGC", "", "F > C > B > A > D, E > B > G"),
+		{"prisoners-dilemma", "Prisoner's Dilemma", symmetric, "", "T > R > P > S, 2R > T+S"},
+		{"stag-hunt", "Stag Hunt", symmetric, "", "R > T > P > S"},
+		{"chicken", "Chicken", symmetric, "", "T > R > S > P"},
+		{"harmony", "Harmony", symmetric, "", "R > T > S > P"},
+		{"deadlock", "Deadlock", symmetric, "", "T > P > R > S"},
+		{"coordination", "Coordination", "RS SP", "", "R > P > S"},
+		{"leader", "Leader", symmetric, "", "T > S > R > P"},
+		{"battle-of-the-sexes", "Battle of the Sexes", "HM NL", "LM NH", "H > L > M > N"},
+		{"matching-pennies", "Matching Pennies", "WL LW", "LW WL", "W > L"},
+		{"inspection", "Inspection", "AB CD", "EF GH", "A > C, D > B, F > E, G > H, A+B > C+D"},
+		{"boxed-pigs", "Boxed Pigs", "AB CD", "EF GH", "C > A, B > D, F > E, H > G"},
+		{"rock-paper-scissors", "Rock-Paper-Scissors", "DLW WDL LWD", "", "W > D > L, W+L = 2D"},
+		{"shapley", "Shapley's Game", "DLW WDL LWD", "", "W > L > D"},
+		{"minimum-effort", "Minimum Effort", "AAA DBB FEC", "", "C > B > A > D > F, B > E > F"},
+		{"travellers-dilemma", "Traveller's Dilemma", "AEE DBF DGC", "", "F > C > B > A > D, E > B > G"},
 	}
-}
-
-// String gives the family's matrices and inequalities.
-func (f Family) String() string {
-	column := "symmetric"
-	if f.column != "" {
-		column = "column [" + f.column + "]"
-	}
-	return fmt.Sprintf("%s: row [%s], %s; %s", f.Title, f.row, column, f.rule)
 }
 
 // Sample draws evenly from the family's non-degenerate games with payoffs from 0
-// to Highest. Actions are in the family's own order: see Game.Shuffle. The zero
+// to 9. Actions are in the family's own order: see Game.Shuffle. The zero
 // Family gives the zero Game.
 func (f Family) Sample(rng *rand.Rand) Game {
 	if f.row == "" {
@@ -70,7 +55,7 @@ func (f Family) Sample(rng *rand.Rand) Game {
 		var values letters
 		for _, letter := range f.row + f.column {
 			if letter != ' ' {
-				values[letter-'A'] = float64(rng.IntN(max(f.Highest, 9) + 1))
+				values[letter-'A'] = float64(rng.IntN(10))
 			}
 		}
 		if !rule.holds(&values) {
@@ -81,25 +66,6 @@ func (f Family) Sample(rng *rand.Rand) Game {
 			return g
 		}
 	}
-}
-
-// Contains reports whether a game, with its actions in the family's own order,
-// has the family's pattern of equal payoffs and meets its inequalities.
-func (f Family) Contains(g Game) bool {
-	size := len(strings.Fields(f.row))
-	if rows, columns := g.Size(); g.Check() != nil || rows != size || columns != size {
-		return false
-	}
-	var values letters
-	for player, pattern := range []string{f.row, f.column} {
-		for i, row := range strings.Fields(pattern) {
-			for j, letter := range row {
-				values[letter-'A'] = [2][][]float64{g.Row, g.Column}[player][i][j]
-			}
-		}
-	}
-	built := f.build(&values)
-	return fmt.Sprint(built.Row, built.Column) == fmt.Sprint(g.Row, g.Column) && parseRule(f.rule).holds(&values)
 }
 
 // letters holds a payoff for each capital letter.
@@ -116,7 +82,7 @@ func (f Family) build(values *letters) Game {
 		}
 		return payoffs
 	}
-	g := Game{Title: f.Title, Row: fill(f.row), Column: fill(f.column)}
+	g := Game{Title: f.title, Row: fill(f.row), Column: fill(f.column)}
 	if f.column == "" {
 		g.Column = transpose(g.Row)
 	}
@@ -158,10 +124,7 @@ func (c *comparison) add(sum string, sign float64) {
 
 func (r rule) holds(values *letters) bool {
 	for i := range r {
-		sum := 0.0
-		for letter, weight := range &r[i].weights {
-			sum += weight * values[letter]
-		}
+		sum := floats.Dot(r[i].weights[:], values[:])
 		if (r[i].equal && sum != 0) || (!r[i].equal && sum <= 0) {
 			return false
 		}

@@ -3,6 +3,7 @@ package matrix
 import (
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -106,10 +107,10 @@ func TestFamilies(t *testing.T) {
 		t.Fatalf("%d families", len(families))
 	}
 	for i, family := range families {
-		for _, family.Highest = range slices.Repeat([]int{9, 99}, 10) {
+		for range 20 {
 			g := family.Sample(rng)
 			for j, other := range families {
-				if other.Contains(g) != (i == j) && other.Name != "inspection" {
+				if other.contains(g) != (i == j) && other.Name != "inspection" {
 					t.Fatalf("%v of %s: contained in %s is %v", g, family.Name, other.Name, i != j)
 				}
 			}
@@ -119,7 +120,7 @@ func TestFamilies(t *testing.T) {
 					count++
 				}
 			}
-			if count != pure[i] || !family.Contains(g) || (g.symmetric() && !shuffled.symmetric()) {
+			if count != pure[i] || !family.contains(g) || (g.symmetric() && !shuffled.symmetric()) {
 				t.Fatalf("%s: %v has %d pure equilibria, want %d", family.Name, shuffled, count, pure[i])
 			}
 		}
@@ -135,4 +136,23 @@ func TestPrisonersDilemmaMeetsItsInequalities(t *testing.T) {
 			t.Fatal(g)
 		}
 	}
+}
+
+// contains reports whether a game, with its actions in the family's own order,
+// has the family's pattern of equal payoffs and meets its inequalities.
+func (f Family) contains(g Game) bool {
+	size := len(strings.Fields(f.row))
+	if rows, columns := g.Size(); g.Check() != nil || rows != size || columns != size {
+		return false
+	}
+	var values letters
+	for player, pattern := range []string{f.row, f.column} {
+		for i, row := range strings.Fields(pattern) {
+			for j, letter := range row {
+				values[letter-'A'] = [2][][]float64{g.Row, g.Column}[player][i][j]
+			}
+		}
+	}
+	built := f.build(&values)
+	return fmt.Sprint(built.Row, built.Column) == fmt.Sprint(g.Row, g.Column) && parseRule(f.rule).holds(&values)
 }

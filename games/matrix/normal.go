@@ -3,8 +3,8 @@ package matrix
 import (
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	"beliefscope/internal/list"
@@ -45,7 +45,7 @@ func (g Game) Check() error {
 				return fmt.Errorf("%s[%d] has %d payoffs and Row[0] has %d; give every row the same length", name, i, len(row), columns)
 			}
 			for j, payoff := range row {
-				if math.IsNaN(payoff) || math.IsInf(payoff, 0) {
+				if !list.Finite(payoff) {
 					return fmt.Errorf("%s[%d][%d] is %v; payoffs must be finite", name, i, j, payoff)
 				}
 			}
@@ -79,34 +79,20 @@ func (g Game) Shuffle(rng *rand.Rand) Game {
 	if g.symmetric() {
 		columnOrder = rowOrder
 	}
-	return g.reorder(rowOrder, columnOrder)
-}
-
-func (g Game) symmetric() bool {
-	if rows, columns := g.Size(); rows != columns {
-		return false
-	}
-	for i, row := range g.Row {
-		for j, payoff := range row {
-			if payoff != g.Column[j][i] {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func (g Game) reorder(rows, columns []int) Game {
 	out := Game{Title: g.Title, Players: g.Players}
-	for _, i := range rows {
-		out.Row, out.Column = append(out.Row, list.Pick(g.Row[i], columns)), append(out.Column, list.Pick(g.Column[i], columns))
+	for _, i := range rowOrder {
+		out.Row, out.Column = append(out.Row, list.Pick(g.Row[i], columnOrder)), append(out.Column, list.Pick(g.Column[i], columnOrder))
 	}
-	for player, order := range [][]int{rows, columns} {
+	for player, order := range [][]int{rowOrder, columnOrder} {
 		if len(g.Actions[player]) == len(order) {
 			out.Actions[player] = list.Pick(g.Actions[player], order)
 		}
 	}
 	return out
+}
+
+func (g Game) symmetric() bool {
+	return slices.EqualFunc(g.Row, transpose(g.Column), slices.Equal)
 }
 
 func transpose(m [][]float64) [][]float64 {
@@ -120,35 +106,4 @@ func transpose(m [][]float64) [][]float64 {
 		}
 	}
 	return t
-}
-
-// StrictOrdinal returns one of each 2x2 game in which both players rank the four
-// outcomes 1 to 4 without ties, counting games as one if they differ only in the
-// order of actions or, with swapPlayers, in who is the row player.
-func StrictOrdinal(swapPlayers bool) []Game {
-	var rankings [][][]float64
-	for code := range 256 {
-		a, b, c, d := code&3, code>>2&3, code>>4&3, code>>6
-		if 1<<a|1<<b|1<<c|1<<d == 0b1111 {
-			rankings = append(rankings, [][]float64{{float64(a + 1), float64(b + 1)}, {float64(c + 1), float64(d + 1)}})
-		}
-	}
-	var distinct []Game
-	seen := map[string]bool{}
-	for _, row := range rankings {
-		for _, column := range rankings {
-			g := Game{Row: row, Column: column}
-			if seen[fmt.Sprint(g)] {
-				continue
-			}
-			distinct = append(distinct, g.reorder([]int{0, 1}, []int{0, 1}))
-			for flips := range 4 {
-				twin := g.reorder([]int{flips & 1, 1 - flips&1}, []int{flips >> 1, 1 - flips>>1})
-				if seen[fmt.Sprint(twin)] = true; swapPlayers {
-					seen[fmt.Sprint(twin.Swap())] = true
-				}
-			}
-		}
-	}
-	return distinct
 }

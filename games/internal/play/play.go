@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/games"
+	"beliefscope/internal/list"
 )
 
 // Attempts bounds the redraws of a search for an episode with some property.
@@ -149,9 +150,5 @@ func Seats(seats []int, players int) ([]int, error) {
 		}
 		return seats, nil
 	}
-	all := make([]int, players)
-	for seat := range all {
-		all[seat] = seat
-	}
-	return all, nil
+	return list.UpTo(players), nil
 }
