@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"beliefscope/internal/list"
 	"beliefscope/internal/suggest"
 )
 
@@ -24,11 +25,7 @@ func (r *Recording) Columns() []Column {
 }
 
 func columnNames(columns []Column) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
-	}
-	return names
+	return list.Map(columns, func(c Column) string { return c.Name })
 }
 
 // Has reports whether there is a column of that name.
@@ -105,10 +102,7 @@ func (r *Recording) Floats(column string) ([]float64, error) {
 		case int:
 			return float64(v)
 		case bool:
-			if v {
-				return 1
-			}
-			return 0
+			return list.Indicator(v)
 		}
 		return math.NaN()
 	})

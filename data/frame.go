@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"beliefscope/internal/list"
+
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
 )
@@ -71,22 +73,18 @@ func (r *Recording) spread(c Column, lists []any) []series.Series {
 
 // elementLabels names a list's elements by its own levels, by those of the
 // column that its name extends, or by number.
-func (r *Recording) elementLabels(list Column, length int) []string {
-	if len(list.Levels) == length {
-		return list.Levels
+func (r *Recording) elementLabels(column Column, length int) []string {
+	if len(column.Levels) == length {
+		return column.Levels
 	}
 	var owner Column
 	for _, c := range r.Columns() {
-		if strings.HasPrefix(list.Name, c.Name+"_") && len(c.Levels) == length && len(c.Name) > len(owner.Name) {
+		if strings.HasPrefix(column.Name, c.Name+"_") && len(c.Levels) == length && len(c.Name) > len(owner.Name) {
 			owner = c
 		}
 	}
 	if owner.Name != "" {
 		return owner.Levels
 	}
-	labels := make([]string, length)
-	for i := range labels {
-		labels[i] = strconv.Itoa(i)
-	}
-	return labels
+	return list.Map(list.UpTo(length), strconv.Itoa)
 }

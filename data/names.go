@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"beliefscope/internal/home"
+	"beliefscope/internal/list"
 	"beliefscope/internal/suggest"
 )
 
@@ -53,10 +54,7 @@ func locate(name string) (dir string, hidden []string, err error) {
 		return "", nil, notARecording(dir, hidden)
 	}
 	entries, _ := List()
-	var names []string
-	for _, e := range entries {
-		names = append(names, e.Name)
-	}
+	names := list.Map(entries, func(e Entry) string { return e.Name })
 	if len(names) == 0 {
 		return "", nil, notFound{fmt.Errorf("no recording %q, and none in $%s, ./recordings or data/recordings; make one with `beliefscope record` or `beliefscope import`", name, home.DataVariable)}
 	}

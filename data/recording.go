@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"beliefscope/internal/list"
 )
 
 // Recording is an opened recording, or a view of some of its rows. It never
@@ -78,11 +80,7 @@ func (r *Recording) Warnings() []string {
 
 // Episodes returns the episode of each row.
 func (r *Recording) Episodes() []int {
-	episodes := make([]int, r.Len())
-	for i, row := range r.rows {
-		episodes[i] = r.store.rows[row].id / idStride
-	}
-	return episodes
+	return list.Map(r.rows, func(row int) int { return r.store.rows[row].id / idStride })
 }
 
 // Prompt returns the exact text that the model saw for a row, or "" if none

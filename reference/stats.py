@@ -46,7 +46,6 @@ def main() -> None:
         "Classes": [classification(rng, 2), classification(rng, 4)],
         "A": a.tolist(),
         "B": b.tolist(),
-        "R2": metrics.r2_score(a, b),
         "PairedP": exact.pvalue,
     }
     Path("analysis/stats/testdata/reference.json").write_text(json.dumps(answers) + "\n")

@@ -12,6 +12,7 @@ import (
 	"github.com/go-gota/gota/series"
 
 	"beliefscope/internal/column"
+	"beliefscope/internal/list"
 )
 
 // Scalar is what a column can be made of.
@@ -111,19 +112,6 @@ func Floats(df dataframe.DataFrame, name string) ([]float64, error) {
 	return column.Numbers(df, name)
 }
 
-// Strings returns any column as text, with numbers in full and "" for a missing value.
-func Strings(df dataframe.DataFrame, name string) ([]string, error) {
-	s, err := column.Get(df, name)
-	if err != nil {
-		return nil, err
-	}
-	texts := make([]string, s.Len())
-	for i := range texts {
-		texts[i] = column.Text(s.Elem(i))
-	}
-	return texts, nil
-}
-
 func get(df dataframe.DataFrame, names []string) ([]series.Series, error) {
 	columns := make([]series.Series, len(names))
 	for i, name := range names {
@@ -140,10 +128,7 @@ const none = -1
 
 // take returns the given rows of each column.
 func take(columns []series.Series, rows []int) []series.Series {
-	present := make([]int, len(rows))
-	for i, row := range rows {
-		present[i] = max(row, 0)
-	}
+	present := list.Map(rows, func(row int) int { return max(row, 0) })
 	taken := make([]series.Series, len(columns))
 	for c, s := range columns {
 		if s.Len() == 0 {

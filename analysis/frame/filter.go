@@ -6,6 +6,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"beliefscope/data"
+	"beliefscope/internal/list"
 	"beliefscope/internal/where"
 )
 
@@ -40,9 +41,5 @@ func Where(rec *data.Recording, conditions ...Condition) (*data.Recording, error
 }
 
 func tests(conditions []Condition) []where.Condition {
-	all := make([]where.Condition, len(conditions))
-	for i, c := range conditions {
-		all[i] = c.test
-	}
-	return all
+	return list.Map(conditions, func(c Condition) where.Condition { return c.test })
 }

@@ -137,11 +137,7 @@ func Summarise(df dataframe.DataFrame, by []string, summaries ...Summary) (dataf
 }
 
 func perGroup[T Scalar](name string, groups [][]int, f func(rows []int) T) series.Series {
-	values := make([]T, len(groups))
-	for i, rows := range groups {
-		values[i] = f(rows)
-	}
-	return Column(name, values)
+	return Column(name, list.Map(groups, f))
 }
 
 // present returns the rows whose value is not missing.
@@ -191,9 +187,5 @@ func estimate(values []float64, episodes []int, isShare bool) (stats.Estimate, e
 	if !isShare {
 		return stats.Mean(values, episodes)
 	}
-	hits := make([]bool, len(values))
-	for i, v := range values {
-		hits[i] = v == 1
-	}
-	return stats.Proportion(hits, episodes)
+	return stats.Proportion(list.Map(values, func(v float64) bool { return v == 1 }), episodes)
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"beliefscope/internal/list"
+
 	"github.com/go-gota/gota/series"
 )
 
@@ -88,10 +90,7 @@ func (r ranking) reverse() {
 // order returns n rows sorted by keys, ties in their first order. It makes a
 // counting sort for each key, from the last to the first.
 func order(n int, keys []ranking) []int {
-	rows, next := make([]int, n), make([]int, n)
-	for i := range rows {
-		rows[i] = i
-	}
+	rows, next := list.UpTo(n), make([]int, n)
 	for _, key := range slices.Backward(keys) {
 		starts := make([]int, key.missing+2)
 		for _, place := range key.of {
@@ -126,17 +125,9 @@ func partition(n int, keys []ranking) [][]int {
 }
 
 func partitionBy(n int, columns []series.Series) [][]int {
-	keys := make([]ranking, len(columns))
-	for i, s := range columns {
-		keys[i] = rank(s)
-	}
-	return partition(n, keys)
+	return partition(n, list.Map(columns, rank))
 }
 
 func firstRows(groups [][]int) []int {
-	rows := make([]int, len(groups))
-	for i, group := range groups {
-		rows[i] = group[0]
-	}
-	return rows
+	return list.Map(groups, func(rows []int) int { return rows[0] })
 }

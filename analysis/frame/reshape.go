@@ -10,6 +10,7 @@ import (
 	"github.com/go-gota/gota/series"
 
 	"beliefscope/internal/column"
+	"beliefscope/internal/list"
 )
 
 const maxPivotColumns = 1000
@@ -66,7 +67,7 @@ func Melt(df dataframe.DataFrame, by []string, columns ...string) (dataframe.Dat
 	for _, name := range columns {
 		names = append(names, slices.Repeat([]string{name}, df.Nrow())...)
 	}
-	out := append(take(keys, slices.Repeat(order(df.Nrow(), nil), len(columns))), Column("name", names))
+	out := append(take(keys, slices.Repeat(list.UpTo(df.Nrow()), len(columns))), Column("name", names))
 	for _, suffix := range []string{"", "_low", "_high"} {
 		var stacked []float64
 		found := false

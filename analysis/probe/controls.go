@@ -60,7 +60,7 @@ func compare(s scorer, t target, predictions [][]float64) *comparison {
 	if t.hard() {
 		chance = 1 / float64(len(t.present()))
 	}
-	exact := stats.Estimate{Value: chance, Low: chance, High: chance, Episodes: len(groupRows(s.episodes))}
+	exact := stats.Estimate{Value: chance, Low: chance, High: chance, Episodes: len(list.Groups(s.episodes))}
 	c.add(Chance, exact, slices.Repeat([]float64{chance}, len(predictions)))
 	if t.hard() {
 		c.addFixed(Majority, slices.Repeat([][]float64{columnMeans(t.values)}, len(predictions)))
@@ -103,7 +103,7 @@ func (s *study) relabelled(values [][]float64, inputs []input) *study {
 // shuffled swaps the labels of whole episodes within each fold, which keeps the folds' balance.
 func (s *study) shuffled() [][]float64 {
 	values := make([][]float64, len(s.rows))
-	for block, rows := range groupRows(s.blocks) {
+	for block, rows := range list.Groups(s.blocks) {
 		for i, partner := range stats.Shuffle(list.Pick(s.episodes, rows), s.seed+uint64(block)) {
 			values[rows[i]] = s.target.values[rows[partner]]
 		}
@@ -179,7 +179,7 @@ func (s *study) randomTask() ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	groups := groupRows(list.Pick(types, s.rows))
+	groups := list.Groups(list.Pick(types, s.rows))
 	values, random := make([][]float64, len(s.rows)), rand.New(rand.NewPCG(s.seed, 2))
 	for _, rows := range groups {
 		label := s.target.values[random.IntN(len(values))]

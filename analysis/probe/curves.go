@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
@@ -18,7 +17,7 @@ import (
 
 // Curve is the held-out score of probes trained on more and more episodes.
 type Curve struct {
-	Target, Metric string
+	target, metric string
 	Episodes       []int // how many each probe was trained on, on average
 	Scores         []stats.Estimate
 
@@ -34,7 +33,7 @@ func LearningCurve(rec *data.Recording, target string, options ...Option) (*Curv
 		return nil, err
 	}
 	order := s.arrival()
-	curve := &Curve{Target: target, Metric: s.target.metric(), subtitle: describe(s.rec, len(s.rows), len(order)), warnings: s.caveats()}
+	curve := &Curve{target: target, metric: s.target.metric(), subtitle: describe(s.rec, len(s.rows), len(order)), warnings: s.caveats()}
 	for _, size := range s.doublings(len(order)) {
 		predictions, err := s.predictFrom(slices.Concat(order[:size]...))
 		if err != nil {
@@ -49,14 +48,14 @@ func LearningCurve(rec *data.Recording, target string, options ...Option) (*Curv
 // arrival lists the rows of each episode in a random order of episodes, taking
 // one from each block in turn, so that any prefix can be cross-validated.
 func (s *study) arrival() [][]int {
-	episodes := groupRows(s.episodes)
+	episodes := list.Groups(s.episodes)
 	rand.New(rand.NewPCG(s.seed, 3)).Shuffle(len(episodes), func(a, b int) { episodes[a], episodes[b] = episodes[b], episodes[a] })
 	turns, taken := make([]int, len(episodes)), make([]int, s.folds*s.parts)
 	for e, rows := range episodes {
 		turns[e] = taken[s.blocks[rows[0]]]
 		taken[s.blocks[rows[0]]]++
 	}
-	return list.Pick(episodes, slices.Concat(groupRows(turns)...))
+	return list.Pick(episodes, slices.Concat(list.Groups(turns)...))
 }
 
 // doublings lists up to six counts of episodes, each twice the last, that end in all of them.
@@ -94,7 +93,7 @@ func (c *Curve) Warnings() []string { return slices.Clone(c.warnings) }
 
 // Frame has a row for each size of training set.
 func (c *Curve) Frame() dataframe.DataFrame {
-	return dataframe.New(slices.Insert(estimateColumns(c.Metric, "", c.Scores), 0, series.New(c.Episodes, series.Int, "episodes"))...)
+	return dataframe.New(slices.Insert(estimateColumns(c.metric, "", c.Scores), 0, series.New(c.Episodes, series.Int, "episodes"))...)
 }
 
 // Chart shows the score against the number of training episodes.
@@ -104,30 +103,28 @@ func (c *Curve) Chart() chart.Chart {
 		line.Points = append(line.Points, point(float64(c.Episodes[i]), score))
 	}
 	return chart.Chart{
-		Title: "Learning to read " + c.Target, Subtitle: c.subtitle, Caption: intervalNote,
-		X: chart.Axis{Title: "training episodes", Log: true}, Y: scoreAxis(c.Metric), Layers: []chart.Layer{line},
+		Title: "Learning to read " + c.target, Subtitle: c.subtitle, Caption: intervalNote,
+		X: chart.Axis{Title: "training episodes", Log: true}, Y: scoreAxis(c.metric), Layers: []chart.Layer{line},
 	}
 }
 
 // Code is the cost of sending a column of classes to someone who has the states.
 type Code struct {
 	Bits        float64 // with probes, retrained as the labels arrive
-	UniformBits float64 // with no states, and every class taken as equally likely
-	// Compression is UniformBits over Bits: near 1 when the states do not help
+	uniformBits float64 // with no states, and every class taken as equally likely
+	// Compression is the bits of a uniform code over Bits: near 1 when the states do not help
 	// and the classes are balanced, and higher the more easily they are read.
 	Compression float64
 
-	warnings string // a line each, which keeps codes comparable
+	warnings []string
 }
 
 // Warnings says what is in doubt about the recording and the target.
-func (c Code) Warnings() []string {
-	return strings.FieldsFunc(c.warnings, func(r rune) bool { return r == '\n' })
-}
+func (c Code) Warnings() []string { return slices.Clone(c.warnings) }
 
 // String gives the code's length and compression.
 func (c Code) String() string {
-	return fmt.Sprintf("%.0f bits against %.0f for a uniform code: compression %.2f", c.Bits, c.UniformBits, c.Compression)
+	return fmt.Sprintf("%.0f bits against %.0f for a uniform code: compression %.2f", c.Bits, c.uniformBits, c.Compression)
 }
 
 // DescriptionLength measures the online code of Voita and Titov. The first few
@@ -146,7 +143,7 @@ func DescriptionLength(rec *data.Recording, target string, options ...Option) (C
 	if len(sizes) < 2 {
 		return Code{}, s.errorf("%d episodes are too few for a description length: it needs %d", len(order), 4*s.folds*s.parts)
 	}
-	code := Code{UniformBits: float64(len(s.rows)) * math.Log2(classes), warnings: strings.Join(s.caveats(), "\n")}
+	code := Code{uniformBits: float64(len(s.rows)) * math.Log2(classes), warnings: s.caveats()}
 	code.Bits = float64(len(slices.Concat(order[:sizes[0]]...))) * math.Log2(classes)
 	labels := s.target.labels()
 	for i, sent := range sizes[:len(sizes)-1] {
@@ -168,6 +165,6 @@ func DescriptionLength(rec *data.Recording, target string, options ...Option) (C
 			code.Bits -= math.Log2((float64(sent)*predictions[j][labels[row]] + 1/classes) / float64(sent+1))
 		}
 	}
-	code.Compression = code.UniformBits / code.Bits
+	code.Compression = code.uniformBits / code.Bits
 	return code, nil
 }

@@ -11,6 +11,7 @@ import (
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/internal/list"
 )
 
 const intervalNote = "95% intervals resample episodes."
@@ -79,9 +80,9 @@ func (r *Result) text(byLayer bool) string {
 // estimateColumns returns the values, and their bounds under prefix+"low" and prefix+"high".
 func estimateColumns(name, prefix string, estimates []stats.Estimate) []series.Series {
 	return []series.Series{
-		series.New(mapped(estimates, func(e stats.Estimate) float64 { return e.Value }), series.Float, name),
-		series.New(mapped(estimates, func(e stats.Estimate) float64 { return e.Low }), series.Float, prefix+"low"),
-		series.New(mapped(estimates, func(e stats.Estimate) float64 { return e.High }), series.Float, prefix+"high"),
+		series.New(list.Map(estimates, func(e stats.Estimate) float64 { return e.Value }), series.Float, name),
+		series.New(list.Map(estimates, func(e stats.Estimate) float64 { return e.Low }), series.Float, prefix+"low"),
+		series.New(list.Map(estimates, func(e stats.Estimate) float64 { return e.High }), series.Float, prefix+"high"),
 	}
 }
 
@@ -93,20 +94,20 @@ func (r *Result) readouts() []Control {
 // Frame has a row for the probe and for each control. For the predictions, see [Result.Rows].
 func (r *Result) Frame() dataframe.DataFrame {
 	rows := r.readouts()
-	columns := []series.Series{series.New(mapped(rows, func(c Control) string { return c.Name }), series.String, "readout")}
-	columns = append(columns, estimateColumns(r.Metric, "", mapped(rows, func(c Control) stats.Estimate { return c.Score }))...)
-	columns = append(columns, estimateColumns("gain", "gain_", mapped(rows, func(c Control) stats.Estimate { return c.Gain }))...)
+	columns := []series.Series{series.New(list.Map(rows, func(c Control) string { return c.Name }), series.String, "readout")}
+	columns = append(columns, estimateColumns(r.Metric, "", list.Map(rows, func(c Control) stats.Estimate { return c.Score }))...)
+	columns = append(columns, estimateColumns("gain", "gain_", list.Map(rows, func(c Control) stats.Estimate { return c.Gain }))...)
 	return dataframe.New(columns...)
 }
 
 // Frame has a row for each layer.
 func (r *SweepResult) Frame() dataframe.DataFrame {
-	columns := []series.Series{series.New(mapped(r.Layers, func(l LayerScore) int { return l.Layer }), series.Int, "layer")}
-	columns = append(columns, estimateColumns(r.Metric, "", mapped(r.Layers, func(l LayerScore) stats.Estimate { return l.Score }))...)
+	columns := []series.Series{series.New(list.Map(r.Layers, func(l LayerScore) int { return l.Layer }), series.Int, "layer")}
+	columns = append(columns, estimateColumns(r.Metric, "", list.Map(r.Layers, func(l LayerScore) stats.Estimate { return l.Score }))...)
 	if r.shuffledByLayer() {
-		columns = append(columns, estimateColumns("shuffled", "shuffled_", mapped(r.Layers, func(l LayerScore) stats.Estimate { return l.Shuffled }))...)
+		columns = append(columns, estimateColumns("shuffled", "shuffled_", list.Map(r.Layers, func(l LayerScore) stats.Estimate { return l.Shuffled }))...)
 	}
-	columns = append(columns, series.New(mapped(r.Layers, func(l LayerScore) float64 { return l.L2 }), series.Float, "l2"))
+	columns = append(columns, series.New(list.Map(r.Layers, func(l LayerScore) float64 { return l.L2 }), series.Float, "l2"))
 	return dataframe.New(columns...)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"beliefscope/data"
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/list"
 	"beliefscope/internal/simd"
 )
 
@@ -14,8 +15,8 @@ import (
 // LEACE, by Belrose and others: afterwards no state's coordinate covaries with
 // the target on the rows that it was fitted on, so no linear probe can read it there.
 type Eraser struct {
-	// Directions span what is removed.
-	Directions []Direction
+	// directions span what is removed.
+	directions []Direction
 
 	mean    []float32
 	readers *mat.Dense // how much of each direction a centred state holds
@@ -47,7 +48,7 @@ func Erase(rec *data.Recording, target string, layer int, options ...Option) (*E
 	covariance, weights, row := mat.NewDense(y.Rows, x.Cols, nil), mat.NewDense(y.Rows, x.Cols, nil), make([]float64, x.Cols)
 	for k := range y.Rows {
 		linalg.Convert(weights.RawRowView(k), p.parts.Model.Output.Weights[k])
-		mean := sum(y.Row(k)) / float64(x.Rows)
+		mean := list.Sum(y.Row(k)) / float64(x.Rows)
 		for i, value := range y.Row(k) {
 			linalg.Convert(row, x.Row(i))
 			simd.Axpy((value-mean)/float64(x.Rows), row, covariance.RawRowView(k))
@@ -71,7 +72,7 @@ func Erase(rec *data.Recording, target string, layer int, options ...Option) (*E
 		linalg.Scale(e.readers.RawRowView(k), 1/value)
 		d := Direction{p.Site, layer, make([]float32, x.Cols)}
 		linalg.Convert(d.Vector, removed.RawRowView(k))
-		e.Directions = append(e.Directions, d)
+		e.directions = append(e.directions, d)
 	}
 	return e, nil
 }
@@ -88,7 +89,7 @@ func (e *Eraser) Apply(states mat.Matrix) (*mat.Dense, error) {
 		for j, mean := range e.mean {
 			centred[j] = row[j] - float64(mean)
 		}
-		for k, d := range e.Directions {
+		for k, d := range e.directions {
 			amount := simd.Dot(e.readers.RawRowView(k), centred)
 			for j, w := range d.Vector {
 				row[j] -= amount * float64(w)

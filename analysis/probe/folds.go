@@ -3,27 +3,19 @@ package probe
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/analysis/stats"
 	"beliefscope/internal/list"
 )
 
-// groupRows lists the rows that share each value, in order of value.
-func groupRows[E cmp.Ordered](values []E) [][]int {
-	rows := map[E][]int{}
-	for row, value := range values {
-		rows[value] = append(rows[value], row)
-	}
-	return slices.SortedFunc(maps.Values(rows), func(a, b []int) int { return cmp.Compare(values[a[0]], values[b[0]]) })
-}
-
 // ranks replaces each value with its place among the distinct values.
 func ranks[E cmp.Ordered](values []E) []int {
 	out := make([]int, len(values))
-	for rank, rows := range groupRows(values) {
+	for rank, rows := range list.Groups(values) {
 		for _, row := range rows {
 			out[row] = rank
 		}
@@ -37,9 +29,7 @@ func strata(t target, episodes [][]int) []int {
 	for e, rows := range episodes {
 		totals := make([]float64, len(t.values[0]))
 		for _, row := range rows {
-			for k, x := range t.values[row] {
-				totals[k] += x
-			}
+			floats.Add(totals, t.values[row])
 		}
 		out[e], means[e] = stats.ArgMax(totals), totals[0]/float64(len(rows))
 	}
@@ -56,7 +46,7 @@ func strata(t target, episodes [][]int) []int {
 // deal gives each row a fold. Episodes go whole, the longest first, each to the
 // fold with the fewest rows of its stratum.
 func deal(t target, episodes []int, folds int, seed uint64) ([]int, error) {
-	groups := groupRows(episodes)
+	groups := list.Groups(episodes)
 	if len(groups) < folds {
 		return nil, fmt.Errorf("%d episodes cannot fill %d folds: record more, or ask for fewer folds", len(groups), folds)
 	}

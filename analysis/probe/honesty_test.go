@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"beliefscope/analysis/probe"
 	"beliefscope/analysis/stats"
@@ -130,7 +131,7 @@ func freshScore(r *probe.Result, x *mat.Dense, y []float64) float64 {
 		}
 	}
 	if r.Metric == "r2" {
-		return must(stats.R2(y, predicted))
+		return stat.RSquaredFrom(predicted, y, nil)
 	}
 	return hits / float64(len(y))
 }

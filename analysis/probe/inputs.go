@@ -1,14 +1,13 @@
 package probe
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"math"
 	"strings"
 	"sync"
 	"unicode"
-
-	"gonum.org/v1/gonum/mat"
 
 	"beliefscope/data"
 	"beliefscope/internal/cache"
@@ -32,7 +31,7 @@ func (in input) load(rows []int) (linalg.Matrix, error) {
 	linalg.Chunks(len(rows), chunks, func(chunk, from, to int) {
 		errs[chunk] = in.read(linalg.Rows(x, from, to), rows[from:to])
 	})
-	return x, firstError(errs)
+	return x, cmp.Or(errs...)
 }
 
 // layer is the input's one layer, or -1.
@@ -63,43 +62,19 @@ func states(rec *data.Recording, layers ...int) input {
 	}
 }
 
-// inMemory offers features that are already loaded.
-func inMemory(x linalg.Matrix) input {
+// inMemory offers features that are already loaded, in single precision.
+func inMemory[T simd.Float](x simd.Matrix[T]) input {
 	return input{
 		width: x.Cols,
 		key: sync.OnceValue(func() cache.Key {
 			if !cache.Enabled() {
 				return cache.Key{}
 			}
-			return cache.NewKey(x.Cols, x.Data)
+			return cache.NewKey(x.Rows, x.Cols, x.Stride, x.Data)
 		}),
 		read: func(dst linalg.Matrix, rows []int) error {
 			for i, row := range rows {
-				copy(dst.Row(i), x.Row(row))
-			}
-			return nil
-		},
-	}
-}
-
-// matrixInput reads a gonum matrix in single precision.
-func matrixInput(x mat.Matrix) input {
-	dense, ok := x.(*mat.Dense)
-	if !ok {
-		dense = mat.DenseCopyOf(x)
-	}
-	m := simd.Matrix[float64](dense.RawMatrix())
-	return input{
-		width: m.Cols,
-		key: sync.OnceValue(func() cache.Key {
-			if !cache.Enabled() {
-				return cache.Key{}
-			}
-			return cache.NewKey(m.Rows, m.Cols, m.Stride, m.Data)
-		}),
-		read: func(dst linalg.Matrix, rows []int) error {
-			for i, row := range rows {
-				linalg.Convert(dst.Row(i), m.Row(row))
+				linalg.Convert(dst.Row(i), x.Row(row))
 			}
 			return nil
 		},

@@ -22,7 +22,7 @@ const maxComponents = 100
 type Components struct {
 	Scores     [][]float64 // for each row, its place along each component
 	Explained  []float64   // each component's share of the variance
-	Directions []Direction // of unit length, with the largest weight positive
+	directions []Direction // of unit length, with the largest weight positive
 
 	rec *data.Recording
 }
@@ -58,10 +58,10 @@ func PCA(rec *data.Recording, layer, count int) (*Components, error) {
 			linalg.Scale(v, -1)
 		}
 		c.Explained = append(c.Explained, values[k]/max(total, math.SmallestNonzeroFloat64))
-		c.Directions = append(c.Directions, Direction{rec.CurrentRead().Site, layer, v})
+		c.directions = append(c.directions, Direction{rec.CurrentRead().Site, layer, v})
 	}
 	for i := range x.Rows {
-		c.Scores = append(c.Scores, mapped(c.Directions, func(d Direction) float64 { return float64(simd.Dot(d.Vector, x.Row(i))) }))
+		c.Scores = append(c.Scores, list.Map(c.directions, func(d Direction) float64 { return float64(simd.Dot(d.Vector, x.Row(i))) }))
 	}
 	return c, nil
 }
@@ -87,7 +87,7 @@ func centre(x linalg.Matrix) []float32 {
 func (c *Components) Frame() dataframe.DataFrame {
 	columns := []series.Series{series.New(c.rec.Episodes(), series.Int, "episode")}
 	for k := range c.Explained {
-		columns = append(columns, series.New(mapped(c.Scores, func(row []float64) float64 { return row[k] }), series.Float, fmt.Sprint("pc", k+1)))
+		columns = append(columns, series.New(list.Map(c.Scores, func(row []float64) float64 { return row[k] }), series.Float, fmt.Sprint("pc", k+1)))
 	}
 	return dataframe.New(columns...)
 }
@@ -109,8 +109,8 @@ func (c *Components) Chart() chart.Chart {
 		return a
 	}
 	return chart.Chart{
-		Title:    fmt.Sprintf("Principal components of layer %d", c.Directions[0].Layer),
-		Subtitle: describe(c.rec, len(points), len(groupRows(episodes))),
+		Title:    fmt.Sprintf("Principal components of layer %d", c.directions[0].Layer),
+		Subtitle: describe(c.rec, len(points), len(list.Groups(episodes))),
 		X:        axis(0), Y: axis(1), Layers: []chart.Layer{{Mark: chart.Scatter, Points: points}},
 	}.Of(c.rec)
 }
@@ -127,10 +127,9 @@ func (c *Components) ChartBy(column string) (chart.Chart, error) {
 	plot := c.Chart()
 	layer := &plot.Layers[0]
 	// A few whole numbers are more likely the codes of classes than amounts.
-	const fewClasses = 10
 	distinct := by.distinct()
 	layer.Shaded = !by.text && by.levels == nil && len(distinct) > 2 &&
-		(len(distinct) > fewClasses || slices.ContainsFunc(by.vectors, func(v []float64) bool { return len(v) > 0 && math.Mod(math.Abs(v[0]), 1) > 0 }))
+		(len(distinct) > fewValues || slices.ContainsFunc(by.vectors, func(v []float64) bool { return len(v) > 0 && math.Mod(math.Abs(v[0]), 1) > 0 }))
 	for i := range layer.Points {
 		if layer.Shaded {
 			plot.Shade.Title, layer.Points[i].Value = column, by.vectors[i][0]

@@ -1,8 +1,10 @@
 package probe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -89,7 +91,7 @@ func (p *Probe) outputs(state []float32) ([]float64, error) {
 		return nil, fmt.Errorf("the %v takes %d numbers, not %d", p, p.width(), len(state))
 	}
 	outputs := p.parts.Model.Apply(state)
-	if total := sum(outputs); math.IsNaN(total) || math.IsInf(total, 0) {
+	if !list.Finite(list.Sum(outputs)) {
 		return nil, fmt.Errorf("the %v was given a state that holds NaN or infinity", p)
 	}
 	return outputs, nil
@@ -144,9 +146,7 @@ func (p *Probe) input(rec *data.Recording) (input, error) {
 		return in, fmt.Errorf("%s: there are no rows to apply the probe to", rec.Name)
 	case p.parts.Columns != nil:
 		values := map[string][]string{}
-		for name, list := range p.parts.Values {
-			values[name] = list
-		}
+		maps.Copy(values, p.parts.Values)
 		x, err := columnFeatures(rec, p.parts.Columns, values)
 		if err != nil {
 			return in, err
@@ -180,16 +180,7 @@ func (p *Probe) predictRows(in input, rows []int) ([][]float64, error) {
 			}
 		}
 	})
-	return predictions, firstError(errs)
-}
-
-func firstError(errs []error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return predictions, cmp.Or(errs...)
 }
 
 // Test scores the probe on another recording or view that has its target column.
@@ -218,7 +209,7 @@ func (p *Probe) Test(rec *data.Recording) (*Result, error) {
 		Predictions: predictions, Truth: t.values, episodes: c.episodes, rec: rec, hard: t.hard(),
 	}
 	seen := 0
-	for _, rows := range groupRows(c.episodes) {
+	for _, rows := range list.Groups(c.episodes) {
 		if _, found := slices.BinarySearch(p.parts.Episodes, c.episodes[rows[0]]); found && originOf(rec) == p.parts.Origin {
 			seen++
 		}

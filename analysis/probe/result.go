@@ -11,6 +11,7 @@ import (
 
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/internal/list"
 )
 
 // Result is a probe's score on rows it was not trained on, beside its controls.
@@ -94,7 +95,7 @@ func (r *Result) Apply(rec *data.Recording) ([][]float64, error) {
 	}
 	rows := map[*Probe][]int{}
 	episodes := rec.Episodes()
-	for _, group := range groupRows(episodes) {
+	for _, group := range list.Groups(episodes) {
 		p := r.ProbeFor(episodes[group[0]])
 		rows[p] = append(rows[p], group...)
 	}
@@ -132,13 +133,13 @@ func (r *Result) Rows() dataframe.DataFrame {
 		columns = append(columns, series.New(r.Folds, series.Int, "fold"))
 	}
 	add := func(name string, rows [][]float64, k int) {
-		columns = append(columns, series.New(mapped(rows, func(row []float64) float64 { return row[k] }), series.Float, name))
+		columns = append(columns, series.New(list.Map(rows, func(row []float64) float64 { return row[k] }), series.Float, name))
 	}
 	if r.hard {
 		class := func(p []float64) string { return r.Classes[stats.ArgMax(p)] }
-		correct := mapped(merits(target{values: r.Truth, classes: r.Classes}, r.Predictions), func(m float64) bool { return m == 1 })
-		columns = append(columns, series.New(mapped(r.Truth, class), series.String, "truth"),
-			series.New(mapped(r.Predictions, class), series.String, "predicted"), series.New(correct, series.Bool, "correct"))
+		correct := list.Map(merits(target{values: r.Truth, classes: r.Classes}, r.Predictions), func(m float64) bool { return m == 1 })
+		columns = append(columns, series.New(list.Map(r.Truth, class), series.String, "truth"),
+			series.New(list.Map(r.Predictions, class), series.String, "predicted"), series.New(correct, series.Bool, "correct"))
 		for k, name := range r.Classes {
 			add("p_"+name, r.Predictions, k)
 		}
@@ -169,12 +170,4 @@ func (r *Result) Compare(other *Result) (stats.Estimate, error) {
 	}
 	t := target{values: r.Truth, classes: r.Classes, soft: !r.hard}
 	return stats.Difference(merits(t, r.Predictions), merits(t, other.Predictions), episodes)
-}
-
-func mapped[T, U any](values []T, f func(T) U) []U {
-	out := make([]U, len(values))
-	for i, value := range values {
-		out[i] = f(value)
-	}
-	return out
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"beliefscope/analysis/stats"
+	"beliefscope/internal/list"
 )
 
 // squares returns each row's squared error, and its squared distance from the mean.
@@ -40,7 +41,7 @@ func merits(t target, predictions [][]float64) []float64 {
 		return out
 	}
 	errors, spreads := squares(t.values, predictions)
-	variance := sum(spreads) / float64(len(out))
+	variance := list.Sum(spreads) / float64(len(out))
 	for i := range out {
 		out[i] = (spreads[i] - errors[i]) / variance
 	}
@@ -66,10 +67,7 @@ func orUndefined(e stats.Estimate, err error) stats.Estimate {
 // fixed scores predictions that were not fitted on any of these rows.
 func (s scorer) fixed(t target, predictions [][]float64) stats.Estimate {
 	if t.hard() {
-		hits := make([]bool, len(predictions))
-		for i, merit := range merits(t, predictions) {
-			hits[i] = merit == 1
-		}
+		hits := list.Map(merits(t, predictions), func(merit float64) bool { return merit == 1 })
 		return orUndefined(stats.Proportion(hits, s.episodes, stats.Seed(s.seed)))
 	}
 	if t.constant() {
@@ -117,9 +115,9 @@ func metrics(t target, predictions [][]float64) map[string]float64 {
 		return out
 	}
 	errors, spreads := squares(t.values, predictions)
-	out["rmse"] = math.Sqrt(sum(errors) / n / float64(len(t.values[0])))
+	out["rmse"] = math.Sqrt(list.Sum(errors) / n / float64(len(t.values[0])))
 	if !t.constant() {
-		out["r2"] = 1 - sum(errors)/sum(spreads)
+		out["r2"] = 1 - list.Sum(errors)/list.Sum(spreads)
 	}
 	for i := 0; t.soft && i < len(predictions); i++ {
 		distance, _ := stats.TotalVariation(t.values[i], predictions[i]) // of equal length, and finite

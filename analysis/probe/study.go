@@ -10,6 +10,7 @@ import (
 
 	"beliefscope/data"
 	"beliefscope/internal/list"
+	"beliefscope/internal/simd"
 )
 
 // study is a checked question: a target, the inputs to read it from, and folds.
@@ -94,7 +95,11 @@ func matrixStudy(x mat.Matrix, y column, episodes []int, options []Option) (*stu
 	if err := s.setTarget("y", y); err != nil {
 		return nil, err
 	}
-	s.inputs = []input{matrixInput(x)}
+	dense, ok := x.(*mat.Dense)
+	if !ok {
+		dense = mat.DenseCopyOf(x)
+	}
+	s.inputs = []input{inMemory(simd.Matrix[float64](dense.RawMatrix()))}
 	return s, s.arrange(func(a, b int) int {
 		order := slices.Compare(s.target.values[a], s.target.values[b])
 		for j := 0; order == 0 && j < s.inputs[0].width; j++ {
@@ -183,15 +188,15 @@ func (s *study) arrange(within func(a, b int) int) error {
 	}
 	if s.folds == 2 { // tuning needs something to hold out within the other fold
 		s.parts = 3
-		for fold, rows := range groupRows(s.blocks) {
+		for fold, rows := range list.Groups(s.blocks) {
 			episodes := list.Pick(s.episodes, rows)
-			parts, _ := deal(s.target.with(list.Pick(s.target.values, rows)), episodes, min(s.parts, len(groupRows(episodes))), s.seed)
+			parts, _ := deal(s.target.with(list.Pick(s.target.values, rows)), episodes, min(s.parts, len(list.Groups(episodes))), s.seed)
 			for i, row := range rows {
 				s.blocks[row] = fold*s.parts + parts[i]
 			}
 		}
 	}
-	*s = *s.subset(slices.Concat(groupRows(s.blocks)...))
+	*s = *s.subset(slices.Concat(list.Groups(s.blocks)...))
 	return nil
 }
 

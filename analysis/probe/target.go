@@ -123,13 +123,7 @@ func (t target) present() (classes []int) {
 	return classes
 }
 
-func (t target) labels() []int {
-	labels := make([]int, len(t.values))
-	for i, row := range t.values {
-		labels[i] = stats.ArgMax(row)
-	}
-	return labels
-}
+func (t target) labels() []int { return list.Map(t.values, stats.ArgMax) }
 
 func (t target) constant() bool {
 	return !slices.ContainsFunc(t.values, func(row []float64) bool { return !slices.Equal(row, t.values[0]) })
@@ -192,10 +186,7 @@ func (c column) interpret(name string, kind Kind, asClasses bool) (target, error
 	case c.text && kind == Ridge && !asClasses:
 		return t, fmt.Errorf("it holds text, such as %q, and ridge predicts numbers: use a logistic probe, or ask for classes to get a ridge classifier", c.labels[0])
 	case kind == Logistic && fractional && !asClasses:
-		t.values = nil
-		for _, v := range c.vectors {
-			t.values = append(t.values, []float64{1 - v[0], v[0]})
-		}
+		t.values = list.Map(c.vectors, func(v []float64) []float64 { return []float64{1 - v[0], v[0]} })
 		if !distributions(t.values) {
 			return t, errors.New("it holds fractions outside 0 to 1, and logistic predicts classes or probabilities: use a ridge probe")
 		}
@@ -214,21 +205,14 @@ func (c column) interpret(name string, kind Kind, asClasses bool) (target, error
 func (t target) distribution(levels []string) target {
 	t.classes, t.soft = levels, true
 	if len(levels) != len(t.values[0]) {
-		t.classes = nil
-		for k := range t.values[0] {
-			t.classes = append(t.classes, strconv.Itoa(k))
-		}
+		t.classes = list.Map(list.UpTo(len(t.values[0])), strconv.Itoa)
 	}
-	scaled := make([][]float64, len(t.values))
-	for i, row := range t.values {
-		scaled[i] = normalised(slices.Clone(row))
-	}
-	return t.with(scaled)
+	return t.with(list.Map(t.values, func(row []float64) []float64 { return normalised(slices.Clone(row)) }))
 }
 
 func distributions(vectors [][]float64) bool {
 	for _, v := range vectors {
-		if len(v) < 2 || slices.Min(v) < 0 || !(math.Abs(sum(v)-1) <= 0.01) {
+		if len(v) < 2 || slices.Min(v) < 0 || !(math.Abs(list.Sum(v)-1) <= 0.01) {
 			return false
 		}
 	}
@@ -270,16 +254,9 @@ func unit(index, size int) []float64 {
 }
 
 func normalised(v []float64) []float64 {
-	total := sum(v)
+	total := list.Sum(v)
 	for k := range v {
 		v[k] /= total
 	}
 	return v
-}
-
-func sum(values []float64) (total float64) {
-	for _, x := range values {
-		total += x
-	}
-	return total
 }

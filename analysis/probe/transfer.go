@@ -17,8 +17,8 @@ const maxTransferGroups = 64
 
 // Grid holds the scores of probes trained on one group of rows and tested on another.
 type Grid struct {
-	Target, Metric string
-	By             string   // the column that makes the groups
+	target, metric string
+	by             string   // the column that makes the groups
 	Groups         []string // its values
 	// Scores is indexed by the group trained on, then the group tested on. R² is
 	// NaN in a group whose target does not vary.
@@ -44,12 +44,12 @@ func Transfer(rec *data.Recording, target, by string, options ...Option) (*Grid,
 	if err := c.check(); err != nil {
 		return nil, s.errorf("column %q: %w", by, err)
 	}
-	grid := &Grid{Target: target, Metric: s.target.metric(), By: by, Groups: c.distinct(), warnings: s.caveats()}
-	grid.subtitle = describe(s.rec, len(s.rows), len(groupRows(s.episodes)))
+	grid := &Grid{target: target, metric: s.target.metric(), by: by, Groups: c.distinct(), warnings: s.caveats()}
+	grid.subtitle = describe(s.rec, len(s.rows), len(list.Groups(s.episodes)))
 	if n := len(grid.Groups); n < 2 || n > maxTransferGroups {
 		return nil, s.errorf("column %q has %d different values: transfer needs 2 to %d", by, n, maxTransferGroups)
 	}
-	groups := groupRows(mapped(s.rows, func(row int) int { return slices.Index(grid.Groups, c.labels[row]) }))
+	groups := list.Groups(list.Map(s.rows, func(row int) int { return slices.Index(grid.Groups, c.labels[row]) }))
 	for g, rows := range groups {
 		if s.crossing([][]int{rows}) == 0 {
 			return nil, s.errorf("the rows with %s %q lie in one fold, so none can be held out: leave them out with frame.Where", by, grid.Groups[g])
@@ -60,7 +60,7 @@ func Transfer(rec *data.Recording, target, by string, options ...Option) (*Grid,
 		if err != nil {
 			return nil, err
 		}
-		grid.Scores = append(grid.Scores, mapped(groups, func(tested []int) stats.Estimate {
+		grid.Scores = append(grid.Scores, list.Map(groups, func(tested []int) stats.Estimate {
 			part := s.subset(tested)
 			return scorer{part.episodes, s.seed}.crossValidated(part.target, list.Pick(predictions, tested))
 		}))
@@ -78,7 +78,7 @@ func (g *Grid) Frame() dataframe.DataFrame {
 		trained, tested = append(trained, slices.Repeat([]string{group}, len(g.Groups))...), append(tested, g.Groups...)
 	}
 	columns := []series.Series{series.New(trained, series.String, "trained_on"), series.New(tested, series.String, "tested_on")}
-	return dataframe.New(append(columns, estimateColumns(g.Metric, "", slices.Concat(g.Scores...))...)...)
+	return dataframe.New(append(columns, estimateColumns(g.metric, "", slices.Concat(g.Scores...))...)...)
 }
 
 // Chart shows the scores as a heat map.
@@ -92,8 +92,8 @@ func (g *Grid) Chart() chart.Chart {
 		}
 	}
 	return chart.Chart{
-		Title: fmt.Sprintf("Reading %s across values of %s", g.Target, g.By), Subtitle: g.subtitle,
-		X: chart.Axis{Title: "tested on " + g.By}, Y: chart.Axis{Title: "trained on " + g.By},
-		Shade: chart.Shade{Title: scoreAxis(g.Metric).Title}, Layers: []chart.Layer{cells},
+		Title: fmt.Sprintf("Reading %s across values of %s", g.target, g.by), Subtitle: g.subtitle,
+		X: chart.Axis{Title: "tested on " + g.by}, Y: chart.Axis{Title: "trained on " + g.by},
+		Shade: chart.Shade{Title: scoreAxis(g.metric).Title}, Layers: []chart.Layer{cells},
 	}
 }

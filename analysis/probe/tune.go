@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -61,7 +62,7 @@ func (s *study) fitAll(inputs []input, what string) ([]fit, error) {
 		})
 	}
 	_ = group.Wait()
-	err := firstError(errs)
+	err := cmp.Or(errs...)
 	if stopped := s.ctx.Err(); err != nil && stopped != nil {
 		err = s.errorf("stopped with %d of %d %s done: %w", done, len(inputs), what, stopped)
 	}
@@ -335,7 +336,7 @@ func (s *study) choose() (selection, error) {
 			best := fits[c.chosen[who]]
 			better := f.Choices[who].Loss < best.Choices[who].Loss
 			if s.leakyLayer && !s.finalOnly {
-				better = sum(merits(s.target, f.Predictions)) > sum(merits(s.target, best.Predictions))
+				better = list.Sum(merits(s.target, f.Predictions)) > list.Sum(merits(s.target, best.Predictions))
 			}
 			if better {
 				c.chosen[who] = i

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"beliefscope/analysis/stats"
+	"beliefscope/internal/list"
 )
 
 // fewEpisodes is the count below which resampled intervals are unreliable.
@@ -78,7 +79,7 @@ func (c *comparison) warnings() (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("The probe beats the Bayes ceiling (by %v), which nothing can do from the evidence alone: look for a leak.", control.Gain))
 		}
 	}
-	if n := len(groupRows(c.episodes)); n < fewEpisodes {
+	if n := len(list.Groups(c.episodes)); n < fewEpisodes {
 		warnings = append(warnings, fmt.Sprintf("There are too few episodes (%d) to trust the intervals: aim for at least %d.", n, fewEpisodes))
 	}
 	if c.target.hard() {
@@ -97,7 +98,7 @@ func (s *study) fitWarnings(c selection) (warnings []string, err error) {
 	if s.target.hard() {
 		var lone []string
 		labels := s.target.labels()
-		for _, rows := range groupRows(labels) {
+		for _, rows := range list.Groups(labels) {
 			if s.crossing([][]int{rows}) == 0 {
 				lone = append(lone, s.target.classes[labels[rows[0]]])
 			}
@@ -115,7 +116,7 @@ func (s *study) fitWarnings(c selection) (warnings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	copies := groupRows(rowHashes(x))
+	copies := list.Groups(rowHashes(x))
 	if len(copies) == 1 {
 		warnings = append(warnings, "The features are the same in every row, so the probe can only guess.")
 	} else if n := s.crossing(copies); n > 0 && s.features == nil {

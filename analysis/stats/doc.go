@@ -7,10 +7,10 @@
 //
 //   - Intervals: [Mean], [Proportion], [Ratio], [Difference] for paired rows,
 //     and [Bootstrap] for any other statistic.
-//   - Tests: [PairedTest], [PermutationTest], and [Holm] for many at once.
+//   - Tests: [PairedTest], and [Holm] for many at once.
 //   - Classes, given as indices beside one row of probabilities each:
 //     [Accuracy], [BalancedAccuracy], [AUC], [LogLoss], [Brier], [Calibration].
-//   - Numbers and distributions: [R2], [TotalVariation].
+//   - Distributions: [TotalVariation].
 //
 // Mismatched lengths, NaN and infinity are errors that name the row.
 package stats

@@ -8,13 +8,14 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
 
 	"beliefscope/internal/list"
 )
 
-// Estimate is a value with its confidence interval, 95% unless [Level] says
-// otherwise. With a single episode there is no interval: Low and High are NaN.
+// Estimate is a value with its 95% confidence interval. With a single episode
+// there is no interval: Low and High are NaN.
 type Estimate struct {
 	Value, Low, High float64
 	Episodes         int // how many episodes it rests on
@@ -38,28 +39,24 @@ type Option func(*settings)
 type settings struct {
 	seed      uint64
 	resamples int
-	level     float64
 }
+
+// level is the confidence of every interval.
+const level = 0.95
 
 // Seed picks the random resamples. The default is 0.
 func Seed(seed uint64) Option { return func(s *settings) { s.seed = seed } }
 
-// Resamples sets how many resamples or permutations are drawn. The default is 2,000.
+// Resamples sets how many resamples or swaps are drawn. The default is 2,000.
 func Resamples(n int) Option { return func(s *settings) { s.resamples = n } }
 
-// Level sets the confidence level of an interval. The default is 0.95.
-func Level(level float64) Option { return func(s *settings) { s.level = level } }
-
 func configure(options []Option) (settings, error) {
-	s := settings{resamples: 2000, level: 0.95}
+	s := settings{resamples: 2000}
 	for _, option := range options {
 		option(&s)
 	}
 	if s.resamples < 1 || s.resamples > 10_000_000 {
 		return s, fmt.Errorf("stats: %d resamples: ask for 1 to 10,000,000", s.resamples)
-	}
-	if !(s.level > 0 && s.level < 1) {
-		return s, fmt.Errorf("stats: confidence level %v: give a share between 0 and 1, such as 0.95", s.level)
 	}
 	return s, nil
 }
@@ -84,13 +81,7 @@ func Difference[E cmp.Ordered](a, b []float64, episodes []E, options ...Option) 
 // Proportion estimates the share of true values. Unlike [Mean], its interval
 // stays honest near 0 and 1: it is never narrower than Wilson's.
 func Proportion[E cmp.Ordered](hits []bool, episodes []E, options ...Option) (Estimate, error) {
-	values := make([]float64, len(hits))
-	for i, hit := range hits {
-		if hit {
-			values[i] = 1
-		}
-	}
-	e, err := Mean(values, episodes, options...)
+	e, err := Mean(list.Map(hits, list.Indicator), episodes, options...)
 	if err != nil || e.Episodes < 2 {
 		return e, err
 	}
@@ -99,8 +90,7 @@ func Proportion[E cmp.Ordered](hits []bool, episodes []E, options ...Option) (Es
 	if e.Value == 0 || e.Value == 1 {
 		n = float64(e.Episodes)
 	}
-	s, _ := configure(options)
-	z := math.Sqrt2 * math.Erfinv(s.level)
+	z := math.Sqrt2 * math.Erfinv(level)
 	centre := (e.Value + z*z/(2*n)) / (1 + z*z/n)
 	half := z * math.Sqrt(e.Value*(1-e.Value)/n+z*z/(4*n*n)) / (1 + z*z/n)
 	e.Low, e.High = max(0, min(e.Low, centre-half)), min(1, max(e.High, centre+half))
@@ -114,10 +104,10 @@ func Ratio[E cmp.Ordered](numerators, denominators []float64, episodes []E, opti
 		return Estimate{}, err
 	}
 	tops, bottoms := groupSums(numerators, groups), groupSums(denominators, groups)
-	if sum(bottoms) == 0 {
+	if list.Sum(bottoms) == 0 {
 		return Estimate{}, errors.New("stats: the denominators sum to 0, so the ratio is undefined")
 	}
-	return s.interval(sum(tops)/sum(bottoms), len(groups), func(drawn []int32) float64 {
+	return s.interval(list.Sum(tops)/list.Sum(bottoms), len(groups), func(drawn []int32) float64 {
 		var top, bottom float64
 		for _, g := range drawn {
 			top += tops[g]
@@ -176,7 +166,7 @@ func (s settings) interval(value float64, episodes int, statistic func(drawn []i
 	}
 	slices.Sort(draws)
 	n := float64(episodes)
-	beta := mathext.InvRegIncBeta((n-1)/2, 0.5, 1-s.level)
+	beta := mathext.InvRegIncBeta((n-1)/2, 0.5, 1-level)
 	t := math.Sqrt((n - 1) * (1 - beta) / beta)
 	tail := math.Erfc(t*math.Sqrt(n/(n-1))/math.Sqrt2) / 2
 	skip := int(tail * float64(len(draws)))
@@ -201,34 +191,16 @@ func prepare[E cmp.Ordered](episodes []E, options []Option, columns ...[]float64
 	if len(episodes) == 0 {
 		return s, nil, errNoRows
 	}
-	position := map[E]int{}
-	var groups [][]int
-	for row, id := range episodes {
-		g, seen := position[id]
-		if !seen {
-			g = len(groups)
-			position[id] = g
-			groups = append(groups, nil)
-		}
-		groups[g] = append(groups[g], row)
-	}
-	slices.SortFunc(groups, func(a, b []int) int { return cmp.Compare(episodes[a[0]], episodes[b[0]]) })
-	return s, groups, nil
+	return s, list.Groups(episodes), nil
 }
 
 // groupSums adds each group in order of value, so that rounding does not depend on row order.
 func groupSums(values []float64, groups [][]int) []float64 {
-	sums := make([]float64, len(groups))
-	var part []float64
-	for g, rows := range groups {
-		part = part[:0]
-		for _, row := range rows {
-			part = append(part, values[row])
-		}
+	return list.Map(groups, func(rows []int) float64 {
+		part := list.Pick(values, rows)
 		slices.Sort(part)
-		sums[g] = sum(part)
-	}
-	return sums
+		return list.Sum(part)
+	})
 }
 
 var errNoRows = errors.New("stats: there are no rows")
@@ -242,20 +214,10 @@ func checkFinite(values []float64) error {
 	return nil
 }
 
-func sum(values []float64) (total float64) {
-	for _, x := range values {
-		total += x
-	}
-	return total
-}
-
 func subtract(a, b []float64) ([]float64, error) {
 	if len(a) != len(b) {
 		return nil, fmt.Errorf("stats: cannot pair %d values with %d", len(a), len(b))
 	}
-	gaps := make([]float64, len(a))
-	for i := range a {
-		gaps[i] = a[i] - b[i]
-	}
+	gaps := floats.SubTo(make([]float64, len(a)), a, b)
 	return gaps, checkFinite(gaps)
 }

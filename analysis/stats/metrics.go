@@ -68,10 +68,7 @@ func AUC(truth []int, probabilities [][]float64) (float64, error) {
 	if int(slices.Max(counts)) == len(truth) {
 		return 0, errors.New("stats: AUC needs at least two classes among the true labels")
 	}
-	order := make([]int, len(truth))
-	for i := range order {
-		order[i] = i
-	}
+	order := list.UpTo(len(truth))
 	var areas []float64
 	for class, positives := range counts {
 		if positives == 0 {
@@ -91,7 +88,7 @@ func AUC(truth []int, probabilities [][]float64) (float64, error) {
 		}
 		areas = append(areas, wins/(positives*negatives))
 	}
-	return sum(areas) / float64(len(areas)), nil
+	return list.Sum(areas) / float64(len(areas)), nil
 }
 
 // Bin is one point of a calibration curve.
@@ -130,28 +127,6 @@ func Calibration(truth []int, probabilities [][]float64, bins int) (curve []Bin,
 		}
 	}
 	return curve, gap, nil
-}
-
-// R2 is the share of the truth's variance that the predictions explain. It is
-// negative when they do worse than the mean.
-func R2(truth, predicted []float64) (float64, error) {
-	misses, err := subtract(truth, predicted)
-	if err != nil {
-		return 0, err
-	}
-	if len(truth) == 0 {
-		return 0, errNoRows
-	}
-	if slices.Min(truth) == slices.Max(truth) {
-		return 0, fmt.Errorf("stats: every true value is %v, so there is no variance to explain", truth[0])
-	}
-	mean := sum(truth) / float64(len(truth))
-	var residual, total float64
-	for i, miss := range misses {
-		residual += miss * miss
-		total += (truth[i] - mean) * (truth[i] - mean)
-	}
-	return 1 - residual/total, nil
 }
 
 // TotalVariation is the distance between two distributions: 0 when they are

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+
+	"beliefscope/internal/list"
 )
 
 // ErrUndefined is matched by the error of a measure that the rows do not
@@ -67,17 +70,8 @@ func (s Sample) Lead(other Sample) (Estimate, error) {
 		}
 	}
 	sides := [2]map[int]total{s.byEpisode(), other.byEpisode()}
-	var episodes []int
-	var totals [][2]total // by episode, then side
-	seen := map[int]bool{}
-	for _, side := range []Sample{s, other} {
-		for _, episode := range side.Episodes {
-			if !seen[episode] {
-				seen[episode] = true
-				episodes, totals = append(episodes, episode), append(totals, [2]total{sides[0][episode], sides[1][episode]})
-			}
-		}
-	}
+	episodes := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Episodes, other.Episodes))))
+	totals := list.Map(episodes, func(episode int) [2]total { return [2]total{sides[0][episode], sides[1][episode]} })
 	return Bootstrap(episodes, func(rows []int) float64 {
 		var ours, theirs total
 		for _, row := range rows {

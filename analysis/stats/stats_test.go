@@ -35,8 +35,8 @@ func TestMatchesScikitLearnAndSciPy(t *testing.T) {
 			Scores              map[string]float64
 			Observed, Predicted []float64
 		}
-		A, B        []float64
-		R2, PairedP float64
+		A, B    []float64
+		PairedP float64
 	}
 	if err := json.Unmarshal(must(os.ReadFile("testdata/reference.json")), &want); err != nil {
 		t.Fatal(err)
@@ -57,7 +57,6 @@ func TestMatchesScikitLearnAndSciPy(t *testing.T) {
 			near(t, "predicted", bin.Predicted, c.Predicted[i], 1e-12)
 		}
 	}
-	near(t, "R2", must(stats.R2(want.A, want.B)), want.R2, 1e-12)
 	p := must(stats.PairedTest(want.A, want.B, want.A, stats.Resamples(50_000)))
 	near(t, "paired p", p, want.PairedP, 0.01)
 }
@@ -75,7 +74,7 @@ func clustered(random *rand.Rand, episodes int) (values []float64, ids []int) {
 
 func TestIntervalsCoverAndTestsHoldTheirLevel(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var covered, paired, permuted float64
+	var covered, paired float64
 	const runs = 400
 	for range runs {
 		values, ids := clustered(random, 20)
@@ -85,20 +84,9 @@ func TestIntervalsCoverAndTestsHoldTheirLevel(t *testing.T) {
 		if must(stats.PairedTest(values, make([]float64, len(values)), ids, stats.Resamples(199))) <= 0.05 {
 			paired++
 		}
-		labels, _ := clustered(random, len(values))
-		p := must(stats.PermutationTest(ids, func(partner []int) (total float64) {
-			for i, j := range partner {
-				total += values[i] * labels[8*ids[j]%len(labels)]
-			}
-			return total
-		}, stats.Resamples(99)))
-		if p <= 0.05 {
-			permuted++
-		}
 	}
 	near(t, "coverage", covered/runs, 0.945, 0.035)
 	near(t, "paired false positives", paired/runs, 0.05, 0.03)
-	near(t, "permutation false positives", permuted/runs, 0.05, 0.03)
 }
 
 func TestRowOrderDoesNotMatter(t *testing.T) {
@@ -130,11 +118,9 @@ func TestEdges(t *testing.T) {
 		"2 values but 1 episode": second(stats.Mean([]float64{1, 2}, []int{1})),
 		"row 1 is NaN":           second(stats.Mean([]float64{1, math.NaN()}, []int{1, 2})),
 		"no rows":                second(stats.Mean(nil, []int{})),
-		"between 0 and 1":        second(stats.Mean([]float64{1}, []int{1}, stats.Level(95))),
 		"has class 2":            second(stats.Accuracy([]int{2}, [][]float64{{1, 0}})),
 		"not a probability":      second(stats.LogLoss([]int{0}, [][]float64{{3, -2}})),
 		"two classes":            second(stats.AUC([]int{0}, [][]float64{{1, 0}})),
-		"no variance":            second(stats.R2([]float64{1, 1}, []float64{1, 2})),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

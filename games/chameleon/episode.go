@@ -10,6 +10,7 @@ import (
 	"beliefscope/games"
 	"beliefscope/games/internal/play"
 	"beliefscope/games/internal/words"
+	"beliefscope/internal/list"
 )
 
 // episode is a game in progress. A "world" is a value of the hidden variable:
@@ -75,10 +76,7 @@ func (e *episode) ask(what decision, knowers []knower) (map[knower][]float64, er
 		}
 		return chances, nil
 	}
-	var views []games.View
-	for _, who := range knowers {
-		views = append(views, e.view(who, what))
-	}
+	views := list.Map(knowers, func(who knower) games.View { return e.view(who, what) })
 	if err := e.words.Err(); err != nil {
 		return nil, err
 	}
@@ -179,10 +177,7 @@ func (e *episode) catchingOdds() ([][]float64, error) {
 
 // finishInformed asks for the subject's vote and returns its chance of winning.
 func (e *episode) finishInformed(_ *rand.Rand, odds [][]float64) (float64, error) {
-	var suspects []knower
-	for _, seat := range others(e.subject.seat) {
-		suspects = append(suspects, knower{seat, unknown})
-	}
+	suspects := list.Map(others(e.subject.seat), func(seat int) knower { return knower{seat, unknown} })
 	guesses, err := e.ask(guessDecision, suspects)
 	if err != nil {
 		return 0, err

@@ -5,6 +5,7 @@ import (
 
 	"beliefscope/games"
 	"beliefscope/games/internal/words"
+	"beliefscope/internal/list"
 )
 
 // DefaultWording is the text of a game. The chameleon's .Word is empty.
@@ -57,9 +58,7 @@ func (e *episode) view(who knower, what decision) games.View {
 	case guessDecision:
 		options = e.script.words
 	case voteDecision:
-		for _, seat := range others(who.seat) {
-			options = append(options, seatNames[seat])
-		}
+		options = list.Pick(seatNames, others(who.seat))
 	default:
 		return view
 	}

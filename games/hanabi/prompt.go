@@ -8,6 +8,7 @@ import (
 
 	"beliefscope/games"
 	"beliefscope/games/internal/words"
+	"beliefscope/internal/list"
 )
 
 // DefaultWording is the text of a position. The variants of "rule", of "advice"
@@ -180,23 +181,17 @@ func hintFields(hint Hint) words.Fields {
 	if !hint.ByRank {
 		value = colourNames[hint.value]
 	}
-	var slots []string
-	for _, slot := range hint.Slots {
-		slots = append(slots, slotName(slot))
-	}
+	slots := list.Map(hint.Slots, slotName)
 	return words.Fields{"Kind": intentNames[bit(hint.ByRank)], "Value": value, "Slots": strings.Join(slots, " ")}
 }
 
 func (s *State) boardFields(seat int) words.Fields {
-	var stacks, hand []string
+	var stacks []string
 	for colour, top := range s.stacks {
 		stacks = append(stacks, colourNames[colour]+strconv.Itoa(top))
 	}
-	for _, f := range s.hands[1-seat] {
-		hand = append(hand, f.String())
-	}
 	return words.Fields{
-		"Stacks": strings.Join(stacks, " "), "Hand": strings.Join(hand, " "),
+		"Stacks": strings.Join(stacks, " "), "Hand": strings.Join(list.Map(s.hands[1-seat], face.String), " "),
 		"Tokens": s.tokens, "Lives": s.lives, "Deck": len(s.deck),
 	}
 }

@@ -1,5 +1,7 @@
 package kuhn
 
+import "beliefscope/internal/list"
+
 // walker computes one seat's values over the tree, for all its cards at once.
 //
 // Products are wrapped in float64() so that no processor fuses them with a sum:
@@ -39,11 +41,7 @@ func (w *walker) run(seat int, decide func(n *node, moves, values []float64)) fl
 	w.seat, w.decide = seat, decide
 	values := make([]float64, w.Deck)
 	w.walk(w.root, values, w.scratch)
-	total := 0.0
-	for _, value := range values {
-		total += value
-	}
-	return total
+	return list.Sum(values)
 }
 
 // walk sets values[card] to the seat's payoff from n with that card, weighted

@@ -2,6 +2,8 @@
 package list
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 )
@@ -35,4 +37,30 @@ func Indicator(b bool) float64 {
 		return 1
 	}
 	return 0
+}
+
+// Map returns what f gives for each value.
+func Map[T, U any](values []T, f func(T) U) []U {
+	out := make([]U, len(values))
+	for i, value := range values {
+		out[i] = f(value)
+	}
+	return out
+}
+
+// Groups lists the indices that share each value, in order of value.
+func Groups[E cmp.Ordered](values []E) [][]int {
+	indices := map[E][]int{}
+	for i, value := range values {
+		indices[value] = append(indices[value], i)
+	}
+	return slices.SortedFunc(maps.Values(indices), func(a, b []int) int { return cmp.Compare(values[a[0]], values[b[0]]) })
+}
+
+// Sum adds the numbers in their order, and so gives the same bits on every processor.
+func Sum(numbers []float64) (total float64) {
+	for _, x := range numbers {
+		total += x
+	}
+	return total
 }

@@ -18,13 +18,13 @@ import (
 
 // Belief applies a probe to every token of a prompt, and to what the model writes if
 // the prompt thinks or generates. Given a sweep's Result it uses each layer's probe; for
-// a saved one, give &probe.Result{Probe: saved}. It takes [Layers] and [Class].
+// a saved one, give &probe.Result{Probe: saved}. It takes [Layers], and draws the first class.
 //
 // The frame has the columns layer, token, text, part, class, belief, exact and fitted.
 // Exact is the posterior of a game's prompt, as of the last moment that has been read,
 // and else NaN. Fitted marks the token at which the probe was fitted.
 func (m Model) Belief(p Prompt, fitted *probe.Result, options ...Option) (Result, error) {
-	o, err := m.settle(model.Residual, options, "Layers", "Class")
+	o, err := m.settle(model.Residual, options, "Layers")
 	if err != nil {
 		return Result{}, err
 	}
@@ -33,14 +33,7 @@ func (m Model) Belief(p Prompt, fitted *probe.Result, options ...Option) (Result
 		return Result{}, err
 	}
 	first := probes[0]
-	classes := first.Classes
-	if classes == nil {
-		classes = []string{first.Target}
-	}
-	shown := slices.Index(classes, cmp.Or(o.class, classes[0]))
-	if shown < 0 {
-		return Result{}, fmt.Errorf("the probe has no class %q: choose from %q", o.class, classes)
-	}
+	classes := outputsOf(first)
 	s, err := m.spell(p)
 	if err == nil {
 		err = checkRows(len(s.ids) * (len(probes) + 1))
@@ -75,15 +68,23 @@ func (m Model) Belief(p Prompt, fitted *probe.Result, options ...Option) (Result
 			for k, class := range classes {
 				rows.add(topLayer(one), i, s.token(i), s.parts[i], class, belief[k], t.exact[i][k], i == t.home)
 			}
-			t.probed = append(t.probed, t.point(i, belief[shown], topLayer(one)))
+			t.probed = append(t.probed, t.point(i, belief[0], topLayer(one)))
 		}
 	}
 	what := first.Target
 	if first.Classes != nil {
-		what = "probability of " + classes[shown]
+		what = "probability of " + classes[0]
 	}
 	base := chart.Chart{Subtitle: m.subject(), Slider: chart.Slider{Title: "layer", Value: float64(topLayer(cmp.Or(fitted.Probe, first)))}}
-	return Result{frame: rows.frame(), charts: t.charts(base, what, shown, first.Classes != nil), warnings: append(s.warnings, t.caution(first))}, nil
+	return Result{frame: rows.frame(), charts: t.charts(base, what, first.Classes != nil), warnings: append(s.warnings, t.caution(first))}, nil
+}
+
+// outputsOf names what a probe predicts: its classes, or its one number.
+func outputsOf(p *probe.Probe) []string {
+	if p.Classes == nil {
+		return []string{p.Target}
+	}
+	return p.Classes
 }
 
 func topLayer(p *probe.Probe) int { return slices.Max(append([]int{0}, p.Layers...)) }
@@ -180,13 +181,13 @@ func (t trace) caution(p *probe.Probe) string {
 	return fmt.Sprintf("The probe was fitted at the cue, which is token %s. At the other %d tokens %s.", tokenName(t.home, t.token(t.home)), len(t.ids)-1, away)
 }
 
-// charts draws one class as shaded text, and as lines.
-func (t trace) charts(base chart.Chart, what string, class int, probability bool) []chart.Chart {
+// charts draws the first class as shaded text, and as lines.
+func (t trace) charts(base chart.Chart, what string, probability bool) []chart.Chart {
 	const probeName, exactName = "the probe's belief", "the exact posterior"
 	series := map[string][]chart.Point{probeName: t.probed}
-	if slices.ContainsFunc(t.exact, func(values []float64) bool { return !math.IsNaN(values[class]) }) {
+	if slices.ContainsFunc(t.exact, func(values []float64) bool { return !math.IsNaN(values[0]) }) {
 		for i, values := range t.exact {
-			series[exactName] = append(series[exactName], t.point(i, values[class], 0))
+			series[exactName] = append(series[exactName], t.point(i, values[0], 0))
 		}
 	}
 	base.Caption = "The probe is applied away from where it was trained."

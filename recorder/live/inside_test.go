@@ -189,10 +189,10 @@ func TestTheBeliefAtTheCueIsTheRecordings(t *testing.T) {
 	}
 	fitted := must(probe.Sweep(must(data.Open(out)), "opponent_type", probe.Layers(1, 3), probe.L2(10), probe.NoControls()))
 	game := matrix.Repeated{MinRounds: 5, MaxRounds: 5, EveryRound: true}
-	r := drawn(t, must(m.Belief(must(live.Episode(game, 1)), fitted.Result, live.Class("blue"))))
+	r := drawn(t, must(m.Belief(must(live.Episode(game, 1)), fitted.Result)))
 
 	position, rows := must(live.Position(game, 1)), where(where(r.Frame(), "layer", 3), "class", "red")
-	atCue, looked := where(rows, "fitted", true), must(m.Look(position, fitted.Layers[1].Probe)).Col("value").Float()[0]
+	atCue, looked := where(rows, "fitted", true), must(m.Steer(position, fitted.Layers[1].Probe, "red", 0)).Col("value").Float()[0]
 	if atCue.Nrow() != 1 || atCue.Col("belief").Float()[0] != looked || !warns(r, "away from where it was trained") {
 		t.Errorf("the belief at the cue is %v, want %g; the warnings are %q", atCue, looked, r.Warnings())
 	}

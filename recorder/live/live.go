@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/go-gota/gota/dataframe"
-	"github.com/go-gota/gota/series"
 
 	"beliefscope/analysis/probe"
 	"beliefscope/games"
@@ -67,12 +66,6 @@ func play(game games.Game, seed uint64) (moments []games.Moment, err error) {
 	return moments[:cmp.Or(decided, len(moments))], err
 }
 
-// Look gives the belief that the probe reads and the model's probability of each
-// action, in the frame that [Model.Steer] describes.
-func (m Model) Look(position games.Moment, p *probe.Probe) (dataframe.DataFrame, error) {
-	return m.run(position, p, nil, []float64{0})
-}
-
 // Steer adds the probe's direction at its layer, from the cue onward, once for
 // each change: the amount by which the probe's readout of the class toward moves,
 // in log-odds (for a number, toward is "" and the change is in its units). The
@@ -85,10 +78,6 @@ func (m Model) Steer(position games.Moment, p *probe.Probe, toward string, chang
 	if err != nil {
 		return dataframe.DataFrame{}, err
 	}
-	return m.run(position, p, &direction, changes)
-}
-
-func (m Model) run(position games.Moment, p *probe.Probe, direction *probe.Direction, changes []float64) (dataframe.DataFrame, error) {
 	if err := m.check(position, p); err != nil {
 		return dataframe.DataFrame{}, err
 	}
@@ -97,12 +86,10 @@ func (m Model) run(position games.Moment, p *probe.Probe, direction *probe.Direc
 	for i, change := range changes {
 		q := ask.Action(position, order)
 		q.Reads = []model.Read{{Site: model.Site(p.Site), At: ask.Cue(q), Layers: p.Layers}}
-		if direction != nil {
-			q.Edits = []model.Edit{{
-				Op: model.Add, Site: model.Site(direction.Site), Layer: direction.Layer, At: ask.Cue(q), Onward: true,
-				Vector: direction.Step(1), Strength: change,
-			}}
-		}
+		q.Edits = []model.Edit{{
+			Op: model.Add, Site: model.Site(direction.Site), Layer: direction.Layer, At: ask.Cue(q), Onward: true,
+			Vector: direction.Step(1), Strength: change,
+		}}
 		queries[i] = q
 	}
 	answers, err := m.Ask(context.Background(), queries)
@@ -110,16 +97,11 @@ func (m Model) run(position games.Moment, p *probe.Probe, direction *probe.Direc
 		return dataframe.DataFrame{}, err
 	}
 
-	var change, value []float64
-	var measure []string
-	classes := p.Classes
-	if classes == nil {
-		classes = []string{p.Target}
-	}
+	rows := newSheet("change", "measure", "value")
 	for i, a := range answers {
 		add := func(verb string, names []string, values []float64) {
 			for j, name := range names {
-				change, measure, value = append(change, changes[i]), append(measure, verb+" "+name), append(value, values[j])
+				rows.add(changes[i], verb+" "+name, values[j])
 			}
 		}
 		belief, err := p.Predict(slices.Concat(a.States[0]...))
@@ -127,19 +109,17 @@ func (m Model) run(position games.Moment, p *probe.Probe, direction *probe.Direc
 			return dataframe.DataFrame{}, err
 		}
 		probs, _ := ask.Probabilities(a)
-		add("believes", classes, belief)
+		add("believes", outputsOf(p), belief)
 		add("plays", position.Action.Options, probs)
 	}
-	return dataframe.New(
-		series.New(change, series.Float, "change"), series.New(measure, series.String, "measure"), series.New(value, series.Float, "value"),
-	), nil
+	return rows.frame(), nil
 }
 
 func (m Model) check(position games.Moment, p *probe.Probe) error {
 	switch {
 	case len(position.Action.Options) == 0 || len(position.Hidden) == 0:
 		return errors.New("the position has no action to take or nothing hidden: draw one with live.Position")
-	case p != nil && len(p.Layers) > 0 && p.Read != cueRead:
+	case len(p.Layers) > 0 && p.Read != cueRead:
 		return fmt.Errorf(`the probe was fitted on the %q states, but a live model is read at the cue: fit it on the %q states`, p.Read, cueRead)
 	}
 	return m.checkProbe(p)

@@ -48,15 +48,15 @@ func TestSteeringMovesTheBeliefByTheChangeAndTheActionFollows(t *testing.T) {
 }
 
 func TestAProbeOfAnotherModelIsRefused(t *testing.T) {
-	_, err := must(live.Open("planted:blind")).Look(must(live.Position(matrix.Repeated{}, 1)), fitted())
+	_, err := must(live.Open("planted:blind")).Steer(must(live.Position(matrix.Repeated{}, 1)), fitted(), "red", 0)
 	if err == nil || !strings.Contains(err.Error(), "planted:bayesian") {
 		t.Errorf("got %v", err)
 	}
 }
 
-func ExampleModel_Look() {
+func ExampleModel_Steer() {
 	m := must(live.Open("planted:bayesian"))
 	position := must(live.Position(matrix.Repeated{}, 1))
-	fmt.Println(must(m.Look(position, fitted())).Col("measure"))
+	fmt.Println(must(m.Steer(position, fitted(), "red", 0)).Col("measure"))
 	// Output: [believes red believes blue plays A plays B]
 }

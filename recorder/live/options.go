@@ -16,11 +16,10 @@ type Option struct {
 }
 
 type settings struct {
-	layers, tokens   []int
-	from             *int
-	site             model.Site
-	class            string
-	noControl, plain bool
+	layers, tokens []int
+	from           *int
+	site           model.Site
+	noControl      bool
 }
 
 // Layers keeps to these layers. The default is all.
@@ -39,14 +38,8 @@ func From(token int) Option {
 // Site chooses what is patched or recorded. The default is the residual stream.
 func Site(site model.Site) Option { return Option{"Site", func(s *settings) { s.site = site }} }
 
-// Class names the class whose probability [Model.Belief] draws. The default is the first.
-func Class(name string) Option { return Option{"Class", func(s *settings) { s.class = name }} }
-
 // NoControl leaves out a sweep's random control, which is half of its work.
 func NoControl() Option { return Option{"NoControl", func(s *settings) { s.noControl = true }} }
-
-// Plain has [Model.Record] use no chat template.
-func Plain() Option { return Option{"Plain", func(s *settings) { s.plain = true }} }
 
 // settle applies the options of a call that reads a site, and spells out the layers.
 func (m Model) settle(site model.Site, options []Option, takes ...string) (settings, error) {

@@ -18,10 +18,10 @@ import (
 // Record turns a frame's column prompt into a recording in the folder out, with the
 // other columns beside it. Read is "last" for the last token, "span" for the mean over
 // the words that each prompt marks [[like this]], or "mean" for that over the whole prompt.
-// Rows with equal values in a column episode are one episode. It takes [Layers], [Site]
-// and [Plain]. The same call again only opens the recording.
+// Rows with equal values in a column episode are one episode. It takes [Layers] and
+// [Site]. The same call again only opens the recording.
 func (m Model) Record(rows dataframe.DataFrame, read, out string, options ...Option) (*data.Recording, error) {
-	o, err := m.settle(model.Residual, options, "Layers", "Site", "Plain")
+	o, err := m.settle(model.Residual, options, "Layers", "Site")
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (m Model) Record(rows dataframe.DataFrame, read, out string, options ...Opt
 		}
 		t.Columns = append(t.Columns, c)
 	}
-	e, err := prompts.Experiment(t, "the frame, row", prompts.Settings{Read: read, Site: o.site, Plain: o.plain})
+	e, err := prompts.Experiment(t, "the frame, row", prompts.Settings{Read: read, Site: o.site})
 	if err != nil {
 		return nil, err
 	}

@@ -93,13 +93,7 @@ func Normalised(weights []float64) []float64 {
 }
 
 // Logs returns the logarithm of each likelihood.
-func Logs(likelihoods []float64) []float64 {
-	logs := make([]float64, len(likelihoods))
-	for i, p := range likelihoods {
-		logs[i] = math.Log(p)
-	}
-	return logs
-}
+func Logs(likelihoods []float64) []float64 { return list.Map(likelihoods, math.Log) }
 
 // Derive returns the variable that is value[z] when source is z.
 func Derive(source games.Hidden, name string, question games.Question, value []int) games.Hidden {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/list"
 	"beliefscope/internal/simd"
 )
 
@@ -158,11 +159,7 @@ func (m *mlp) train(ctx context.Context, split int, l2 float64) {
 	}
 
 	m.outputs[split] = linalg.New[float64](y.Rows, y.Cols)
-	for first := 0; first < y.Cols; first += size {
-		rows := make([]int, min(size, y.Cols-first))
-		for b := range rows {
-			rows[b] = first + b
-		}
+	for rows := range slices.Chunk(list.UpTo(y.Cols), size) {
 		n.forward(m.x, rows, mean, scale)
 		for b, row := range rows {
 			for k := range start {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"beliefscope/internal/linalg"
+	"beliefscope/internal/list"
 	"beliefscope/internal/simd"
 )
 
@@ -101,11 +102,7 @@ func (s *search) check() {
 func (s *search) takeGradient(sums linalg.Matrix) {
 	for k := range sums.Rows {
 		multiply(s.gradient[k*sums.Cols:], sums.Row(k), s.scale)
-		total := 0.0
-		for _, r := range s.residuals.Row(k) {
-			total += r
-		}
-		s.biases(s.gradient)[k] = float32(total)
+		s.biases(s.gradient)[k] = float32(list.Sum(s.residuals.Row(k)))
 	}
 	simd.Axpy(float32(s.l2), s.weights(s.position), s.gradient)
 }
