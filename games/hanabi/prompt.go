@@ -61,7 +61,8 @@ type Notes struct {
 	Restate bool
 }
 
-// Prompt is what one seat sees, in the order that Text joins it.
+// Prompt is what one seat sees, in the order that Text joins it. A recording names
+// its game by a hash of all the fields, so a run cannot resume after one comes or goes.
 type Prompt struct {
 	// Rules holds the fixed rules and then the seat's own convention.
 	Rules string
@@ -87,8 +88,9 @@ type Prompt struct {
 type Line struct {
 	// End is the byte offset in Text just after the line.
 	End int
-	// Received marks a hint from the partner, and Own a play or discard by the seat.
-	Received, Own bool
+	// Received marks a hint from the partner, Own a play or discard by the seat,
+	// and answer any play or discard made in response to a hint.
+	Received, Own, answer bool
 }
 
 // Text returns the whole prompt, without a question.
@@ -119,7 +121,7 @@ func (s *State) Prompt(seat int, notes Notes, wording games.Wording) (Prompt, er
 	for _, t := range s.turns {
 		p.History += turnText(w, t, seat)
 		p.Lines = append(p.Lines, Line{
-			End:      len(p.Rules) + len(p.History),
+			End:      len(p.Rules) + len(p.History), answer: t.answer,
 			Received: t.seat != seat && t.hint != nil, Own: t.seat == seat && t.hint == nil,
 		})
 	}
