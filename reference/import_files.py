@@ -6,6 +6,7 @@ which all four number types store exactly. Run from the repository root: python 
 
 import datetime
 import decimal
+import json
 import pickle
 from pathlib import Path
 
@@ -85,8 +86,32 @@ def write_tables() -> None:
     )
 
 
+def write_nested() -> None:
+    """Writes lists, maps and Datasets' class labels, and beside them what PyArrow reads back."""
+    turn = pa.struct([("move", pa.string()), ("cards", pa.list_(pa.int64()))])
+    nested = pa.table(
+        {
+            "turns": pa.array(
+                [[{"move": "bet", "cards": [1, None]}, None, {"move": None, "cards": []}], [], None], pa.list_(turn)
+            ),
+            "said": pa.array([[("K", 0.75), ("J", None)], [], None], pa.map_(pa.string(), pa.float64())),
+            "grid": [[[1, 2], [], None, [3]], [[4]], None],
+        }
+    )
+    pq.write_table(nested, TABLES / "nested.parquet", row_group_size=2, store_schema=False)
+    rows = pq.read_table(TABLES / "nested.parquet").to_pylist(maps_as_pydicts="strict")
+    (TABLES / "nested.json").write_text(json.dumps(rows) + "\n")
+
+    label = {"names": ["low", "high"], "_type": "ClassLabel"}
+    features = {"label": label, "tags": {"feature": label, "_type": "List"}, "n": {"dtype": "int64", "_type": "Value"}}
+    classes = pa.table({"label": [1, -1, 0], "tags": [[0, 1], [], [1]], "n": [1, -1, 0]})
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    pq.write_table(classes.replace_schema_metadata(metadata), TABLES / "classes.parquet")
+
+
 if __name__ == "__main__":
     for folder in (ARRAYS, TABLES):
         folder.mkdir(parents=True, exist_ok=True)
     write_arrays()
     write_tables()
+    write_nested()

@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"beliefscope/internal/workspace"
 	"beliefscope/recorder/experiments"
@@ -77,9 +78,12 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	for _, build := range commands {
 		cmd := build()
 		run := cmd.RunE
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cmd.RunE = func(cmd *cobra.Command, operands []string) error {
+			if err := checkRepeats(cmd, args); err != nil {
+				return err
+			}
 			started = true
-			return run(cmd, args)
+			return run(cmd, operands)
 		}
 		root.AddCommand(cmd)
 	}
@@ -97,4 +101,19 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 2
 	}
 	return 1
+}
+
+// checkRepeats refuses two values for a flag that holds one, of which the parser would keep the last.
+func checkRepeats(cmd *cobra.Command, args []string) error {
+	flags, given := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError), map[string]string{}
+	flags.AddFlagSet(cmd.Flags())
+	flags.SetOutput(io.Discard)
+	return flags.ParseAll(args, func(f *pflag.Flag, value string) error {
+		earlier, seen := given[f.Name]
+		if _, isList := f.Value.(pflag.SliceValue); seen && !isList && earlier != value {
+			return fmt.Errorf("--%s is given twice, as %q and %q, and takes one value: give it once", f.Name, earlier, value)
+		}
+		given[f.Name] = value
+		return nil
+	})
 }

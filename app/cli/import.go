@@ -17,7 +17,7 @@ func init() { commands = append(commands, importCommand) }
 
 func importCommand() *cobra.Command {
 	var o importer.Options
-	var activations []string
+	var tables, activations, unfold, episode []string
 	cmd := &cobra.Command{
 		Use:   "import --table FILE [--activations FILE[:MEMBER]] [--episode COLUMN] --out DIR",
 		Short: "Make a recording of your own table and activations",
@@ -25,9 +25,10 @@ func importCommand() *cobra.Command {
 			"  beliefscope import --table rows.csv --hidden type --posterior red=p_red --belief red=said_red --out recordings/mine",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if o.Table == "" || o.Out == "" {
+			if len(tables) == 0 || o.Out == "" {
 				return usagef("--table and --out are required")
 			}
+			o.Table, o.MoreTables, o.Unfold, o.Episode = tables[0], tables[1:], strings.Join(unfold, ","), strings.Join(episode, ",")
 			if len(activations) > 0 {
 				o.Activations, o.MoreActivations = activations[0], activations[1:]
 			}
@@ -42,13 +43,13 @@ func importCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&o.Table, "table", "", "`file` with a row per decision: CSV, TSV, JSON or JSON Lines, gzipped or not, or Parquet")
-	flags.StringVar(&o.Unfold, "unfold", "", "`column` of lists of objects, each of which becomes a row")
+	flags.StringArrayVar(&tables, "table", nil, "`file` with a row per decision: CSV, TSV, JSON or JSON Lines, gzipped or not, or Parquet; repeat it for more rows")
+	flags.StringArrayVar(&unfold, "unfold", nil, "`column` of lists of objects, each of which becomes a row; repeat it for lists within those")
 	whereFlag(cmd, &o.Where)
 	flags.StringArrayVar(&activations, "activations", nil, ".npy, .npz or safetensors `file[:member]`; a member such as 'layer_*' takes one per layer.\nFor a file per layer or per batch, repeat it, or give a folder or a quoted pattern")
 	flags.StringVar(&o.Out, "out", "", "`folder` for the recording")
 	flags.BoolVar(&o.Replace, "replace", false, "overwrite a different imported recording in that folder")
-	flags.StringVar(&o.Episode, "episode", "", "`column` (or columns, with commas) that identifies an episode (default episode)")
+	flags.StringArrayVar(&episode, "episode", nil, "`column` that identifies an episode, or none; repeat it if several do together (default: one such as episode or game_id)")
 	flags.StringVar(&o.Round, "round", "", "`column` that counts steps, and restarts with each episode (default round, step or turn)")
 	flags.StringVar(&o.ID, "id", "", "`column` by which rows are joined to activations (default id)")
 	flags.StringVar(&o.IDs, "ids", "", "the activations' ids: a `member` of their file, or another file[:member] (default ids)")
@@ -67,7 +68,7 @@ func importCommand() *cobra.Command {
 	flags.StringVar(&o.Separator, "separator", "", "the table's separator: a `character` or tab (default detected)")
 	flags.StringVar(&o.Decimal, "decimal", "", "the table's decimal `mark`, . or , (default detected)")
 	flags.StringVar(&o.Encoding, "encoding", "", "the table's encoding, a `name` such as windows-1252 (default UTF-8)")
-	flags.StringSliceVar(&o.Text, "text", nil, "columns of a CSV or TSV to keep exactly as written")
+	flags.StringSliceVar(&o.Text, "text", nil, "columns to keep exactly as written")
 	return cmd
 }
 

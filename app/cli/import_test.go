@@ -33,7 +33,7 @@ func TestDoubtsReachTheProbeAndNameFlags(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range [][3]string{
-		{"", "colour", "perhaps game (12 values)"},
+		{"", "colour", "48 rows in 12 episodes"},
 		{"--episode game", "colour", `"Red" and "red" were taken for different classes`},
 		{"--episode game", "colour", `"NA" was taken for a class. If it means a missing value, leave those rows out with --where`},
 		{"--episode game", "code", "give --classes."},
@@ -46,12 +46,26 @@ func TestDoubtsReachTheProbeAndNameFlags(t *testing.T) {
 	}
 }
 
+func TestAnswersAreReadAsTheirClasses(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var table string
+	for row := range 48 {
+		table += fmt.Sprintf(`{"episode": %d, "x": %d, "answer": %q, "move": [%d]}`+"\n", row, row%3, []string{"a", "b", "c"}[row%3]+strings.Repeat("\n", row%2), []int{2, 9, 4}[row%3])
+	}
+	writeUsers(t, "t.jsonl", table)
+	for probing, want := range map[string]string{"answer": "accuracy 1.000", "move": "give --classes.", "move --classes": "accuracy 1.000"} {
+		if got := importAndProbe(t, "--table t.jsonl", "--features x --target "+probing); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s", probing, got)
+		}
+	}
+}
+
 // The cases and their right results are in the README beside them.
 func TestOutsideCases(t *testing.T) {
 	t.Chdir(need.Shared(t, "cases"))
 	for _, c := range [][3]string{
-		{"whose_turn.csv --activations whose_turn.npy", "--target y", "perhaps game (40 values)"},
-		{"shuffled.csv --activations shuffled.npy", "--target y", "perhaps game (40 values)"},
+		{"whose_turn.csv --activations whose_turn.npy", "--target y", "in 40 episodes"},
+		{"shuffled.csv --activations shuffled.npy", "--target y", "in 40 episodes"},
 		{"r_na60.csv --activations one.npy", "--target type --json", `"rows": 45,` + "\n" + `  "score": 1,`},
 		{"case60.csv --activations one.npy", "--target type", `"Red" and "red"`},
 		{"rows.csv --activations neg_min.npz", "--target y --json", `"layer": 3`},
@@ -68,7 +82,7 @@ func TestOutsideCases(t *testing.T) {
 		{"zero_lead.csv", "", "line 3"},
 		{"r_table.tsv", "", "3 rows"},
 		{"games.jsonl --unfold rounds", "", "2 episodes, 5 rows"},
-		{"polish.csv", "", "name its encoding, as in --encoding windows-1250"},
+		{"polish.csv", "", "name its encoding, as in --encoding"},
 	} {
 		if got := importAndProbe(t, "--table "+c[0], c[1]); !strings.Contains(got, c[2]) {
 			t.Errorf("%q: got %s", c, got)

@@ -41,8 +41,9 @@ func (s *sheet) mapBeliefs(o Options) (data.Column, error) {
 		{"Options.Belief", schema.Verbal, "The belief that the model gave", o.Belief, nil},
 	}
 	var keys []string
+	known := spellingsOf(append(slices.Clip(o.Levels), truth.Labels()...))
 	for i, role := range roles {
-		if roles[i].objects, err = s.objects(role.entries); err != nil {
+		if roles[i].objects, err = s.objects(role.entries, known); err != nil {
 			return data.Column{}, fmt.Errorf("%s: %w", role.option, err)
 		} else if roles[i].objects != nil {
 			keys = append(keys, slices.DeleteFunc(slices.Clone(roles[i].objects.keys), func(key string) bool { return slices.Contains(keys, key) })...)
@@ -82,25 +83,25 @@ func (s *sheet) mapBeliefs(o Options) (data.Column, error) {
 		s.put(table.Column{Name: truth.Name + role.suffix, Type: table.Floats, Values: lists},
 			fmt.Sprintf("%s, in the order of the levels of %s", role.description, truth.Name))
 	}
-	s.put(asText(truth, truth.Name), "The hidden variable's true value")
+	s.put(truth.AsText(truth.Name), "The hidden variable's true value")
 	return data.Column{Name: truth.Name, Levels: levels}, nil
 }
 
 // levels returns those given, or else the keys of beliefs, or else the values that
 // occur: numbers by size, and the rest as text.
 func (s *sheet) levels(truth table.Column, given, keys []string) ([]string, error) {
-	values, source := labels(truth), "Options.Levels"
+	values, source := truth.Labels(), "Options.Levels"
 	if given == nil && keys != nil {
 		given, source = keys, "the beliefs' keys"
 	}
 	if given != nil {
-		if distinct(given) != len(given) || len(given) > maxLevels {
+		if table.Distinct(given) != len(given) || len(given) > maxLevels {
 			return nil, fmt.Errorf("%s must hold each value once, up to the limit of %d", source, maxLevels)
 		}
 		for row, value := range values {
 			if value != "" && !slices.Contains(given, value) {
-				return nil, fmt.Errorf("line %d: %s is %.40q, which is not among %s, %s; spell them alike, or list every value with Options.Levels",
-					s.Lines[row], truth.Name, value, source, suggest.Quoted(given))
+				return nil, fmt.Errorf("%s: %s is %.40q, which is not among %s, %s; spell them alike, or list every value with Options.Levels",
+					s.Place(row), truth.Name, value, source, suggest.Quoted(given))
 			}
 		}
 		return given, nil
@@ -119,7 +120,7 @@ func (s *sheet) levels(truth table.Column, given, keys []string) ([]string, erro
 
 // probabilities returns each row's list, or nil where it is missing.
 func (s *sheet) probabilities(entries, levels []string) ([]any, error) {
-	if c, ok := s.first(entries[0]); ok && len(entries) == 1 && c.Type == table.Floats {
+	if c, ok := s.First(entries[0]); ok && len(entries) == 1 && c.Type == table.Floats {
 		return slices.Clone(c.Values), nil
 	}
 	columns := make([][]any, len(levels))
@@ -159,7 +160,7 @@ func (s *sheet) probabilities(entries, levels []string) ([]any, error) {
 		}
 		if rest >= 0 {
 			if sum > 1+sumTolerance {
-				return nil, fmt.Errorf("line %d: %v is more than 1; give probabilities, not percentages or scores", s.Lines[row], sum)
+				return nil, fmt.Errorf("%s: %v is more than 1; give probabilities, not percentages or scores", s.Place(row), sum)
 			}
 			list[rest] = max(0, 1-sum)
 		}
@@ -188,7 +189,7 @@ const sumTolerance = 0.02
 // checkProbabilities refuses lists that are no distributions, and drops those with
 // a missing element. What a model says is scaled to sum to 1, or dropped if all zeros.
 func (s *sheet) checkProbabilities(lists []any, length int, exact bool) error {
-	var scaled, zeros []int // lines
+	var scaled, zeros []int // rows
 	for row, value := range lists {
 		list, _ := value.([]float64)
 		sum := floats.Sum(list)
@@ -196,20 +197,20 @@ func (s *sheet) checkProbabilities(lists []any, length int, exact bool) error {
 		case len(list) == 0 || math.IsNaN(sum):
 			lists[row] = nil
 		case len(list) != length:
-			return fmt.Errorf("line %d has %d probabilities, but the hidden variable has %d values; list them all with Options.Levels", s.Lines[row], len(list), length)
+			return fmt.Errorf("%s has %d probabilities, but the hidden variable has %d values; list them all with Options.Levels", s.Place(row), len(list), length)
 		case slices.Min(list) < 0 || math.IsInf(sum, 0) || exact && off > sumTolerance:
-			return fmt.Errorf("line %d: %v are not probabilities that sum to 1; convert logits or percentages first, and leave unknown beliefs empty", s.Lines[row], list)
+			return fmt.Errorf("%s: %v are not probabilities that sum to 1; convert logits or percentages first, and leave unknown beliefs empty", s.Place(row), list)
 		case sum == 0:
-			lists[row], zeros = nil, append(zeros, s.Lines[row])
+			lists[row], zeros = nil, append(zeros, row)
 		case !exact && off > 1e-6:
-			lists[row], scaled = floats.ScaleTo(make([]float64, length), 1/sum, list), append(scaled, s.Lines[row])
+			lists[row], scaled = floats.ScaleTo(make([]float64, length), 1/sum, list), append(scaled, row)
 		}
 	}
 	if scaled != nil {
-		s.Assumef("%d of the model's beliefs, the first on line %d, did not sum to 1, and were divided by their sums", len(scaled), scaled[0])
+		s.Assumef("%d of the model's beliefs, the first on %s, did not sum to 1, and were divided by their sums", len(scaled), s.Place(scaled[0]))
 	}
 	if zeros != nil {
-		s.Assumef("%d of the model's beliefs, the first on line %d, held only zeros, and were taken as missing", len(zeros), zeros[0])
+		s.Assumef("%d of the model's beliefs, the first on %s, held only zeros, and were taken as missing", len(zeros), s.Place(zeros[0]))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"beliefscope/data"
+	"beliefscope/internal/output"
 )
 
 // Report is the outcome of an import.
@@ -41,6 +42,11 @@ func Import(ctx context.Context, o Options) (Report, error) {
 	if o.activations() == nil && (o.ID != "" || o.IDs != "" || o.Layers != nil || o.BF16) {
 		return Report{}, errors.New("Options.ID, Options.IDs, Options.Layers and Options.BF16 describe activations, so they need Options.Activations")
 	}
+	for _, path := range slices.Concat(o.tables(), o.activations()) {
+		if path, _ = splitMember(path); output.IsPartOf(path, o.Out) {
+			return Report{}, fmt.Errorf("%s is a file of the recording in %s, which the import would replace; choose another folder", path, o.Out)
+		}
+	}
 	s, err := readSheet(o)
 	if err != nil {
 		return Report{}, err
@@ -60,7 +66,7 @@ func Import(ctx context.Context, o Options) (Report, error) {
 		states.describe(&m)
 	}
 	if err := s.arrange(o, &m); err != nil {
-		return Report{}, fmt.Errorf("%s: %w", o.Table, err)
+		return Report{}, fmt.Errorf("%s: %w", s.name, err)
 	}
 	m.Assumptions = slices.Compact(s.Assumptions)
 	if err := data.Rebuild(o.Out, m, s.rows(ctx, states), o.Replace); errors.Is(err, fs.ErrExist) {

@@ -103,7 +103,7 @@ func TestRefusalsLeaveNothing(t *testing.T) {
 		Options
 		want string
 	}{
-		{fourRows + "e,3,z,4\n", Options{Activations: "testdata/f32.npy"}, "has 4 rows, but rows.csv has 5"},
+		{fourRows + "e,3,z,4\n", Options{Activations: "testdata/f32.npy"}, "rows.csv has 5"},
 		{fourRows, Options{Activations: "testdata/layers-first.npy"}, "swap the first two axes"},
 		{fourRows, Options{Activations: "testdata/nan.npy"}, "nan.npy: row 2, layer 1, column 3 (counting from 0) is NaN"},
 		{fourRows, Options{Activations: "testdata/objects.npy"}, "pickle"},
@@ -115,8 +115,8 @@ func TestRefusalsLeaveNothing(t *testing.T) {
 		{fourRows, Options{Activations: "testdata/two.npz:afer"}, `no member "afer"`},
 		{fourRows, Options{Activations: "testdata/f32.npy", Layers: []int{1}}, "3 layers, but Options.Layers gives 1"},
 		{fourRows, Options{Activations: "testdata/repeated-ids.npz"}, `id "b" is repeated`},
-		{strings.Replace(fourRows, "007", "7", 1), Options{Activations: "testdata/shuffled.npz"}, `id "7", on line 2 of rows.csv, is missing`},
-		{strings.Replace(fourRows, "007", "c", 1), Options{Activations: "testdata/shuffled.npz"}, "on lines 2 and 4"},
+		{strings.Replace(fourRows, "007", "7", 1), Options{Activations: "testdata/shuffled.npz"}, `rows.csv, line 2: id "7" is missing`},
+		{strings.Replace(fourRows, "007", "c", 1), Options{Activations: "testdata/shuffled.npz"}, "on line 2 and line 4"},
 		{fourRows, Options{Activations: spoilt("f32.npy", cut)}, "truncated"},
 		{fourRows, Options{Activations: spoilt("shuffled.npz", cut)}, "truncated"},
 		{fourRows, Options{Activations: spoilt("shuffled.safetensors", cut)}, "truncated"},
@@ -124,6 +124,11 @@ func TestRefusalsLeaveNothing(t *testing.T) {
 		{fourRows, Options{Activations: spoilt("nan.npy", huge)}, "needs 240000000000 bytes"},
 		{fourRows, Options{Episode: "gmae"}, `no column "gmae"; did you mean "game"`},
 		{"episode,a\n1,x\n,y\n", Options{}, "line 3: the episode column"},
+		{"game_id,hand_id\n1,1\n1,2\n2,3\n", Options{}, "both game_id and hand_id could name"},
+		{"run,game\n0,0\n0,1\n1,0\n", Options{}, "give Options.Episode run,game"},
+		{"duel_id\n1\n2\n3\n4\n5\n1\n", Options{}, "the column duel_id (5 values) may name the episodes"},
+		{`{"game_id": 1, "turns": [{"a": 1}]} {"game_id": 1, "turns": [{"a": 1}]} {"game_id": 2, "turns": [{"a": 1}]}`, Options{Unfold: "turns"}, "the column game_id"},
+		{`{"card": "a", "said": {"a": 0.5, "A": 0.3, "b": 0.2}}`, Options{Hidden: "card", Belief: []string{"said"}}, `two keys for "a"`},
 		{"t\n1\n3\n2\n", Options{Round: "t"}, "line 4: t falls from 3 to 2"},
 		{beliefs, Options{Hidden: "type", Posterior: []string{"p"}}, "as in a=p"},
 		{beliefs, Options{Hidden: "type", Posterior: []string{"a=p"}}, "line 3: 50 is more than 1"},
@@ -161,6 +166,14 @@ func TestEpisodes(t *testing.T) {
 		{"a\nx\nx\n", "", []int{0, 1}, "leak between folds"},
 		{"round\n1\n1\n2\n2\n", "", []int{0, 1, 2, 3}, "never restarts"},
 		{"round\n1\n3\n2\n", "", []int{0, 1, 2}, "falls from 3 to 2"},
+		{"game,turn\nx,0\nx,1\ny,0\ny,1\n", "", []int{0, 0, 1, 1}, "guessed"},
+		{"game,y\nx,0\ny,1\nx,1\n", "", []int{0, 0, 1}, ""},
+		{"game,turn\n4,0\n4,1\n4,0\n9,0\n", "", []int{4, 4, 4, 9}, ""},
+		{"Game ID,y\ng7,0\ng2,1\ng7,1\n", "", []int{0, 0, 1}, ""},
+		{"game,hand_id\nkuhn,1\nkuhn,2\nleduc,3\nleduc,3\n", "", []int{1, 2, 3, 3}, ""},
+		{"game_number,round\n1,1\n1,2\n1,1\n", "", []int{0, 0, 1}, "guessed"},
+		{"hand,y\nJ,0\nK,1\nJ,1\n", "", []int{0, 1, 2}, "leak between folds"},
+		{"game,y\n1,0\n2,1\n1,1\n", "none", []int{0, 1, 2}, ""},
 		{"round\n1\n2\n1\n", "round", []int{1, 1, 2}, "as the round column"},
 	} {
 		report := must(run(t, c.table, Options{Episode: c.column}))

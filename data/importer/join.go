@@ -88,7 +88,7 @@ func (st *stack) findIDs(o Options, s *sheet, loose []*arrays.Array) (*idList, t
 	if member == nil {
 		return st.idsByValue(own, columns, s)
 	}
-	column, found := s.first(cmp.Or(o.ID, member.Name), strings.TrimSuffix(member.Name, "s"), "id")
+	column, found := s.First(cmp.Or(o.ID, member.Name), strings.TrimSuffix(member.Name, "s"), "id")
 	if !found {
 		ids, column, err := st.idsByValue([]*arrays.Array{member}, columns, s)
 		return cmp.Or(ids, &idList{Array: member}), column, err
@@ -104,7 +104,7 @@ func namedIDs(all []*arrays.Array, o Options, s *sheet) *arrays.Array {
 		id := cmp.Or(o.ID, "id")
 		names = []string{id, id + "s", "ids", "id"}
 		for _, c := range s.Columns {
-			if o.ID == "" && strings.HasSuffix(c.Name, "_id") && distinct(labels(c)) == len(s.Lines) {
+			if o.ID == "" && strings.HasSuffix(c.Name, "_id") && table.Distinct(c.Labels()) == len(s.Lines) {
 				names = append(names, c.Name, c.Name+"s")
 			}
 		}
@@ -126,7 +126,7 @@ var idLike = regexp.MustCompile(`(?i)(^|[^a-z])(u?u?ids?|idx|index|indices|keys?
 func (st *stack) idsByValue(all []*arrays.Array, columns []table.Column, s *sheet) (found *idList, column table.Column, err error) {
 	for _, m := range all {
 		ids, err := st.readIDs(m)
-		if err != nil || distinct(ids.labels) < len(ids.labels) || !m.IsText() && !idLike.MatchString(m.Name) {
+		if err != nil || table.Distinct(ids.labels) < len(ids.labels) || !m.IsText() && !idLike.MatchString(m.Name) {
 			continue
 		}
 		if found == nil && idLike.MatchString(m.Name) {
@@ -135,11 +135,11 @@ func (st *stack) idsByValue(all []*arrays.Array, columns []table.Column, s *shee
 		sorted := slices.Sorted(slices.Values(ids.labels))
 		absent := func(id string) bool { _, ok := slices.BinarySearch(sorted, id); return !ok }
 		for _, c := range columns {
-			switch values := labels(c); {
-			case slices.ContainsFunc(values, absent) || distinct(values) < len(values):
+			switch values := c.Labels(); {
+			case slices.ContainsFunc(values, absent) || table.Distinct(values) < len(values):
 			case column.Values == nil:
 				found, column = ids, c
-			case ids == found && !slices.Equal(values, labels(column)):
+			case ids == found && !slices.Equal(values, column.Labels()):
 				return nil, table.Column{}, fmt.Errorf("the ids %s match both the column %s and %s; name one with Options.ID", m, column.Name, c.Name)
 			}
 		}
@@ -185,15 +185,15 @@ func (st *stack) joinByID(ids *idList, column table.Column, s *sheet) error {
 		places[id] = place
 	}
 	lines := map[string]int{}
-	for row, id := range labels(column) {
+	for row, id := range column.Labels() {
 		place, found := places[id]
 		if !found {
-			return fmt.Errorf("id %.80q, on line %d of %s, is missing from %s; both must hold the same ids, spelt alike", id, s.Lines[row], s.name, ids)
+			return fmt.Errorf("%s, %s: id %.80q is missing from %s; both must hold the same ids, spelt alike", s.name, s.Place(row), id, ids)
 		}
 		if earlier, repeated := lines[id]; repeated {
-			return fmt.Errorf("id %.80q is repeated in %s, on lines %d and %d; ids must be unique", id, s.name, earlier, s.Lines[row])
+			return fmt.Errorf("id %.80q is repeated in %s, on %s and %s; ids must be unique", id, s.name, s.Place(earlier), s.Place(row))
 		}
-		lines[id] = s.Lines[row]
+		lines[id] = row
 		st.source = append(st.source, place)
 	}
 	return nil

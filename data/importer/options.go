@@ -11,11 +11,14 @@ import (
 // Options says what to import. Only Table and Out are required. Column names
 // are matched exactly or, failing that, ignoring case.
 type Options struct {
-	// Table is the path of the table, with a row per decision.
-	Table string
+	// Table is the path of the table, with a row per decision. The rows of
+	// MoreTables follow its own, and the column source_table says which is whose.
+	Table      string
+	MoreTables []string
 	// Where keeps the rows that pass each condition, such as "player=0" or "step>=3".
 	Where []string
-	// Unfold is a column of lists of objects. Each object becomes a row.
+	// Unfold is a column of lists of objects. Each object becomes a row. For lists
+	// within those, it is several columns with commas, the outermost first.
 	Unfold string
 	// Activations is FILE or FILE:MEMBER. MEMBER may hold a *, as in layer_*,
 	// to take a member per layer. With a file per layer or per batch, FILE is a
@@ -29,7 +32,8 @@ type Options struct {
 	Replace bool
 
 	// Episode is the column, or comma-separated columns, whose values identify
-	// an episode. The default is a column named episode or episode_id.
+	// an episode. The default is a column that plainly does, such as episode or
+	// game_id. "none" says that no column does.
 	Episode string
 	// Round is a column that counts steps. Without an episode column, an episode
 	// starts wherever it restarts. The default is one named round, step or turn.
@@ -65,9 +69,11 @@ type Options struct {
 	// Separator (a character or "tab") and Decimal ("." or ",") override what is detected.
 	// Encoding, such as "windows-1252", is for a table that is not in UTF-8.
 	Separator, Decimal, Encoding string
-	// Text lists columns of a CSV or TSV to keep exactly as written.
+	// Text lists columns to keep exactly as written.
 	Text []string
 }
+
+func (o Options) tables() []string { return append([]string{o.Table}, o.MoreTables...) }
 
 func (o Options) activations() []string {
 	if o.Activations == "" {
@@ -86,7 +92,9 @@ func (o Options) command() string {
 			}
 		}
 	}
-	add("table", baseName(o.Table))
+	for _, path := range o.tables() {
+		add("table", filepath.Base(path))
+	}
 	add("unfold", o.Unfold)
 	add("where", o.Where...)
 	for _, spec := range o.activations() {

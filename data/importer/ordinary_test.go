@@ -84,7 +84,7 @@ func TestFilesPerLayerAndPerBatch(t *testing.T) {
 		{files: "keyed/*.npz:layer_*", want: "1:[1 2 3 4] 5:[11 12 13 14]"},
 		{files: "apart", want: "1:[1 2 3 4] 2:[11 12 13 14]"},
 		{files: "loose", want: "7:[1 2 3 4]"},
-		{files: "batches/b_9.npy kept.npy", want: "this and 1 more files have 5 rows, but rows.csv has 4"},
+		{files: "batches/b_9.npy kept.npy", want: "this and 1 more files have 5 rows, but"},
 		{files: "none/*.npy", want: "no such file"},
 		{files: "negative.npz", want: "1:[1 2 3 4] 2:[11 12 13 14] 3:[21 22 23 24]", warns: "-1 is numbered 3"},
 		{files: "negative.npz", layers: []int{-1, -2, -3}, want: "1:[1 2 3 4] 2:[11 12 13 14] 3:[21 22 23 24]", warns: "from the end"},

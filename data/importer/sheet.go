@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
@@ -33,22 +32,22 @@ type sheet struct {
 }
 
 func readSheet(o Options) (*sheet, error) {
-	t, err := table.Open(o.Table, table.Options{
+	t, err := table.Open(table.Options{
 		Separator: o.Separator, Decimal: o.Decimal, Encoding: o.Encoding, Unfold: o.Unfold,
 		Text: append(slices.Clip(o.Text), cmp.Or(o.Prompt, "prompt")),
-	})
+	}, o.tables()...)
 	if err != nil {
 		return nil, err
 	}
-	s := &sheet{Table: t, name: filepath.Base(o.Table), descriptions: map[string]string{}, total: len(t.Lines), origin: list.UpTo(len(t.Lines))}
+	s := &sheet{Table: t, name: strings.Join(o.tables(), " and "), descriptions: map[string]string{}, total: len(t.Lines), origin: list.UpTo(len(t.Lines))}
 	for _, name := range o.Text {
 		if _, err := s.Column(name); err != nil {
-			return nil, fmt.Errorf("%s: %w", o.Table, err)
+			return nil, fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
 	if o.Where != nil {
 		if err := s.keepWhere(o.Where); err != nil {
-			return nil, fmt.Errorf("%s: Options.Where: %w", o.Table, err)
+			return nil, fmt.Errorf("%s: Options.Where: %w", s.name, err)
 		}
 	}
 	return s, nil
@@ -67,7 +66,7 @@ func (s *sheet) keepWhere(texts []string) error {
 			return err
 		}
 		if c.Type == table.Floats || c.Type == table.Strings {
-			c = asText(c, c.Name)
+			c = c.AsText(c.Name)
 		}
 		conditions[i].Column, tested[c.Name] = c.Name, series.New(c.Values, series.Type(c.Type), c.Name)
 	}
@@ -84,7 +83,7 @@ func (s *sheet) keepWhere(texts []string) error {
 func (s *sheet) fits(rows int) bool { return rows == s.total || rows == len(s.Lines) }
 
 func (s *sheet) note(text string) {
-	if !slices.Contains(s.notes, text) {
+	if text != "" && !slices.Contains(s.notes, text) {
 		s.notes = append(s.notes, text)
 	}
 }
@@ -94,53 +93,11 @@ func (s *sheet) index(name string) int {
 	return slices.IndexFunc(s.Columns, func(c table.Column) bool { return c.Name == name })
 }
 
-// first returns the column with the first of the names that the table has.
-func (s *sheet) first(names ...string) (table.Column, bool) {
-	for _, name := range names {
-		if i := s.Index(name); i >= 0 {
-			return s.Columns[i], true
-		}
-	}
-	return table.Column{}, false
-}
-
-// label spells a value so that 3 and 3.0 are the same, and a missing one is "".
-func label(value any) string {
-	switch v := value.(type) {
-	case nil:
-		return ""
-	case float64:
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	}
-	return fmt.Sprint(value)
-}
-
-func labels(c table.Column) []string {
-	texts := make([]string, len(c.Values))
-	for row, value := range c.Values {
-		texts[row] = label(value)
-	}
-	return texts
-}
-
-func distinct(texts []string) int { return len(slices.Compact(slices.Sorted(slices.Values(texts)))) }
-
-// asText returns the column's values as strings, under a new name.
-func asText(c table.Column, name string) table.Column {
-	text := table.Column{Name: name, Type: table.String, Values: make([]any, len(c.Values))}
-	for row, value := range c.Values {
-		if value != nil {
-			text.Values[row] = label(value)
-		}
-	}
-	return text
-}
-
 // put adds a column. One of the table's that has the same name and says
 // something else is kept, as source_NAME.
 func (s *sheet) put(c table.Column, description string) {
 	s.descriptions[c.Name] = description
-	if i := s.index(c.Name); i >= 0 && slices.Equal(labels(s.Columns[i]), labels(c)) {
+	if i := s.index(c.Name); i >= 0 && slices.Equal(s.Columns[i].Labels(), c.Labels()) {
 		s.Columns[i] = c
 		return
 	}
@@ -164,10 +121,11 @@ func (s *sheet) moveAside(name string) {
 // arrange adds the columns that a recording has by convention, and describes
 // them all in m.
 func (s *sheet) arrange(o Options, m *data.Manifest) error {
-	episodes, steps, err := s.findEpisodes(o)
+	episodes, err := s.Episodes(o.Episode, o.Round, "")
 	if err != nil {
 		return err
 	}
+	s.note(episodes.Note)
 	hidden, err := s.mapBeliefs(o)
 	if err != nil {
 		return err
@@ -175,7 +133,7 @@ func (s *sheet) arrange(o Options, m *data.Manifest) error {
 	if err := cmp.Or(s.mapActions(o), s.takePrompts(o.Prompt)); err != nil {
 		return err
 	}
-	s.number(episodes, steps)
+	s.number(episodes.Of, episodes.Steps)
 	for _, c := range s.Columns {
 		column := data.Column{Name: c.Name, Type: data.Type(c.Type), Description: cmp.Or(s.descriptions[c.Name], "From the imported table")}
 		if c.Name == hidden.Name {
@@ -197,7 +155,7 @@ func (s *sheet) mapActions(o Options) error {
 		if err != nil {
 			return err
 		}
-		mapped, sources = append(mapped, asText(c, pair[0])), append(sources, c.Name)
+		mapped, sources = append(mapped, c.AsText(pair[0])), append(sources, c.Name)
 	}
 	for i, c := range mapped {
 		s.put(c, "The table's column "+sources[i])
@@ -213,7 +171,7 @@ func (s *sheet) takePrompts(name string) error {
 		return err
 	}
 	if err == nil {
-		s.prompts = labels(c)
+		s.prompts = c.Labels()
 	}
 	if i := s.index(c.Name); name != "" {
 		s.Columns = slices.Delete(s.Columns, i, i+1)

@@ -6,6 +6,7 @@ package delimited
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -53,7 +54,7 @@ var separatorLine = regexp.MustCompile(`^"?sep=([[:punct:]\t])"?[,;]*(\r\n|\r|\n
 func Read(text, separator string) (File, error) {
 	s := scanner{text: text, line: 1}
 	if m := separatorLine.FindStringSubmatch(text[:min(len(text), 200)]); m != nil {
-		s = scanner{text[len(m[0]):], m[1][0], 2}
+		s = scanner{text: text[len(m[0]):], separator: m[1][0], line: 2}
 	}
 	switch {
 	case separator == "tab" || separator == `\t`:
@@ -65,6 +66,11 @@ func Read(text, separator string) (File, error) {
 	case s.separator == 0:
 		s.separator = s.detectSeparator()
 	}
+	lines := strings.SplitN(s.text, "\n", 3)
+	s.padded = !slices.ContainsFunc(lines[:min(len(lines), 2)], func(line string) bool {
+		separators := strings.Count(line, string(s.separator))
+		return separators == 0 || strings.Count(line, string(s.separator)+" ") < separators
+	})
 	// Rows are counted before they are kept, so a refusal takes no memory.
 	rows := 0
 	if _, err := s.scan(func(Record) bool { rows++; return rows <= MaxRows+1 }); err != nil {
@@ -79,6 +85,7 @@ type scanner struct {
 	text      string
 	separator byte
 	line      int
+	padded    bool // a space follows each separator, and is no part of a field
 }
 
 // first returns up to n records, and those before an error too.
@@ -132,6 +139,9 @@ func (s *scanner) skipDelimiter() bool {
 	c := s.text[0]
 	s.text = s.text[1:]
 	if c == s.separator {
+		if s.padded {
+			s.text = strings.TrimPrefix(s.text, " ")
+		}
 		return true
 	}
 	if c == '\r' {

@@ -177,3 +177,11 @@ func inRecording(path string) bool {
 	name := filepath.Base(path)
 	return bytes.Contains(text, []byte(`"pieces"`)) && (name == manifest || bytes.Contains(text, fmt.Appendf(nil, `"name": %q`, name)))
 }
+
+// IsPartOf reports whether path is one of the files of the recording in dir.
+func IsPartOf(path, dir string) bool {
+	path = follow(path)
+	parent, errParent := os.Stat(filepath.Dir(path))
+	folder, errFolder := os.Stat(dir)
+	return errParent == nil && errFolder == nil && os.SameFile(parent, folder) && inRecording(path)
+}

@@ -21,6 +21,9 @@ func (t *Table) readDelimited(text string) error {
 	if err != nil || len(file.Records) == 0 {
 		return err
 	}
+	if err := checkOneHeader(file.Records); err != nil {
+		return err
+	}
 	header, rows, err := t.findHeader(withRowNames(file))
 	if err != nil {
 		return err
@@ -41,7 +44,28 @@ func (t *Table) readDelimited(text string) error {
 	for _, r := range rows {
 		t.Lines = append(t.Lines, r.Line)
 	}
+	t.delimited = true
 	return t.typeColumns(columns, file.Separator)
+}
+
+// checkOneHeader refuses the levels of names that pandas saves after groupby and agg, or
+// unstack. The first two rows then reach the last column, and one leaves the first blank.
+func checkOneHeader(records []record) error {
+	if len(records) < 3 {
+		return nil
+	}
+	top, second, last := records[0].Fields, records[1].Fields, records[len(records)-1].Fields
+	end := len(top) - 1
+	if len(second) != len(top) || len(last) != len(top) || top[end] == "" || top[0] != "" && second[0] != "" {
+		return nil
+	}
+	repeats := end > 1 && top[end] == top[end-1] || end > 2 && top[1] != "" && top[1] == top[2]
+	names := !slices.ContainsFunc(second, isNumber) && !IsMissing(second[end]) && isNumber(last[end])
+	if second[end] != "" && (repeats || names) {
+		return fmt.Errorf(`lines %d and %d are a header of several rows, as pandas saves columns with several levels, or have a row of units; give each column one name, as df.columns = df.columns.map("_".join) does`,
+			records[0].Line, records[1].Line)
+	}
+	return nil
 }
 
 // withRowNames evens out what R's write.table saves: a header with no place for

@@ -41,7 +41,7 @@ func decode(raw []byte, encoding string) (string, error) {
 	}
 	text, damaged := textfile.Text(raw, scheme.NewDecoder())
 	if damaged > 0 {
-		return "", fmt.Errorf("line %d is not %s text; save the file as UTF-8, or name its encoding, as in Options.Encoding windows-1252, which Excel uses in Western Europe and the Americas",
+		return "", fmt.Errorf("line %d is not %s text, or holds a NUL byte; save the file as UTF-8, or name its encoding, as in Options.Encoding windows-1252, which Excel uses in Western Europe and the Americas",
 			damaged, cmp.Or(encoding, "UTF-8"))
 	}
 	// Files that were joined end to end have a mark at the start of each part.

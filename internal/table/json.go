@@ -22,6 +22,15 @@ type object struct {
 // MarshalJSON spells an object inside a list, which is kept as text.
 func (o *object) MarshalJSON() ([]byte, error) { return json.Marshal(o.values) }
 
+// at returns the value under a key, or under a path of keys with dots.
+func (o *object) at(path string) any {
+	key, rest, _ := strings.Cut(path, ".")
+	if inner, ok := o.values[key].(*object); ok && o.values[path] == nil {
+		return inner.at(rest)
+	}
+	return o.values[path]
+}
+
 type jsonReader struct {
 	*json.Decoder
 	text          string
@@ -153,7 +162,7 @@ func (t *Table) readJSON(text string, isLines bool) error {
 	}
 	if list, isList := rows[0].([]any); len(rows) == 1 && isList {
 		rows = list
-	} else if o, isObject := rows[0].(*object); len(rows) == 1 && isObject && !isLines && !isObjects(o.values[t.options.Unfold]) {
+	} else if o, isObject := rows[0].(*object); len(rows) == 1 && isObject && !isLines && !t.isRow(o) {
 		var err error
 		if rows, err = t.unwrap(o); err != nil {
 			return err
@@ -162,9 +171,16 @@ func (t *Table) readJSON(text string, isLines bool) error {
 	return t.addObjects(rows)
 }
 
+// isRow reports whether the options say that a file's only object is a row, and no wrapper of the rows.
+func (t *Table) isRow(o *object) bool {
+	outer, _, _ := strings.Cut(t.options.Unfold, ",")
+	return isObjects(o.at(outer)) || slices.ContainsFunc(t.options.Text, func(name string) bool { return isObjects(o.at(name)) })
+}
+
 // addObjects makes a row of each object. Nested keys are joined with dots.
 func (t *Table) addObjects(rows []any) error {
 	index := map[string]int{}
+	var nulls [][2]int // the column and row of each that is nested
 	var add func(row int, prefix string, o *object) error
 	add = func(row int, prefix string, o *object) error {
 		for _, key := range o.keys {
@@ -189,7 +205,9 @@ func (t *Table) addObjects(rows []any) error {
 			if values[row] != nil {
 				return fmt.Errorf("line %d: two keys both give the column %.60q; rename one", o.line, name)
 			}
-			values[row] = value
+			if values[row] = value; value == nil && prefix != "" {
+				nulls = append(nulls, [2]int{index[name], row})
+			}
 		}
 		return nil
 	}
@@ -205,6 +223,11 @@ func (t *Table) addObjects(rows []any) error {
 	}
 	for i := range t.Columns {
 		t.typeJSON(&t.Columns[i])
+	}
+	for _, at := range nulls {
+		if c := t.Columns[at[0]]; c.Type == Float {
+			c.Values[at[1]] = math.NaN()
+		}
 	}
 	return nil
 }
@@ -276,10 +299,8 @@ func (t *Table) typeJSON(c *Column) {
 		}
 		fitted = max(fitted, misfit)
 	}
-	if !isObjects(c.Values[fitted]) {
+	if !slices.ContainsFunc(c.Values, isObjects) {
 		t.Warnf("column %q was read as text, because no other type fits both the rest and %.40q on line %d", c.Name, jsonText(c.Values[fitted]), t.Lines[fitted])
-	} else if t.options.Unfold == "" {
-		t.Warnf("column %q holds lists of objects, which were kept as text; Options.Unfold %[1]q makes a row of each", c.Name)
 	}
 	c.Type = String
 	for row, v := range c.Values {

@@ -35,7 +35,7 @@ func (t *Table) unwrap(o *object) ([]any, error) {
 		}
 		return o.values[holders[0]].([]any), nil
 	case len(holders) > 1:
-		return nil, fmt.Errorf("both %.60q and %.60q hold lists of rows; save each as a file of its own", holders[0], holders[1])
+		return nil, fmt.Errorf("both %.60q and %.60q hold lists of rows; choose one with Options.Unfold", holders[0], holders[1])
 	case objects == len(o.keys):
 		return o.indexedRows()
 	}

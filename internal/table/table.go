@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,7 +38,10 @@ type Options struct {
 	Encoding  string // a name such as "windows-1251"
 	// Text names columns to keep exactly as they are written.
 	Text []string
-	// Unfold names a column of lists of objects, each of which becomes a row.
+	// Tokens keeps a single space before a word, in any column.
+	Tokens bool
+	// Unfold names a column of lists of objects, each of which becomes a row. For lists
+	// within those, it names several, with commas.
 	Unfold string
 }
 
@@ -57,7 +59,8 @@ const (
 )
 
 // Column holds one value per row: nil if it is missing, and otherwise the int,
-// float64, bool, string, []float64 or []string that Type calls for.
+// float64, bool, string, []float64 or []string that Type calls for. A number
+// that a nested JSON object gives as null is NaN, which tells it from one that is left out.
 type Column struct {
 	Name   string
 	Type   Type
@@ -69,17 +72,34 @@ type Table struct {
 	Columns []Column
 	// Lines holds the line on which each row starts.
 	Lines []int
-	// Parents holds, after Options.Unfold, the row of the file that each row came from.
-	Parents []int
 	// Assumptions are guesses that may have changed a value. Warnings are the rest.
 	Warnings, Assumptions []string
 
 	options Options
+	// files names each row's file, if there are several.
+	files []string
+	// After Options.Unfold, parents numbers what each row came from, and parent says what
+	// that is. If it is a sample of an evaluation, samples holds its id.
+	parents []int
+	parent  string
+	samples []string
+	// delimited says that the file is CSV or its kin.
+	delimited bool
+}
+
+// Place says where a row is, for a message.
+func (t *Table) Place(row int) string {
+	if t.files != nil {
+		return fmt.Sprintf("line %d of %s", t.Lines[row], t.files[row])
+	}
+	return fmt.Sprintf("line %d", t.Lines[row])
 }
 
 // Warnf adds a warning.
 func (t *Table) Warnf(format string, args ...any) {
-	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(t.Warnings, warning) {
+		t.Warnings = append(t.Warnings, warning)
+	}
 }
 
 // Assumef adds an assumption.
@@ -93,6 +113,16 @@ func (t *Table) Index(name string) int {
 		return i
 	}
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// First returns the column with the first of the names that the table has.
+func (t *Table) First(names ...string) (Column, bool) {
+	for _, name := range names {
+		if i := t.Index(name); i >= 0 {
+			return t.Columns[i], true
+		}
+	}
+	return Column{}, false
 }
 
 // Column returns the column at Index. The error for a misspelt name offers the nearest.
@@ -110,11 +140,7 @@ func (t *Table) Column(name string) (Column, error) {
 // Keep leaves the given rows, in that order. A column that only the others filled
 // goes, with its warnings.
 func (t *Table) Keep(rows []int) {
-	t.Lines = list.Pick(t.Lines, rows)
-	if t.Parents != nil {
-		t.Parents = list.Pick(t.Parents, rows)
-	}
-	filled := func(values []any) bool { return slices.ContainsFunc(values, func(v any) bool { return v != nil }) }
+	t.Lines, t.files, t.parents, t.samples = pick(t.Lines, rows), pick(t.files, rows), pick(t.parents, rows), pick(t.samples, rows)
 	kept := t.Columns[:0]
 	for _, c := range t.Columns {
 		if values := list.Pick(c.Values, rows); filled(values) || !filled(c.Values) {
@@ -126,30 +152,32 @@ func (t *Table) Keep(rows []int) {
 	t.Columns = kept
 }
 
+func pick[T any](values []T, rows []int) []T {
+	if values == nil {
+		return nil
+	}
+	return list.Pick(values, rows)
+}
+
+func filled(values []any) bool {
+	return slices.ContainsFunc(values, func(v any) bool { return v != nil })
+}
+
 // FromParquet turns Parquet into JSON Lines. Importing package parquet sets it.
 var FromParquet = func([]byte) ([]byte, error) {
 	return nil, errors.New("this is Parquet, which only the command line reads; use that, or save the table as JSON Lines")
 }
 
-// Open reads the table in a file.
-func Open(path string, options Options) (*Table, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
-		return nil, fmt.Errorf("%s: %w", path, ErrTooLarge)
-	}
-	t, err := Read(path, file, options)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return t, nil
-}
-
 // Read reads a table, gzipped or not. The file's name helps to tell its format.
 func Read(name string, r io.Reader, options Options) (*Table, error) {
+	t, err := read(name, r, options)
+	if err == nil {
+		t.tidyLabels()
+	}
+	return t, err
+}
+
+func read(name string, r io.Reader, options Options) (*Table, error) {
 	raw, err := slurp(r, options.Separator)
 	if bytes.HasPrefix(raw, []byte("PAR1\x15")) && err == nil {
 		name = ".jsonl"
@@ -181,7 +209,7 @@ func Read(name string, r io.Reader, options Options) (*Table, error) {
 		return nil, errors.New("the table has no rows of data")
 	}
 	if options.Unfold != "" {
-		return t, t.unfold(options.Unfold)
+		return t, t.unfoldAll(t.names(options.Unfold))
 	}
 	return t, nil
 }
@@ -245,6 +273,8 @@ func CheckSize(rows, columns int) error {
 	return nil
 }
 
-func (o Options) isText(column string) bool {
-	return slices.ContainsFunc(o.Text, func(name string) bool { return strings.EqualFold(name, column) })
+func (o Options) isText(column string) bool { return hasName(o.Text, column) }
+
+func hasName(names []string, column string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, column) })
 }

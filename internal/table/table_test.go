@@ -96,35 +96,39 @@ func TestSavedFormsReadAsTheCleanFile(t *testing.T) {
 }
 
 var refused = map[string]string{
-	"":                                          "is empty",
-	"a,b\n":                                     "no rows",
-	"a,b,c\n1,2,3\n4,5,6\n7,8":                  `line 4 ("7") has 2 fields`,
-	"a,b\n1,2\n3,4\n5,6,7\n":                    "line 4",
-	"a,b,c\n1,2,3,4\n5,6,7,8\n":                 "the header on line 1 has 3",
-	"a,b\n1,\"x\n":                              "line 2: a quote opens and never closes",
-	"a,a\n1,2\n":                                `both named "a"`,
-	"1.5,2\n3,4\n":                              "line 1 should name the columns",
-	"a,,c\n1,2,x\n4,5,y\n":                      "line 2 should name the columns",
-	"p\n0,5\n0,25\n0,75\n":                      "give Options.Separator",
-	"a;b\nx;1,234\n":                            `line 2, column "b": 1,234 is ambiguous`,
-	"a;b\nx;1.234\n":                            "1.234 is ambiguous",
-	"a,b\nm,s\n1,2\n3,4\n":                      "row of units",
-	"a,b\nx,1\ny,2\nTotal,3\n":                  "line 4 is a row of totals",
-	"a,b\n\xd1\xee\xe1\xe0,1\n":                 "line 2 is not UTF-8",
-	"n,city\n1,\xa3\xf3d\x9f\n2,Gda\xf1sk\n":    "name its encoding",
-	"a,b\ncaf\xc3\xa9,1\nd\xe9j\xc3\xa0,2\n":    "line 3 is not UTF-8",
-	"a\x00\n\x00x\x00":                          "line 1 is not UTF-8",
-	"a,b\n1,0,5\n2,0,7\n":                       "line 2",
-	"\x80\x04\x95":                              "pickle",
-	"PK\x03\x04":                                "Excel",
-	"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03K": "truncated",
-	"{\"a\":1}\n{\"a\":":                        "line 2: the JSON stops in the middle",
-	"{\"a\":1}\n{'a':2}":                        "line 2: not valid JSON",
-	`{"a":1,"a":2}`:                             `key "a" is repeated`,
-	`{"a":[1,2],"b":[1]}`:                       `column "b" has 1 values`,
-	`{"a":{"x":1},"b":{"x":2}}`:                 "which keys are columns",
-	strings.Repeat(`{"a":`, 100):                "nested past the limit",
-	strings.Repeat("a,", 20000):                 "limit of 10000 columns",
+	"":                          "is empty",
+	"a,b\n":                     "no rows",
+	"a,b,c\n1,2,3\n4,5,6\n7,8":  `line 4 ("7") has 2 fields`,
+	"a,b\n1,2\n3,4\n5,6,7\n":    "line 4",
+	"a,b,c\n1,2,3,4\n5,6,7,8\n": "the header on line 1 has 3",
+	"a,b\n1,\"x\n":              "line 2: a quote opens and never closes",
+	",,x,x\n,,min,max\ng,p,,\n0,a,1,2\n1,a,3,4\n": "lines 1 and 2 are a header of several rows",
+	",x,y\n,mean,sum\ng,,\n0,1,2\n":               "header of several rows",
+	"g,x,x\n,min,max\n0,1,2\n":                    "header of several rows",
+	",x,x\nround,1,2\ng,,\n0,1,2\n":               "header of several rows",
+	"a,a\n1,2\n":                                  `both named "a"`,
+	"1.5,2\n3,4\n":                                "line 1 should name the columns",
+	"a,,c\n1,2,x\n4,5,y\n":                        "line 2 should name the columns",
+	"p\n0,5\n0,25\n0,75\n":                        "give Options.Separator",
+	"a;b\nx;1,234\n":                              `line 2, column "b": 1,234 is ambiguous`,
+	"a;b\nx;1.234\n":                              "1.234 is ambiguous",
+	"a,b\nm,s\n1,2\n3,4\n":                        "row of units",
+	"a,b\nx,1\ny,2\nTotal,3\n":                    "line 4 is a row of totals",
+	"a,b\n\xd1\xee\xe1\xe0,1\n":                   "line 2 is not UTF-8",
+	"n,city\n1,\xa3\xf3d\x9f\n2,Gda\xf1sk\n":      "name its encoding",
+	"a,b\ncaf\xc3\xa9,1\nd\xe9j\xc3\xa0,2\n":      "line 3 is not UTF-8",
+	"a\x00\n\x00x\x00":                            "line 1 is not UTF-8",
+	"a,b\n1,0,5\n2,0,7\n":                         "line 2",
+	"\x80\x04\x95":                                "pickle",
+	"PK\x03\x04":                                  "Excel",
+	"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03K":   "truncated",
+	"{\"a\":1}\n{\"a\":":                          "line 2: the JSON stops in the middle",
+	"{\"a\":1}\n{'a':2}":                          "line 2: not valid JSON",
+	`{"a":1,"a":2}`:                               `key "a" is repeated`,
+	`{"a":[1,2],"b":[1]}`:                         `column "b" has 1 values`,
+	`{"a":{"x":1},"b":{"x":2}}`:                   "which keys are columns",
+	strings.Repeat(`{"a":`, 100):                  "nested past the limit",
+	strings.Repeat("a,", 20000):                   "limit of 10000 columns",
 }
 
 func TestRefusals(t *testing.T) {
@@ -165,6 +169,20 @@ func TestValuesAndWarnings(t *testing.T) {
 		{`{"a":1,"r":[{"a":2},{"a":3}]}`, Options{Unfold: "r"}, []any{2, 3}, ""},
 		{"a,r\n1,\"[{\"\"b\"\": NaN}, {\"\"b\"\": 1}]\"\n", Options{Unfold: "r"}, []any{nil, 1}, ""},
 		{"a,b\n1, A\n2,A\n", Options{}, []any{"A", "A"}, `spaces around the text of column "b"`},
+		{",a\nx,NA\ny,1\n", Options{}, []any{nil, 1}, ""},
+		{`{"a":"red\n"} {"a":" red"} {"a":"red"}`, Options{}, []any{"red", "red", "red"}, "first on line 1"},
+		{`{"a":"red\n"} {"a":"red"}`, Options{Text: []string{"a"}}, []any{"red\n", "red"}, ""},
+		{`{"a":" the"} {"a":"cat"} {"a":"\n"}`, Options{}, []any{" the", "cat", "\n"}, ""},
+		{"a,next_token\n1, the\n2,the\n", Options{}, []any{" the", "the"}, ""},
+		{"a,b\n1, the\n2,the\n", Options{Tokens: true}, []any{" the", "the"}, ""},
+		{"a,b\n1,\"red\n\"\n2,red\n", Options{Tokens: true}, []any{"red", "red"}, "spaces around"},
+		{"a, b\n1, the\n2,  the\n", Options{Text: []string{"b"}}, []any{"the", " the"}, ""},
+		{"a\n[3]\n[]\n[7]\n", Options{}, []any{3, nil, 7}, ""},
+		{`{"a":["x"]} {"a":["y"]}`, Options{}, []any{"x", "y"}, ""},
+		{"a\n[3]\n[7 1]\n", Options{}, []any{[]float64{3}, []float64{7, 1}}, ""},
+		{`{"log":{"r":[{"s":[{"b":1},{"b":2}]},{"s":[{"b":3}]}]}}`, Options{Unfold: "log.r,s"}, []any{1, 2, 3}, ""},
+		{`{"r":[{"a":1,"s":[{"b":1}]}]}`, Options{Unfold: "r"}, []any{`[{"b":1}]`}, `Options.Unfold "s"`},
+		{"a,r\n1,\"[{'b': None}\n {'b': np.float64(0.5)}]\"\n", Options{Unfold: "r"}, []any{nil, 0.5}, ""},
 		{"a\n1\n2\nK\n", Options{}, []any{"1", "2", "K"}, `line 4 holds "K"`},
 		{"a\n1\n-inf\n", Options{}, []any{1, nil}, "-inf was read as missing"},
 		{"a;b\nx;1.5\ny;2,5\n", Options{}, []any{"1.5", "2,5"}, "mixes decimal"},
@@ -274,3 +292,16 @@ func fuzzRead(f *testing.F, name string) {
 func FuzzDelimited(f *testing.F) { fuzzRead(f, "t.csv") }
 
 func FuzzJSON(f *testing.F) { fuzzRead(f, "t.json") }
+
+// The texts on the left are what Python's repr prints.
+func TestPythonIsRespeltAsJSON(t *testing.T) {
+	for printed, want := range map[string]string{
+		`{'a': "it's", 'b': 'say "None\'s": \\n\n\xa0é\U000e0001'}`: "{\"a\": \"it's\", \"b\": \"say \\\"None's\\\": \\\\n\\n\u00a0é\U000e0001\"}",
+		`[{0: True, -1.5: None, 'x': nan}]`:                         `[{"0": true, "-1.5": null, "x": null}]`,
+		`{'p': tensor(1., device='cuda:0'), 'q': np.False_}`:        `{"p": 1, "q": false}`,
+	} {
+		if got := AsJSON(printed); got != want {
+			t.Errorf("%s became %s", printed, got)
+		}
+	}
+}

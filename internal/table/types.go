@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // textColumn is a column of a delimited file, before it has a type.
@@ -195,13 +197,5 @@ func (t *Table) otherColumn(c textColumn, s survey) Column {
 	case len(s.strangers) == 0 && s.numbers > 0 && s.codes == nil:
 		t.Warnf("column %q was read as text because it mixes decimal points and decimal commas", c.name)
 	}
-	if row := slices.IndexFunc(c.cells, func(text string) bool { return text != strings.TrimSpace(text) }); row >= 0 {
-		t.Warnf("spaces around the text of column %q were removed (first on line %d); Options.Text %[1]q keeps them", c.name, t.Lines[row])
-	}
-	return c.convert(String, func(text string) any {
-		if text = tidy(text); text == "" {
-			return nil
-		}
-		return text
-	})
+	return c.convert(String, func(text string) any { return norm.NFC.String(text) })
 }

@@ -11,7 +11,6 @@ import (
 	"io"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,10 +36,7 @@ func toJSONL(content []byte) (lines []byte, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("truncated or damaged Parquet file (%w); copy it again", err)
 	}
-	columns, err := leaves(file)
-	if err != nil {
-		return nil, err
-	}
+	root, columns := schemaOf(file), make(values, len(file.Schema().Columns()))
 	if err := table.CheckSize(int(file.NumRows()), len(columns)); err != nil {
 		return nil, err
 	}
@@ -50,7 +46,10 @@ func toJSONL(content []byte) (lines []byte, err error) {
 	for count := int64(0); ; {
 		n, err := reader.ReadRows(rows)
 		for _, row := range rows[:n] {
-			if lines = appendRow(lines, columns, row); len(lines) > table.MaxBytes {
+			for i, column := range row.Range {
+				columns[i] = column
+			}
+			if lines = append(root.appendContent(lines, columns), '\n'); len(lines) > table.MaxBytes {
 				return nil, table.ErrTooLarge
 			}
 		}
@@ -63,69 +62,15 @@ func toJSONL(content []byte) (lines []byte, err error) {
 	}
 }
 
-type leaf struct {
-	parquet.LeafColumn
-	key     []byte
-	logical format.LogicalTypeValue
-	// A list is present, though perhaps empty, from this definition level on.
-	listLevel int
-}
-
-func leaves(file *parquet.File) ([]leaf, error) {
-	var columns []leaf
-	schema := file.Schema()
-	// The library's schema drops some logical types, such as float16.
-	declared := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
-	for _, path := range schema.Columns() {
-		column, _ := schema.Lookup(path...)
-		if column.MaxRepetitionLevel > 1 {
-			return nil, fmt.Errorf("column %q holds lists of lists; drop it, or save it as activations", path[0])
-		}
-		c := leaf{LeafColumn: column, listLevel: column.MaxDefinitionLevel - 1}
-		if c.logical = declared[column.ColumnIndex].LogicalType.Value; c.logical == nil && column.Node.Type().LogicalType() != nil {
-			c.logical = column.Node.Type().LogicalType().Value // older files give a converted type instead
-		}
-		if column.Node.Optional() {
-			c.listLevel--
-		}
-		if i := slices.Index(path, "list"); i > 0 && column.MaxRepetitionLevel == 1 && i+2 <= len(path) {
-			path = slices.Concat(path[:i], path[i+2:]) // NAME.list.element is the list NAME
-		}
-		c.key = append(appendText(nil, strings.Join(path, ".")), ':')
-		columns = append(columns, c)
-	}
-	return columns, nil
-}
-
-func appendRow(line []byte, columns []leaf, row parquet.Row) []byte {
-	line = append(line, '{')
-	for i, values := range row.Range {
-		c := columns[i]
-		if i > 0 {
-			line = append(line, ',')
-		}
-		line = append(line, c.key...)
-		switch level := values[0].DefinitionLevel(); {
-		case c.MaxRepetitionLevel == 0 || level < c.listLevel:
-			line = c.appendValue(line, values[0])
-		case level == c.listLevel:
-			line = append(line, "[]"...)
-		default:
-			opening := byte('[')
-			for _, v := range values {
-				line, opening = c.appendValue(append(line, opening), v), ','
-			}
-			line = append(line, ']')
+func (n *node) appendValue(line []byte, v parquet.Value) []byte {
+	if n.classes != nil && (v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64) {
+		if class := wholeNumber(v).Int64(); class < 0 {
+			return append(line, "null"...)
+		} else if class < int64(len(n.classes)) {
+			return appendText(line, n.classes[class])
 		}
 	}
-	return append(line, "}\n"...)
-}
-
-func (c leaf) appendValue(line []byte, v parquet.Value) []byte {
-	if v.IsNull() {
-		return append(line, "null"...)
-	}
-	switch l := c.logical.(type) {
+	switch l := n.logical.(type) {
 	case *format.DateType:
 		return appendText(line, time.Unix(int64(v.Int32())*86400, 0).UTC().Format(time.DateOnly))
 	case *format.TimestampType:
