@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"beliefscope/internal/cache"
-	"beliefscope/internal/need"
+	"beliefscope/internal/safetensors"
 )
 
 // importAndProbe returns all that the two commands print. Without arguments the probe is left out.
@@ -60,29 +60,73 @@ func TestAnswersAreReadAsTheirClasses(t *testing.T) {
 	}
 }
 
-// The cases and their right results are in the README beside them.
-func TestOutsideCases(t *testing.T) {
-	t.Chdir(need.Shared(t, "cases"))
+// writeStates saves a member of width 1 for each name, whose value in a row is state(member, row).
+func writeStates(t *testing.T, path string, state func(member, row int) float32, names ...string) {
+	var tensors []safetensors.Tensor
+	for member, name := range names {
+		tensor := safetensors.Tensor{Name: name, DType: safetensors.F32, Shape: []int{ordinaryRows, 1}}
+		for row := range ordinaryRows {
+			tensor.Data = safetensors.AppendF32(tensor.Data, []float32{state(member, row)})
+		}
+		tensors = append(tensors, tensor)
+	}
+	var content strings.Builder
+	if err := safetensors.Write(&content, tensors, nil); err != nil {
+		t.Fatal(err)
+	}
+	writeUsers(t, path, content.String())
+}
+
+const ordinaryRows = 36
+
+func TestOrdinaryFilesGiveTheirRightResults(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, c := range map[string]struct {
+		header string
+		line   func(row int) string
+	}{
+		"plain.csv": {"episode,y", func(row int) string { return fmt.Sprint(row, ",", row%2) }},
+		"whose.csv": {"game,turn,y", func(row int) string { return fmt.Sprint(row/4, ",", row%2, ",", row/4%2) }},
+		"mixed.csv": {"game,round,y", func(row int) string { return fmt.Sprint(row%9, ",", 3-row/9, ",", row%9%2) }},
+		"r.csv": {`"episode","y"`, func(row int) string {
+			return fmt.Sprint(row, ",", []string{`"lo"`, `"hi"`, `"lo"`, `"hi"`, "NA", "NA"}[row%6])
+		}},
+		"printed.csv": {"episode,y", func(row int) string { return fmt.Sprintf("%d,tensor(0.%d5)", row, row%2) }},
+		"codes.csv":   {"episode,y", func(row int) string { return fmt.Sprint(row, ",", []string{"1.5", "2.5", "08"}[max(row-33, 0)]) }},
+		"names.tsv":   {"\"episode\"\t\"y\"", func(row int) string { return fmt.Sprintf("\"%d\"\t%d\t\"x\"", row+1, row) }},
+		"log.jsonl":   {"", func(row int) string { return fmt.Sprintf(`{"game": %d, "rounds": [{"y": 0}, {"y": 1}]}`, row) }},
+		"czech.csv":   {"episode,y", func(row int) string { return fmt.Sprint(row, ",Plze\xf2") }},
+	} {
+		text := c.header + "\n"
+		for row := range ordinaryRows {
+			text += c.line(row) + "\n"
+		}
+		writeUsers(t, name, text)
+	}
+	// Only the first member says whether a row is odd.
+	state := func(member, row int) float32 { return 10 + float32([]int{row % 2, row / 2 % 2}[min(member, 1)]) }
+	writeStates(t, "one", state, "x")
+	writeStates(t, "ends", state, "layer_-1", "layer_-2", "layer_-3")
+	writeStates(t, "lens", state, "blocks.0.hook_resid_post", "blocks.6.hook_resid_post")
+	for layer := range 3 {
+		writeStates(t, fmt.Sprintf("layers/layer_%d.safetensors", layer), state, "x")
+	}
 	for _, c := range [][3]string{
-		{"whose_turn.csv --activations whose_turn.npy", "--target y", "in 40 episodes"},
-		{"shuffled.csv --activations shuffled.npy", "--target y", "in 40 episodes"},
-		{"r_na60.csv --activations one.npy", "--target type --json", `"rows": 45,` + "\n" + `  "score": 1,`},
-		{"case60.csv --activations one.npy", "--target type", `"Red" and "red"`},
-		{"rows.csv --activations neg_min.npz", "--target y --json", `"layer": 3`},
-		{"rows.csv --activations neg_min.npz --layers -1,-2,-3", "--target y --json", `"layer": 3`},
-		{"rows.csv --activations tl.safetensors", "", "numbered 1 to 11"},
-		{"rows.csv --activations layers/layer_0.npy --activations layers/layer_2.npy", "", "2 layers"},
-		{"rows.csv --activations layers/*.npy", "", "3 layers"},
-		{"rows.csv --activations layers", "", "3 layers"},
-		{"ids_id.csv --activations ids_sample_ids.npz", "--target y --json", `"rows": 60,` + "\n" + `  "score": 1,`},
-		{"reprs.csv --activations one.npy", "--target p --json", `"r2": 0.99`},
-		{"rare.csv --activations one.npy", "--target mi", "1 of 60 rows"},
-		{"rare.csv --activations one.npy", "--target yf", "--classes"},
-		{"rare.csv --activations one.npy", "--target k", "--classes"},
-		{"zero_lead.csv", "", "line 3"},
-		{"r_table.tsv", "", "3 rows"},
-		{"games.jsonl --unfold rounds", "", "2 episodes, 5 rows"},
-		{"polish.csv", "", "name its encoding, as in --encoding"},
+		{"whose.csv --activations one", "--target y", "36 rows in 9 episodes"},
+		{"mixed.csv --activations one", "--target y", "36 rows in 9 episodes"},
+		{"r.csv --activations one", "--target y --json", `"rows": 24,` + "\n" + `  "score": 1,`},
+		{"plain.csv --activations ends", "--target y --json", `"chosen_layers": [` + "\n    3\n"},
+		{"plain.csv --activations ends --layers -1,-2,-3", "--target y --json", `"chosen_layers": [` + "\n    3\n"},
+		{"plain.csv --activations lens", "", "numbered 1 to 7"},
+		{"plain.csv --activations layers/layer_0.safetensors --activations layers/layer_2.safetensors", "", "2 layers"},
+		{"plain.csv --activations layers/*.safetensors", "", "3 layers"},
+		{"plain.csv --activations layers", "", "3 layers"},
+		{"printed.csv --activations one", "--target y --json", `"r2": 0.99`},
+		{"codes.csv", "", `line 37 holds the code "08"`},
+		{"names.tsv", "", "36 episodes, 36 rows"},
+		{"log.jsonl --unfold rounds", "", "36 episodes, 72 rows"},
+		{"czech.csv", "", "line 2 is not UTF-8"},
+		{"czech.csv --encoding windows-1250 --where y=Plzeň", "", "36 rows"},
 	} {
 		if got := importAndProbe(t, "--table "+c[0], c[1]); !strings.Contains(got, c[2]) {
 			t.Errorf("%q: got %s", c, got)
