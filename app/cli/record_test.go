@@ -81,7 +81,10 @@ func TestAKilledRunResumes(t *testing.T) {
 func TestRecordRefusals(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out")
 	record := func(args ...string) []string {
-		return append([]string{"record", "--model", "planted:blind", "--episodes", "2", "--out", out}, args...)
+		if !slices.Contains(args, "--episodes") {
+			args = append(args, "--episodes", "2")
+		}
+		return append([]string{"record", "--model", "planted:blind", "--out", out}, args...)
 	}
 	mustCall(t, record("matrix-type")...)
 	for _, c := range []struct {
@@ -106,7 +109,7 @@ func TestRecordRefusals(t *testing.T) {
 		{record("kuhn", "--set", "players=9"), 1, "9"},
 	} {
 		if status, _, stderr := call(t, c.args...); status != c.status || !strings.Contains(stderr, c.want) {
-			t.Errorf("%v: status %d and %q, want %d and a mention of %q", c.args[7:], status, stderr, c.status, c.want)
+			t.Errorf("%v: status %d and %q, want %d and a mention of %q", c.args[5:], status, stderr, c.status, c.want)
 		}
 	}
 }
