@@ -3,6 +3,8 @@ package front
 import (
 	"errors"
 	"fmt"
+	"go/scanner"
+	"go/token"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,8 +79,8 @@ type expansion struct {
 	main int
 	// early holds the statements of magics that came before it.
 	early []string
-	// open is what closes the raw string or comment that the next line starts in.
-	open string
+	// source is the lines of Go so far.
+	source string
 	// continued is true after a command that ends in a backslash.
 	continued bool
 }
@@ -89,9 +91,9 @@ func (e *expansion) line(i int) error {
 	switch {
 	case e.continued:
 	case mark == "":
-		e.open = stillOpen(e.open, line)
+		e.source += line + "\n"
 		return nil
-	case e.open != "":
+	case endsOpen(e.source):
 		return fmt.Errorf("it starts with %s inside a raw string or comment, where GoNB would still run it as a command: "+
 			"indent it, or use a \"quoted\" string", mark)
 	case name == "":
@@ -130,23 +132,14 @@ func (e *expansion) magic(i int, name, rest string) error {
 	return nil
 }
 
-// opener finds the next thing in a line of Go inside which a backquote or "/*" means nothing, or one of those two.
-var opener = regexp.MustCompile("`" + `|/\*|//.*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
-
-// stillOpen returns what would close the raw string or comment that is open after a line of Go.
-func stillOpen(open, line string) string {
-	for {
-		if open != "" {
-			var closed bool
-			if _, line, closed = strings.Cut(line, open); !closed {
-				return open
-			}
-		}
-		at := opener.FindStringIndex(line)
-		if at == nil {
-			return ""
-		}
-		open = map[string]string{"`": "`", "/*": "*/"}[line[at[0]:at[1]]]
-		line = line[at[1]:]
+// endsOpen reports whether Go source ends inside a raw string or a comment.
+func endsOpen(source string) (open bool) {
+	var s scanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(source)), []byte(source), func(_ token.Position, message string) {
+		open = open || message == "raw string literal not terminated" || message == "comment not terminated"
+	}, 0)
+	for kind := token.ILLEGAL; kind != token.EOF; {
+		_, kind, _ = s.Scan()
 	}
+	return open
 }

@@ -23,6 +23,8 @@ func TestExpand(t *testing.T) {
 		"%%bash\n%anything\n! ":      "%%bash\n%anything\n! ",
 		"!echo \\\n%not-a-magic":     "!echo \\\n%not-a-magic",
 		"var s = `a\n !b`\n%env A B": "var s = `a\n !b`\n%env A B",
+		"var r = '`' /* ` */\n!ls":   "var r = '`' /* ` */\n!ls",
+		"var s = \"`\n!ls":           "var s = \"`\n!ls", // the compiler will name this mistake
 		"var s = \"`\" // `\n!ls":    "var s = \"`\" // `\n!ls",
 	} {
 		if got, err := expand(source); err != nil || got.code != want {
