@@ -18,7 +18,7 @@ import (
 	"beliefscope/internal/home"
 	"beliefscope/internal/proc"
 	"beliefscope/internal/workspace"
-	"beliefscope/kernelext/front"
+	"beliefscope/kernelext/internal/front"
 )
 
 // Kernel is everything that cells need: Go, GoNB, and Beliefscope's sources and recordings.

@@ -15,7 +15,7 @@ import (
 
 	"beliefscope/internal/home"
 	"beliefscope/internal/proc"
-	"beliefscope/kernelext/front"
+	"beliefscope/kernelext/internal/front"
 	"beliefscope/kernelext/internal/jupyter"
 )
 

@@ -12,9 +12,6 @@ import (
 
 // Connection is a connection file: where a kernel listens, and the key that signs its messages.
 type Connection struct {
-	// File is the path of the file itself.
-	File string `json:"-"`
-
 	Transport string `json:"transport"`
 	IP        string `json:"ip"`
 	Shell     int    `json:"shell_port"`
@@ -30,7 +27,7 @@ const scheme = "hmac-sha256"
 
 // ReadConnection reads the connection file that Jupyter gives a kernel.
 func ReadConnection(file string) (Connection, error) {
-	c := Connection{File: file, Transport: "tcp", Scheme: scheme}
+	c := Connection{Transport: "tcp", Scheme: scheme}
 	text, err := os.ReadFile(file)
 	if err != nil {
 		return c, err
@@ -47,27 +44,24 @@ func ReadConnection(file string) (Connection, error) {
 	return c, nil
 }
 
-// NewConnection writes a connection file of the given name in a new private
+// newConnection writes a connection file of the given name in a new private
 // folder. Its sockets are files there too, so it needs no free port and other
-// users cannot reach it. Call [Connection.Remove] when the kernel has ended.
-func NewConnection(name string) (Connection, error) {
+// users cannot reach it.
+func newConnection(name string) (c Connection, file string, err error) {
 	parent := os.TempDir()
 	if len(parent) > 60 {
 		parent = "/tmp" // The path of a socket may have only 104 bytes.
 	}
 	dir, err := os.MkdirTemp(parent, "beliefscope-")
 	if err != nil {
-		return Connection{}, err
+		return c, "", err
 	}
-	c := Connection{
-		File: filepath.Join(dir, name), Transport: "ipc", IP: filepath.Join(dir, "socket"),
+	c, file = Connection{
+		Transport: "ipc", IP: filepath.Join(dir, "socket"),
 		Shell: 1, Control: 2, Stdin: 3, IOPub: 4, Heartbeat: 5, Scheme: scheme, Key: rand.Text(),
-	}
-	return c, os.WriteFile(c.File, marshal(c), 0o600)
+	}, filepath.Join(dir, name)
+	return c, file, os.WriteFile(file, marshal(c), 0o600)
 }
-
-// Remove deletes the folder that [NewConnection] made.
-func (c Connection) Remove() { _ = os.RemoveAll(filepath.Dir(c.File)) }
 
 func (c Connection) address(port int) string {
 	if c.Transport == "ipc" {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 )
 
 // Kernel is a running kernel and a client's sockets to it.
@@ -18,7 +20,7 @@ type Kernel struct {
 // Start calls serve, which runs a kernel on a new connection file of the given
 // name until its context is cancelled, and connects to that kernel.
 func Start(ctx context.Context, name string, serve func(ctx context.Context, connectionFile string) error) (*Kernel, error) {
-	connection, err := NewConnection(name)
+	connection, file, err := newConnection(name)
 	if err != nil {
 		return nil, err
 	}
@@ -26,8 +28,8 @@ func Start(ctx context.Context, name string, serve func(ctx context.Context, con
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		defer connection.Remove()
-		if err := serve(alive, connection.File); err != nil {
+		defer os.RemoveAll(filepath.Dir(file))
+		if err := serve(alive, file); err != nil {
 			end(fmt.Errorf("the kernel died: %w", err))
 		}
 		end(ErrStopped)
@@ -36,7 +38,7 @@ func Start(ctx context.Context, name string, serve func(ctx context.Context, con
 		end(ErrStopped)
 		<-ended
 	}
-	sockets, err := Dial(alive, connection)
+	sockets, err := dial(alive, connection)
 	if err != nil {
 		stop()
 		return nil, err

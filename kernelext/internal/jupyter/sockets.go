@@ -100,9 +100,9 @@ func Listen(c Connection, warnings io.Writer) (*Sockets, error) {
 	return s, nil
 }
 
-// Dial opens a client's end, which lasts no longer than ctx. It waits until the
+// dial opens a client's end, which lasts no longer than ctx. It waits until the
 // kernel answers and its broadcasts arrive, so that no output is missed.
-func Dial(ctx context.Context, c Connection) (*Sockets, error) {
+func dial(ctx context.Context, c Connection) (*Sockets, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	s := &Sockets{Session: rand.Text(), cancel: cancel}
 	// A kernel sends prompts for input to the identity that asked on the shell channel.

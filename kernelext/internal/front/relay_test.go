@@ -22,7 +22,7 @@ type client struct {
 }
 
 func start(t *testing.T) *jupyter.Kernel {
-	module, err := filepath.Abs("../..")
+	module, err := filepath.Abs("../../..")
 	if err != nil {
 		t.Fatal(err)
 	}

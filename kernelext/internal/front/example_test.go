@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 
-	"beliefscope/kernelext/front"
+	"beliefscope/kernelext/internal/front"
 )
 
 // Jupyter writes the connection file before it starts a kernel.
