@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"beliefscope/internal/column"
 )
 
 // Histogram returns bars that count the values in bins of equal width, from the
@@ -30,7 +32,7 @@ func Histogram(name string, values []float64, bins int) Layer {
 		edges[i] = least + float64(i)*((most-least)/float64(bins))
 	}
 	for i := range bins {
-		l.Points = append(l.Points, Point{X: edges[i]/2 + edges[i+1]/2, Tip: map[string]string{"bin": number(edges[i]) + " to " + number(edges[i+1])}})
+		l.Points = append(l.Points, Point{X: edges[i]/2 + edges[i+1]/2, Tip: map[string]string{"bin": column.Number(edges[i]) + " to " + column.Number(edges[i+1])}})
 	}
 	for _, v := range values {
 		i, onEdge := slices.BinarySearch(edges, v)
@@ -70,7 +72,7 @@ func Fitted(l Layer) Layer {
 			continue
 		}
 		intercept, slope := stat.LinearRegression(x, y, nil, false)
-		tip := map[string]string{"slope": number(slope), "intercept": number(intercept)}
+		tip := map[string]string{"slope": column.Number(slope), "intercept": column.Number(intercept)}
 		for _, end := range []float64{slices.Min(x), slices.Max(x)} {
 			fitted.Points = append(fitted.Points, Point{X: end, Y: intercept + slope*end, Series: at.series, Facet: at.facet, Step: at.step, Tip: tip})
 		}

@@ -18,6 +18,8 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"beliefscope/internal/column"
 )
 
 const (
@@ -126,7 +128,7 @@ func (p *plan) page() (size vg.Point, paint func(vg.Canvas)) {
 	write(titleStyle, ink, 0, titleStyle.wrap(p.Title, width)...)
 	write(textStyle, mutedInk, 0, textStyle.wrap(p.Subtitle, width)...)
 	if len(p.steps) > 0 {
-		write(textStyle, mutedInk, 0, clean(p.Slider.Title, 60)+": "+number(p.step))
+		write(textStyle, mutedInk, 0, clean(p.Slider.Title, 60)+": "+column.Number(p.step))
 	}
 	height += min(height, 6)
 	if l := p.layLegend(); len(l.keys) > 0 {

@@ -135,14 +135,6 @@ func clean(text string, n int) string {
 	return string(runes)
 }
 
-// number writes v for a reader, to four significant digits or as a whole number.
-func number(v float64) string {
-	if math.Abs(v) < 1e15 && (v == math.Trunc(v) || math.Abs(v) >= 1000) {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 4, 64)
-}
-
 // fixed writes v with a number of decimals and a true minus sign, never as -0.
 func fixed(v float64, decimals int) string {
 	if math.Abs(v) >= 1e7 || decimals > 6 {

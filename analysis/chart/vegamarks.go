@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot/vg"
+
+	"beliefscope/internal/column"
 )
 
 // rounded keeps seven digits of v, which is more than a screen can show.
@@ -179,7 +181,7 @@ func (d *drawing) rows(tips []string) []object {
 			texts["of"] = it.Series
 		}
 		if !pn.x.categorical && it.x != it.X && finite(it.X) {
-			texts["category"] = number(it.X)
+			texts["category"] = column.Number(it.X)
 		}
 		for i, name := range tips {
 			texts["tip"+strconv.Itoa(i)] = it.Tip[name]

@@ -56,8 +56,13 @@ func Brief(e series.Element) string {
 	if e.IsNA() || e.Type() != series.Float {
 		return Text(e)
 	}
-	if v := e.Float(); math.Abs(v) >= 1000 && math.Abs(v) < 1e15 {
+	return Number(e.Float())
+}
+
+// Number writes v for a reader, to four significant digits or as a whole number.
+func Number(v float64) string {
+	if math.Abs(v) >= 1000 && math.Abs(v) < 1e15 {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
-	return strconv.FormatFloat(e.Float(), 'g', 4, 64)
+	return strconv.FormatFloat(v, 'g', 4, 64)
 }

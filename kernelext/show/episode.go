@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"beliefscope/analysis/chart"
 	"beliefscope/data"
 	"beliefscope/data/schema"
+	"beliefscope/internal/column"
 )
 
 // maxSteps is how many rows of one episode are shown.
@@ -118,16 +118,16 @@ func get[T any](m moment, column string) T {
 }
 
 // text returns a value of the row for a reader, and "" if it is absent.
-func (m moment) text(column string) string {
-	switch v := m.values[column].(type) {
+func (m moment) text(name string) string {
+	switch v := m.values[name].(type) {
 	case nil:
 		return ""
 	case float64:
-		return brief(v)
+		return column.Number(v)
 	case []float64:
 		parts := make([]string, len(v))
 		for i, x := range v {
-			parts[i] = brief(x)
+			parts[i] = column.Number(x)
 		}
 		return strings.Join(parts, ", ")
 	case []string:
@@ -159,13 +159,6 @@ func element(list []float64, i int) float64 {
 		return math.NaN()
 	}
 	return list[i]
-}
-
-func brief(x float64) string {
-	if math.Abs(x) >= 1000 && math.Abs(x) < 1e15 {
-		return strconv.FormatFloat(x, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(x, 'g', 4, 64)
 }
 
 func readEpisode(rec *data.Recording, n int) (*episode, error) {

@@ -11,6 +11,7 @@ import (
 
 	"beliefscope/analysis/chart"
 	"beliefscope/data"
+	"beliefscope/internal/list"
 )
 
 func TestViewerOpensEveryShippedRecording(t *testing.T) {
@@ -34,7 +35,7 @@ func TestViewerOpensEveryShippedRecording(t *testing.T) {
 		rec := Must(data.Open(filepath.Dir(manifest)))
 		t.Run(rec.Name, func(t *testing.T) {
 			if len(rec.Layers()) > 0 { // a small probe is quick
-				rec = Must(rec.Subset(span(0, 120)))
+				rec = Must(rec.Subset(list.UpTo(120)))
 			}
 			e := Must(readEpisode(rec, 0))
 			variables := Must(e.variables(nil))

@@ -3,6 +3,7 @@ package show
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -14,6 +15,7 @@ import (
 	"beliefscope/analysis/frame"
 	"beliefscope/data"
 	"beliefscope/internal/column"
+	"beliefscope/internal/list"
 )
 
 // How much of a frame is shown.
@@ -34,7 +36,7 @@ func Frame(df dataframe.DataFrame) { frameTable(df, wholeRows).show() }
 // Head shows the first n rows of a frame, however many that is.
 func Head(df dataframe.DataFrame, n int) {
 	Check(df.Err)
-	tableOf(df, span(0, min(max(n, 0), df.Nrow()))).show()
+	tableOf(df, list.UpTo(min(max(n, 0), df.Nrow()))).show()
 }
 
 // Recordings lists the recordings that open by name.
@@ -70,21 +72,13 @@ func Recordings() {
 // elided stands for the rows that are left out.
 const elided = -1
 
-func span(from, to int) []int {
-	rows := make([]int, to-from)
-	for i := range rows {
-		rows[i] = from + i
-	}
-	return rows
-}
-
 func frameTable(df dataframe.DataFrame, most int) page {
 	Check(df.Err)
-	n := df.Nrow()
-	if n <= most {
-		return tableOf(df, span(0, n))
+	rows := list.UpTo(df.Nrow())
+	if len(rows) > most {
+		rows = slices.Replace(rows, endRows, len(rows)-endRows, elided)
 	}
-	return tableOf(df, append(append(span(0, endRows), elided), span(n-endRows, n)...))
+	return tableOf(df, rows)
 }
 
 func tableOf(df dataframe.DataFrame, rows []int) page {
