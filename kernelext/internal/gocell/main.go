@@ -1,11 +1,35 @@
 // Command gocell is what GoNB finds as "go". It passes every call on to the real
-// go command, which $BELIEFSCOPE_GO names, but for the build of a cell:
+// go command, which $BELIEFSCOPE_GO names, but for the build of a cell.
 //
-//   - The go command takes as long to find that some 300 packages are unchanged
-//     as to link them. So it is asked once, and its answer serves later cells.
-//   - GoNB cuts what a cell prints wherever a read ends, and spoils a character
-//     that lies across the cut. So the file that it runs is a link to this
-//     program, which runs the cell and passes on only whole characters.
+// # The direct build
+//
+// The go command takes as long to find that some 300 packages are unchanged as to
+// link them. So it is asked once, with "go list -export", where their compiled
+// files are. That answer, the listing, is saved in GoNB's folder, and each cell is
+// then built by calling Go's compiler and linker directly.
+//
+// The listing is made anew when a cell imports a package that it lacks, when a
+// compiled file has left Go's cache, or when any of these changes: a GO* or CGO_*
+// variable, the cell's go.mod, go.sum or go.work, or a file of a package that a
+// user may edit, such as those of a checkout.
+//
+// # When the go command builds
+//
+// The go command builds the cell, with the arguments that GoNB gave, if:
+//
+//   - the system is not Linux;
+//   - the call is more than "go build -o FILE", as after %goflags or %test;
+//   - GOFLAGS holds more than the kernel's own flags and those in usualFlags;
+//   - the cell holds "//go:", or imports "C" or an internal package;
+//   - GoNB's folder holds another .go, .s or .syso file;
+//   - or any step of the direct build fails. So a compile error is always the go
+//     command's own.
+//
+// # Whole characters
+//
+// GoNB cuts what a cell prints wherever a read ends, and spoils a character that
+// lies across the cut. So, however the cell was built, the file that GoNB runs is
+// a link to this program, which runs the cell and passes on only whole characters.
 //
 // It imports only the standard library, and so builds in a moment.
 package main
