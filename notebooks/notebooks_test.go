@@ -36,7 +36,7 @@ func TestNotebooks(t *testing.T) {
 	}
 }
 
-// run checks that a notebook runs, and that its saved outputs are of the kinds that it makes today.
+// run checks that a notebook runs, and that its saved outputs are those that it makes today.
 func run(t *testing.T, kernel *lab.Kernel, path string, options lab.RunOptions) {
 	nb, err := lab.ReadNotebook(path)
 	if err != nil {
@@ -45,12 +45,20 @@ func run(t *testing.T, kernel *lab.Kernel, path string, options lab.RunOptions) 
 	if slices.ContainsFunc(nb.Cells, needsModel) && !hasModel(t) {
 		nb.Cells = slices.DeleteFunc(nb.Cells, needsModel)
 	}
-	saved := countCharts(t, nb)
+	saved := slices.Clone(nb.Cells)
 	if err := kernel.Run(t.Context(), nb, options); err != nil {
 		t.Fatalf("plain GoNB: %v\n%v", options.Plain, err)
 	}
-	if fresh := countCharts(t, nb); fresh == 0 || fresh != saved {
-		t.Errorf("%s draws %d charts and holds %d: update it with 'go run . run --in-place notebooks/%[1]s'", path, fresh, saved)
+	charts := 0
+	for i, cell := range nb.Cells {
+		was, now := resultsOf(t, saved[i]), resultsOf(t, cell)
+		charts += now.charts
+		if stale := was.differs(now); stale != "" {
+			t.Errorf("this cell's saved output is stale:\n%.300s\n%s\nUpdate it with 'go run . run --in-place notebooks/%s'", cell.Source, stale, path)
+		}
+	}
+	if charts == 0 {
+		t.Errorf("%s draws no chart", path)
 	}
 }
 
@@ -60,19 +68,4 @@ func needsModel(cell lab.Cell) bool { return cell.HasTag("needs-model") }
 func hasModel(t *testing.T) (found bool) {
 	t.Run("model", func(t *testing.T) { found = need.Model(t, "HuggingFaceTB/SmolLM2-135M-Instruct") != "" })
 	return found
-}
-
-// countCharts also checks that each has a static image, for viewers without Vega-Lite.
-func countCharts(t *testing.T, nb *lab.Notebook) (count int) {
-	for i, cell := range nb.Cells {
-		for _, output := range cell.Outputs {
-			if output.Data["application/vnd.vegalite.v5+json"] == "" {
-				continue
-			}
-			if count++; output.Data["image/svg+xml"] == "" && output.Data["image/png"] == "" {
-				t.Errorf("%s: a chart in cell %d has no static image", nb.Path, i+1)
-			}
-		}
-	}
-	return count
 }
