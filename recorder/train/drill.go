@@ -2,21 +2,13 @@ package train
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"regexp"
 	"slices"
-	"strings"
 	"unicode/utf8"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-
-	"beliefscope/recorder/internal/ask"
-	"beliefscope/recorder/model"
 )
 
 // A drill is the course, in one stage, of a game that has no studies with payoffs:
@@ -35,20 +27,10 @@ type drill struct {
 	shape object
 	// tuning is the experiment whose adapters come with the player.
 	tuning tuning
-
-	trials []trial
-	// places lists the trials that have each text.
-	places map[string][]int
 }
 
 // drills are by game.
 var drills = map[string]drill{"hanabi": hanabiDrill, "normal-form": tableDrill}
-
-// A trial is a held-out moment. Its beliefs give a score's Report and its actions the Gain.
-type trial struct {
-	text             string
-	beliefs, actions []question
-}
 
 const (
 	drillTrials = 400
@@ -65,22 +47,22 @@ func (r *run) planDrill(d drill) (err error) {
 	if r.tuning, err = d.tuning.with(o.Set); err != nil {
 		return err
 	}
-	d.steps, d.places = cmp.Or(o.Steps, d.steps), map[string][]int{}
+	d.steps, r.heldOut = cmp.Or(o.Steps, d.steps), &heldOut{places: map[string][]int{}}
 	sample, err := d.lessons(stream("survey", 0, 0), drillSurvey)
 	if err != nil {
 		return err
 	}
-	for episode := 0; len(d.trials) < drillTrials; episode++ {
+	for episode := 0; len(r.heldOut.trials) < drillTrials; episode++ {
 		trials, err := d.examine(stream("held out", 0, episode))
 		if err != nil {
 			return err
 		}
 		for _, t := range trials {
-			d.places[t.text], d.trials = append(d.places[t.text], len(d.trials)), append(d.trials, t)
+			r.heldOut.add(t)
 		}
 	}
 	r.schedule, r.course, r.files = schedule{Player: d.player, Steps: d.steps}, d, checkpointFiles(r.Game, d.phrases(sample))
-	r.Studies, r.Settings, r.Lessons, r.EpisodesPerStep, r.Seen = []string{r.Game}, nil, hashOf(sample), d.episodes, strings.Repeat("0", len(d.trials))
+	r.Studies, r.Settings, r.Lessons, r.EpisodesPerStep = []string{r.Game}, nil, hashOf(sample), d.episodes
 	var config object
 	err = json.Unmarshal(r.files["config.json"], &config)
 	maps.Copy(config, d.shape)
@@ -88,8 +70,8 @@ func (r *run) planDrill(d drill) (err error) {
 	return err
 }
 
-func (d drill) at(step int) (string, float64, bool) {
-	return d.player, learningRate * min(1, float64(step+1)/warmUp, float64(d.steps-step)/(coolDown*float64(d.steps))), step+1 == d.steps
+func (d drill) at(step int) (stage, float64, bool) {
+	return stage(d.player), rateAt(step, 0, d.steps), step+1 == d.steps
 }
 
 func (d drill) teach(rng *rand.Rand, _ int) ([]*lesson, error) { return d.lessons(rng, d.episodes) }
@@ -125,41 +107,4 @@ func (d drill) phrases(lessons []*lesson) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(found))
-}
-
-func (d drill) note(marks []byte, lessons []*lesson) {
-	for _, l := range lessons {
-		for _, place := range d.places[l.Text] {
-			marks[place] = '1'
-		}
-	}
-}
-
-func (d drill) score(ctx context.Context, player model.Model, marks string) (s Score, err error) {
-	var beliefs, actions []question
-	for _, t := range d.trials {
-		beliefs, actions = append(beliefs, t.beliefs...), append(actions, t.actions...)
-	}
-	var queries []model.Query
-	for _, q := range slices.Concat(beliefs, actions) {
-		queries = append(queries, q.query)
-	}
-	answers, err := player.Ask(ctx, queries)
-	if err != nil {
-		return s, err
-	}
-	var named, likeliest, taken, possible float64
-	for i, q := range beliefs {
-		named, likeliest = named+q.target[floats.MaxIdx(answers[i].LogProbs)], likeliest+floats.Max(q.target)
-	}
-	for i, q := range actions {
-		chance := stat.Mean(q.target, nil)
-		taken += floats.Dot(ask.Policy(answers[len(beliefs)+i], len(q.target)), q.target) - chance
-		possible += floats.Max(q.target) - chance
-	}
-	n := float64(len(beliefs))
-	return Score{
-		Report: rounded(named / n), Bayes: rounded(likeliest / n), Gain: new(rounded(taken / possible)),
-		Overlap: rounded(float64(strings.Count(marks, "1")) / float64(len(marks))), wording: d.wording,
-	}, nil
 }

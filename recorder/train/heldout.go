@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -82,28 +83,50 @@ func curveFile(curve []Score) []byte {
 
 func rounded(x float64) float64 { return math.Round(1e4*x) / 1e4 }
 
+// A trial is a held-out moment. Its beliefs give a score's Report and its actions the Gain.
+// A target says what each answer is worth.
+type trial struct {
+	text             string
+	beliefs, actions []question
+}
+
 // heldOut is the same episodes in every run on a game.
 type heldOut struct {
-	moments []games.Moment
-	pairs   [][]games.Moment
-	chains  []games.Moment
-	// places lists the moments that have each history.
+	trials []trial
+	// places lists the trials that have each history.
 	places map[string][]int
+	// pairs and chains, the last question of each, are a game's with such studies.
+	pairs  [][]games.Moment
+	chains []question
+}
+
+func (h *heldOut) add(t trial) {
+	h.places[t.text], h.trials = append(h.places[t.text], len(h.trials)), append(h.trials, t)
+}
+
+func beliefQuestion(orders *rand.Rand, m games.Moment, h games.Hidden) question {
+	return question{query: ask.Belief(m.Text, h, orders.Perm(len(h.Posterior))), target: h.Posterior}
 }
 
 // newHeldOut takes moments from the first study, and pairs and chains from the first that has any.
 func newHeldOut(studies []games.Study) (*heldOut, error) {
-	h := &heldOut{places: map[string][]int{}}
-	for episode := 0; len(h.moments) < heldOutMoments && episode < 10*heldOutMoments; episode++ {
+	h, orders := &heldOut{places: map[string][]int{}}, stream("held-out orders", 0, 0)
+	for episode := 0; len(h.trials) < heldOutMoments && episode < 10*heldOutMoments; episode++ {
 		moments, err := draw(stream("held out", 0, episode), studies[0])
 		if err != nil {
 			return nil, err
 		}
 		for _, m := range moments {
-			h.places[m.Text], h.moments = append(h.places[m.Text], len(h.moments)), append(h.moments, m)
+			t := trial{text: m.Text, beliefs: []question{beliefQuestion(orders, m, m.Hidden[0])}}
+			q := &t.beliefs[0].query
+			q.Reads = []model.Read{{Site: model.Residual, At: ask.Cue(*q), Layers: []int{blocks - 1}}}
+			if worth := m.Values(); worth != nil {
+				t.actions = []question{{query: ask.Action(m, orders.Perm(len(worth))), target: worth}}
+			}
+			h.add(t)
 		}
 	}
-	if len(h.moments) < 2 {
+	if len(h.trials) < 2 {
 		return nil, fmt.Errorf("%s never shows its subject a moment: call Table.Subject in Play", studies[0].Name)
 	}
 	steering := slices.IndexFunc(studies, func(s games.Study) bool { return s.Design == games.Steering })
@@ -116,18 +139,21 @@ func newHeldOut(studies []games.Study) (*heldOut, error) {
 			h.pairs = append(h.pairs, pair)
 		}
 	}
+	orders = stream("held-out orders", 0, 2)
 	hopping := slices.IndexFunc(studies, func(s games.Study) bool { return s.Design == games.Hopping })
 	for episode := 0; hopping >= 0 && episode < heldOutChains; episode++ {
 		chain, err := draw(stream("held-out chain", 0, episode), studies[hopping])
 		if err != nil {
 			return nil, err
 		}
-		h.chains = append(h.chains, chain...)
+		for _, m := range chain {
+			h.chains = append(h.chains, beliefQuestion(orders, m, m.Hidden[len(m.Hidden)-1]))
+		}
 	}
 	return h, nil
 }
 
-// note sets to '1' the marks of the held-out moments whose history is among the lessons.
+// note sets to '1' the marks of the trials whose history is among the lessons.
 func (h *heldOut) note(marks []byte, lessons []*lesson) {
 	for _, l := range lessons {
 		for _, place := range h.places[l.Text] {
@@ -136,41 +162,47 @@ func (h *heldOut) note(marks []byte, lessons []*lesson) {
 	}
 }
 
+// put asks questions, and gives the mean worth of the player's likeliest answers, and of the best.
+func put(ctx context.Context, player model.Model, questions []question) (answers []model.Answer, named, best float64, err error) {
+	var queries []model.Query
+	for _, q := range questions {
+		queries = append(queries, q.query)
+	}
+	answers, err = player.Ask(ctx, queries)
+	for i, answer := range answers {
+		named, best = named+questions[i].target[floats.MaxIdx(answer.LogProbs)], best+floats.Max(questions[i].target)
+	}
+	return answers, named / float64(len(questions)), best / float64(len(questions)), err
+}
+
 // score measures a player. Accuracy is an expectation under the exact posterior, so
 // the luck of the hidden values does not enter.
 func (h *heldOut) score(ctx context.Context, player model.Model, marks string) (s Score, err error) {
-	orders := stream("held-out orders", 0, 0)
-	var beliefs, actions []model.Query
-	var values [][]float64 // acting moment, action
-	for _, m := range h.moments {
-		q := ask.Belief(m.Text, m.Hidden[0], orders.Perm(len(m.Hidden[0].Posterior)))
-		q.Reads = []model.Read{{Site: model.Residual, At: ask.Cue(q), Layers: []int{blocks - 1}}}
-		beliefs = append(beliefs, q)
-		if worth := m.Values(); worth != nil {
-			actions, values = append(actions, ask.Action(m, orders.Perm(len(worth)))), append(values, worth)
-		}
+	var beliefs, actions []question
+	for _, t := range h.trials {
+		beliefs, actions = append(beliefs, t.beliefs...), append(actions, t.actions...)
 	}
-	answers, err := player.Ask(ctx, append(beliefs, actions...))
+	believed, named, best, err := put(ctx, player, beliefs)
 	if err != nil {
 		return s, err
 	}
-	for i, m := range h.moments {
-		s.Report += m.Hidden[0].Posterior[floats.MaxIdx(answers[i].LogProbs)]
-		s.Bayes += floats.Max(m.Hidden[0].Posterior)
-	}
-	n := float64(len(h.moments))
-	s.Report, s.Bayes, s.Overlap = rounded(s.Report/n), rounded(s.Bayes/n), rounded(float64(strings.Count(marks, "1"))/n)
+	s.Report, s.Bayes, s.Overlap = rounded(named), rounded(best), rounded(float64(strings.Count(marks, "1"))/float64(len(marks)))
+	acted, _, _, err := put(ctx, player, actions)
 	var taken, possible float64
-	for i, worth := range values {
-		taken += floats.Dot(ask.Policy(answers[len(h.moments)+i], len(worth)), worth) - stat.Mean(worth, nil)
+	for i, answer := range acted {
+		worth := actions[i].target
+		taken += floats.Dot(ask.Policy(answer, len(worth)), worth) - stat.Mean(worth, nil)
 		possible += floats.Max(worth) - stat.Mean(worth, nil)
 	}
 	if possible > 0 {
 		s.Gain = new(rounded(taken / possible))
 	}
-	s.Belief, err = h.probed(ctx, answers)
+	if err == nil && beliefs[0].query.Reads != nil {
+		s.Belief, err = probed(ctx, beliefs, believed)
+	}
 	if err == nil && len(h.chains) > 0 {
-		s.LastHop, err = h.lastHop(ctx, player)
+		_, named, best, err = put(ctx, player, h.chains)
+		s.LastHop = new(rounded(named / best))
 	}
 	if err == nil && len(h.pairs) > 0 {
 		s.Patched, s.Unpatched, err = h.patched(ctx, player)
@@ -179,13 +211,13 @@ func (h *heldOut) score(ctx context.Context, player model.Model, marks string) (
 }
 
 // probed scores each half of the moments with a probe fitted on the other.
-func (h *heldOut) probed(ctx context.Context, answers []model.Answer) (*float64, error) {
-	n, credit := len(h.moments), 0.0
+func probed(ctx context.Context, beliefs []question, answers []model.Answer) (*float64, error) {
+	n, credit := len(beliefs), 0.0
 	for half := range 2 {
 		var states []float64
 		var posteriors [][]float64
 		var fitted, tested []int
-		for i, m := range h.moments {
+		for i, q := range beliefs {
 			if 2*i/n == half {
 				tested = append(tested, i)
 				continue
@@ -193,7 +225,7 @@ func (h *heldOut) probed(ctx context.Context, answers []model.Answer) (*float64,
 			for _, x := range answers[i].States[0][0] {
 				states = append(states, float64(x))
 			}
-			posteriors, fitted = append(posteriors, m.Hidden[0].Posterior), append(fitted, i)
+			posteriors, fitted = append(posteriors, q.target), append(fitted, i)
 		}
 		p, err := probe.TrainMatrix(mat.NewDense(len(fitted), width, states), posteriors, fitted, probe.Logistic, probe.L2(1), probe.Context(ctx))
 		if err != nil {
@@ -204,29 +236,10 @@ func (h *heldOut) probed(ctx context.Context, answers []model.Answer) (*float64,
 			if err != nil {
 				return nil, err
 			}
-			credit += h.moments[i].Hidden[0].Posterior[floats.MaxIdx(read)]
+			credit += beliefs[i].target[floats.MaxIdx(read)]
 		}
 	}
 	return new(rounded(credit / float64(n))), nil
-}
-
-func (h *heldOut) lastHop(ctx context.Context, player model.Model) (*float64, error) {
-	orders := stream("held-out orders", 0, 2)
-	var queries []model.Query
-	var posteriors [][]float64
-	for _, m := range h.chains {
-		hop := m.Hidden[len(m.Hidden)-1]
-		queries, posteriors = append(queries, ask.Belief(m.Text, hop, orders.Perm(len(hop.Posterior)))), append(posteriors, hop.Posterior)
-	}
-	answers, err := player.Ask(ctx, queries)
-	if err != nil {
-		return nil, err
-	}
-	var named, best float64
-	for i, posterior := range posteriors {
-		named, best = named+posterior[floats.MaxIdx(answers[i].LogProbs)], best+floats.Max(posterior)
-	}
-	return new(rounded(named / best)), nil
 }
 
 func (h *heldOut) patched(ctx context.Context, player model.Model) (with, without *float64, err error) {

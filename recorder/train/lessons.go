@@ -194,7 +194,7 @@ func (t teacher) set(rng *rand.Rand, l, donor *lesson, stage stage) {
 	l.questions = answers(held, l.Payoffs)
 	if l.design == games.Hopping {
 		for _, h := range l.Hidden[1:] {
-			l.questions = append(l.questions, question{query: ask.Belief(l.Text, h, rng.Perm(len(h.Posterior))), target: h.Posterior})
+			l.questions = append(l.questions, beliefQuestion(rng, l.Moment, h))
 		}
 		return
 	}

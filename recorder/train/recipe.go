@@ -70,8 +70,12 @@ func (s schedule) at(step int) (now stage, rate float64, scored bool) {
 			break
 		}
 	}
-	rate = learningRate * min(1, float64(step-start+1)/warmUp, float64(end-step)/(coolDown*float64(end-start)))
-	return now, rate, step+1 == end || slices.Contains(earlyScores, step+1)
+	return now, rateAt(step, start, end), step+1 == end || slices.Contains(earlyScores, step+1)
+}
+
+// rateAt is the learning rate of a step, in a stage from start to end.
+func rateAt(step, start, end int) float64 {
+	return learningRate * min(1, float64(step-start+1)/warmUp, float64(end-step)/(coolDown*float64(end-start)))
 }
 
 const recipeName = "recipe.json"

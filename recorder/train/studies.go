@@ -18,18 +18,12 @@ const surveyed = 3000
 
 // studyCourse teaches any game from the posteriors and payoffs of its studies.
 type studyCourse struct {
-	*heldOut
-	teacher  teacher
-	schedule schedule
-}
-
-func (c studyCourse) at(step int) (string, float64, bool) {
-	now, rate, scored := c.schedule.at(step)
-	return string(now), rate, scored
+	schedule
+	teacher teacher
 }
 
 func (c studyCourse) teach(rng *rand.Rand, step int) ([]*lesson, error) {
-	now, _, _ := c.schedule.at(step)
+	now, _, _ := c.at(step)
 	return c.teacher.lessons(rng, episodesPerStep, now)
 }
 
@@ -52,11 +46,11 @@ func (r *run) planStudies() (err error) {
 	if c.teacher.calibrate(sample); c.teacher.temperature == 0 && slices.Contains(stages, plays) {
 		return fmt.Errorf("%w %q on %s, where no action pays more than another: give its moments Payoffs, or use --player knows", ErrOption, player, r.Game)
 	}
-	if c.heldOut, err = newHeldOut(c.teacher.studies); err != nil {
+	if r.heldOut, err = newHeldOut(c.teacher.studies); err != nil {
 		return err
 	}
 	r.schedule, r.course, r.files = c.schedule, c, checkpointFiles(r.Game, phrases(sample))
-	r.Lessons, r.EpisodesPerStep, r.Temperature, r.Seen = hashOf(sample), episodesPerStep, c.teacher.temperature, strings.Repeat("0", len(c.moments))
+	r.Lessons, r.EpisodesPerStep, r.Temperature = hashOf(sample), episodesPerStep, c.teacher.temperature
 	for _, study := range c.teacher.studies {
 		r.Studies = append(r.Studies, study.Name)
 	}

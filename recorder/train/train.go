@@ -19,7 +19,6 @@ import (
 	"beliefscope/recorder/internal/adapters"
 	"beliefscope/recorder/internal/chat"
 	"beliefscope/recorder/internal/tree"
-	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
 	"beliefscope/recorder/transformers"
 )
@@ -93,15 +92,12 @@ func Run(ctx context.Context, game string, o Options) (Score, error) {
 	return last, nil
 }
 
-// A course is what one player is taught, and how it is examined.
+// A course is what one player is taught.
 type course interface {
 	// at gives the stage and the learning rate of a step, counted from 0, and whether a score is due after it.
-	at(step int) (stage string, rate float64, scored bool)
+	at(step int) (now stage, rate float64, scored bool)
 	// teach draws the lessons of a step.
 	teach(rng *rand.Rand, step int) ([]*lesson, error)
-	// note sets to '1' the marks of the held-out prompts that are among the lessons.
-	note(marks []byte, lessons []*lesson)
-	score(ctx context.Context, player model.Model, marks string) (Score, error)
 }
 
 type run struct {
@@ -109,6 +105,7 @@ type run struct {
 	options  Options
 	schedule schedule
 	course   course
+	heldOut  *heldOut
 	// files are those of the folder that training does not change.
 	files map[string][]byte
 	// tuning names no experiment if the player comes with no adapters.
@@ -133,7 +130,9 @@ func newRun(game string, o Options) (*run, error) {
 	} else {
 		err = r.planStudies()
 	}
-	r.Schedules = []schedule{r.schedule}
+	if err == nil {
+		r.Schedules, r.Seen = []schedule{r.schedule}, strings.Repeat("0", len(r.heldOut.trials))
+	}
 	return r, err
 }
 
@@ -182,7 +181,7 @@ func (r *run) train(ctx context.Context) error {
 		if next = r.prepare(text, step+1); ready.err != nil {
 			return ready.err
 		}
-		r.course.note(seen, ready.lessons)
+		r.heldOut.note(seen, ready.lessons)
 		loss, err := learner.Step(ctx, ready.trees, rate)
 		if err != nil {
 			return fmt.Errorf("step %d: %w; the same command resumes after step %d", step+1, err, r.done())
@@ -191,7 +190,7 @@ func (r *run) train(ctx context.Context) error {
 			continue
 		}
 		r.Seen = string(seen)
-		score, err := r.checkpoint(ctx, learner, scratch, step, stage, losses/float64(step-r.done()))
+		score, err := r.checkpoint(ctx, learner, scratch, step, string(stage), losses/float64(step-r.done()))
 		if err != nil {
 			return err
 		}
@@ -236,11 +235,11 @@ func (r *run) checkpoint(ctx context.Context, learner *transformers.Learner, scr
 	if err != nil {
 		return s, err
 	}
-	s, err = r.course.score(ctx, player, r.Seen)
+	s, err = r.heldOut.score(ctx, player, r.Seen)
 	if err := errors.Join(err, player.Close()); err != nil {
 		return s, err
 	}
-	s.Step, s.Stage, s.Loss = step, stage, rounded(loss)
+	s.Step, s.Stage, s.Loss, s.wording = step, stage, rounded(loss), drills[r.Game].wording
 	dir, before := r.options.Out, r.done()
 	r.Curve = append(r.Curve, s)
 

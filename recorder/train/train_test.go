@@ -187,9 +187,13 @@ func TestFixedPhrasesAreSingleTokens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, m := range r.course.(studyCourse).moments {
+	lessons, err := teacher{studies: r.course.(studyCourse).teacher.studies[:1]}.lessons(stream("held out", 0, 0), 500, knows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, m := range lessons {
 		// Nine tokens of rules, one for each round, the cue, the question and the lead.
-		job, prompt, err := text.Prepare(model.Info{}, experiments.Action(m, []int{1, 0}))
+		job, prompt, err := text.Prepare(model.Info{}, experiments.Action(m.Moment, []int{1, 0}))
 		if err != nil || len(job.Tokens) != 9+m.Step+3 || len(job.Options[0]) != 1 {
 			t.Fatalf("%q has the tokens %v and %v (%v)", prompt, job.Tokens, job.Options, err)
 		}

@@ -79,22 +79,20 @@ func (r *run) tune(ctx context.Context, player model.Model) (err error) {
 	}
 	e, err := t.experiment(experiments.Setup{Open: open, Tune: func(ctx context.Context, lessons experiments.Tuning, dir string) (err error) {
 		if kept.Has(lessons.Name) {
-			return kept.Extract(lessons.Name, dir)
+			return output.SaveAll(dir, kept.Adapter(lessons.Name))
 		}
 		if worker == nil {
 			if worker, err = transformers.Open(ctx, o.Out, transformers.Options{Python: o.Python, Device: "cpu"}); err != nil {
 				return err
 			}
 		}
-		examples, entropy := make([]transformers.Example, len(lessons.Queries)), 0.0
-		for i, q := range lessons.Queries {
-			examples[i] = transformers.Example{Messages: q.Messages, Lead: q.Lead, Options: q.Options, Target: lessons.Targets[i]}
-			entropy += stat.Entropy(lessons.Targets[i]) / float64(len(examples))
+		examples, training := transformers.Lessons(lessons)
+		training.Seed, training.Small = o.Seed+lessons.Seed, true
+		entropy := 0.0
+		for _, target := range lessons.Targets {
+			entropy += stat.Entropy(target) / float64(len(examples))
 		}
-		tuned, err := worker.Train(ctx, examples, transformers.Training{
-			Rank: lessons.Rank, Epochs: lessons.Epochs, LearningRate: lessons.LearningRate, Batch: lessons.PerStep, Modules: lessons.Modules,
-			Seed: o.Seed + lessons.Seed, Small: true,
-		}, dir)
+		tuned, err := worker.Train(ctx, examples, training, dir)
 		if err != nil {
 			return err
 		}

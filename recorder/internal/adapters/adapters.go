@@ -125,16 +125,6 @@ func (s *Set) Adapter(name string) map[string][]byte {
 	return files
 }
 
-// Extract writes an adapter in dir.
-func (s *Set) Extract(name, dir string) error {
-	for file, content := range s.Adapter(name) {
-		if err := output.WriteFile(filepath.Join(dir, file), content, 0o666); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Hash tells one set's adapters from another's.
 func (s *Set) Hash() string {
 	hash := sha256.New()
