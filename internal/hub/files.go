@@ -56,20 +56,32 @@ func (o Options) weightFile(exists func(string) bool) (string, error) {
 	return pickled[i], nil
 }
 
+// ReadJSON reads one of a model's files of settings.
+func ReadJSON(path string, value any) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(textfile.Decode(text), value); err != nil {
+		return fmt.Errorf("%s is damaged (%w): mend it or fetch it again", path, err)
+	}
+	return nil
+}
+
+// Index is the list of a checkpoint's shards. [Fetch] checks that each is in the model's folder.
+type Index struct {
+	// WeightMap names the file of each tensor.
+	WeightMap map[string]string `json:"weight_map"`
+}
+
 // shards lists the files that a weight index in dir points to.
 func shards(dir, weights string) ([]string, error) {
 	if !strings.HasSuffix(weights, indexSuffix) {
 		return nil, nil
 	}
-	text, err := os.ReadFile(filepath.Join(dir, weights))
-	if err != nil {
+	var index Index
+	if err := ReadJSON(filepath.Join(dir, weights), &index); err != nil {
 		return nil, err
-	}
-	var index struct {
-		WeightMap map[string]string `json:"weight_map"`
-	}
-	if err := json.Unmarshal(textfile.Decode(text), &index); err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w): fetch it again", weights, err)
 	}
 	files := slices.Compact(slices.Sorted(maps.Values(index.WeightMap)))
 	if len(files) == 0 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"beliefscope/internal/hub"
 	"beliefscope/internal/simd"
 )
 
@@ -37,7 +38,7 @@ func openAdapter(dir string) (*adapter, error) {
 	}{Rank: 8, Alpha: 8}
 	var all map[string]any
 	path := filepath.Join(dir, "adapter_config.json")
-	if err := cmp.Or(readJSON(path, &settings), readJSON(path, &all)); err != nil {
+	if err := cmp.Or(hub.ReadJSON(path, &settings), hub.ReadJSON(path, &all)); err != nil {
 		return nil, err
 	}
 	// The other initialisations, such as PiSSA's, also rewrite the base weights.

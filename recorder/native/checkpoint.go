@@ -2,17 +2,15 @@ package native
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/fnv"
-	"io/fs"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"beliefscope/internal/hub"
 	"beliefscope/internal/safetensors"
 )
 
@@ -43,23 +41,10 @@ func openCheckpoint(dir string) (*checkpoint, error) {
 	if _, err := os.Stat(filepath.Join(dir, single)); err == nil {
 		return c, c.index(single)
 	}
-	var index struct {
-		Files map[string]string `json:"weight_map"`
-	}
-	path := filepath.Join(dir, single+".index.json")
-	err := readJSON(path, &index)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s has neither %s nor an index of shards: save the model as safetensors, or use --backend transformers", dir, single)
-	} else if err != nil {
-		return nil, err
-	}
-	for _, name := range slices.Sorted(maps.Values(index.Files)) {
-		if !filepath.IsLocal(name) {
-			return nil, fmt.Errorf("%s names the shard %q, which is outside its folder: fetch the model again", path, name)
-		}
-	}
-	c.files = index.Files
-	return c, nil
+	var index hub.Index
+	err := hub.ReadJSON(filepath.Join(dir, single+".index.json"), &index)
+	c.files = index.WeightMap
+	return c, err
 }
 
 // index makes one file the whole checkpoint.
@@ -79,9 +64,6 @@ func (c *checkpoint) switchTo(file string) (err error) {
 		c.close()
 		c.openName, c.served = file, 0
 		c.open, err = safetensors.Open(filepath.Join(c.dir, file))
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: the weights are incomplete, so fetch them again", err)
 	}
 	return err
 }

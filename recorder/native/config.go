@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 
-	"beliefscope/internal/textfile"
+	"beliefscope/internal/hub"
 )
 
 // config is what the forward pass needs from config.json.
@@ -57,17 +56,6 @@ type rope struct {
 	Context    float64 `json:"original_max_position_embeddings"`
 }
 
-func readJSON(path string, value any) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(textfile.Decode(text), value); err != nil {
-		return fmt.Errorf("%s is damaged (%w): mend it or fetch it again", path, err)
-	}
-	return nil
-}
-
 func unsupported(path, format string, args ...any) error {
 	return fmt.Errorf("%s: the native back end does not run %s: use --backend transformers", path, fmt.Sprintf(format, args...))
 }
@@ -78,7 +66,7 @@ func readConfig(dir string, format numberFormat) (*config, error) {
 	var kind struct {
 		Type string `json:"model_type"`
 	}
-	if err := readJSON(path, &kind); err != nil {
+	if err := hub.ReadJSON(path, &kind); err != nil {
 		return nil, err
 	}
 	a, known := architectures[kind.Type]
@@ -86,7 +74,7 @@ func readConfig(dir string, format numberFormat) (*config, error) {
 		return nil, unsupported(path, "model_type %q, only %s", kind.Type, namesIn(architectures))
 	}
 	c := &config{architecture: a, format: format, Epsilon: 1e-6, Activation: "silu", InitScale: 0.02, RopeTheta: 10000}
-	if err := errors.Join(json.Unmarshal([]byte(cmp.Or(a.defaults, "{}")), c), readJSON(path, c)); err != nil {
+	if err := errors.Join(json.Unmarshal([]byte(cmp.Or(a.defaults, "{}")), c), hub.ReadJSON(path, c)); err != nil {
 		return nil, err
 	}
 	c.KeyHeads = cmp.Or(c.KeyHeads, c.Heads)

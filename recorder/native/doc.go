@@ -1,5 +1,5 @@
-// Package native runs Llama, Qwen2 and Qwen3 checkpoints on a CPU, with nothing
-// but Go.
+// Package native runs Llama, Qwen2, Qwen3 and SmolLM3 checkpoints on a CPU, with
+// nothing but Go.
 //
 //	m, err := native.Open(ctx, "HuggingFaceTB/SmolLM2-135M-Instruct", native.Options{})
 //	answers, err := m.Ask(ctx, queries)

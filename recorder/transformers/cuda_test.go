@@ -59,7 +59,7 @@ class Model(transformers.Qwen2ForCausalLM):
         return torch.empty(1 << 40, device=self.device)
 `)
 	_, queries := lessons()
-	if _, err := open(t, dir, Options{TrustRemoteCode: true}).Ask(t.Context(), queries); !errors.Is(err, ErrOutOfMemory) {
+	if _, err := open(t, dir, Options{TrustRemoteCode: true}).Ask(t.Context(), queries); !errors.Is(err, errOutOfMemory) {
 		t.Errorf("asking for 4 TB gave %v", err)
 	}
 }

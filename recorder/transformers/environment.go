@@ -3,7 +3,6 @@ package transformers
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 
+	"beliefscope/internal/hub"
 	"beliefscope/internal/pyenv"
 )
 
@@ -77,8 +77,8 @@ func needsKernels(dir string) bool {
 			Method string `json:"quant_method"`
 		} `json:"quantization_config"`
 	}
-	text, _ := os.ReadFile(filepath.Join(dir, "config.json")) // the worker reports a damaged one
-	return json.Unmarshal(text, &config) == nil && config.Quantisation.Method == "mxfp4"
+	// The worker reports a damaged file.
+	return hub.ReadJSON(filepath.Join(dir, "config.json"), &config) == nil && config.Quantisation.Method == "mxfp4"
 }
 
 // start runs a worker for the checkpoint in dir. It stays offline, unless

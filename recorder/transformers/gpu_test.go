@@ -69,7 +69,7 @@ class Model(transformers.Qwen2ForCausalLM):
         named |= {"device_map": fits | {"model.layers": "disk"}, "offload_folder": %q}
         return super().from_pretrained(*args, **named)
 `, t.TempDir()))
-	if _, err := tryOpen(t, dir, Options{TrustRemoteCode: true}); !errors.Is(err, ErrOutOfMemory) {
+	if _, err := tryOpen(t, dir, Options{TrustRemoteCode: true}); !errors.Is(err, errOutOfMemory) {
 		t.Errorf("a model with its blocks on the disk gave %v", err)
 	}
 }

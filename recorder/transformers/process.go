@@ -22,8 +22,8 @@ import (
 //go:embed worker/*.py
 var source embed.FS
 
-// ErrOutOfMemory marks a failure for lack of memory, on the CPU or a GPU.
-var ErrOutOfMemory = errors.New("out of memory")
+// errOutOfMemory marks a failure for lack of memory, on the CPU or a GPU.
+var errOutOfMemory = errors.New("out of memory")
 
 const memoryRemedy = "use a smaller or quantised model, bf16, smaller batches or more GPUs"
 
@@ -102,7 +102,7 @@ func (p *process) call(ctx context.Context, method string, args arguments, resul
 		p.ended = p.autopsy(ctx)
 		return nil, p.ended
 	case r.Memory:
-		return nil, fmt.Errorf("%w (%s): %s", ErrOutOfMemory, r.Error, memoryRemedy)
+		return nil, fmt.Errorf("%w (%s): %s", errOutOfMemory, r.Error, memoryRemedy)
 	case r.Error != "":
 		return nil, errors.New(r.Error)
 	case result != nil:
@@ -144,7 +144,7 @@ func (p *process) autopsy(ctx context.Context) error {
 	}
 	state := p.cmd.ProcessState
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && patient && status.Signal() == syscall.SIGKILL {
-		return fmt.Errorf("the Python worker was killed, most likely for being %w: %s", ErrOutOfMemory, memoryRemedy)
+		return fmt.Errorf("the Python worker was killed, most likely for being %w: %s", errOutOfMemory, memoryRemedy)
 	}
 	return fmt.Errorf("the Python worker (%s) ended with %v%s", p.cmd.Path, state, proc.Tail(strings.ToValidUTF8(string(p.log), "")))
 }

@@ -47,7 +47,7 @@ func TestAFailingWorkerIsExplained(t *testing.T) {
 		{`read request; echo '{"error": "CUDA asked for 2 GiB", "memory": true, "floats": 0}'`, "2 GiB", true},
 	} {
 		_, err := Open(t.Context(), conformance.Dir("llama"), Options{Python: fakePython(t, c.script)})
-		if wantError(t, err, c.want); errors.Is(err, ErrOutOfMemory) != c.memory {
+		if wantError(t, err, c.want); errors.Is(err, errOutOfMemory) != c.memory {
 			t.Errorf("%v: out of memory should be %v", err, c.memory)
 		}
 	}

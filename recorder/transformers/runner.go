@@ -7,18 +7,6 @@ import (
 	"beliefscope/recorder/internal/chat"
 )
 
-// list makes a nil slice an empty list in JSON.
-func list[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}
-
-func encodeJob(job chat.Job) arguments {
-	return arguments{"tokens": job.Tokens, "options": list(job.Options), "reads": list(job.Reads), "edits": list(job.Edits)}
-}
-
 // runner runs jobs in the worker.
 type runner struct{ *Model }
 
@@ -46,17 +34,17 @@ func (r runner) Run(ctx context.Context, jobs []chat.Job) ([]chat.Result, error)
 }
 
 func (r runner) score(ctx context.Context, jobs []chat.Job) ([]chat.Result, error) {
-	var encoded []arguments
+	var scored []chat.Job
 	for _, job := range jobs {
 		if len(job.Options)+len(job.Reads) > 0 {
-			encoded = append(encoded, encodeJob(job))
+			scored = append(scored, job)
 		}
 	}
 	results := make([]chat.Result, len(jobs))
-	if len(encoded) == 0 {
+	if len(scored) == 0 {
 		return results, nil
 	}
-	floats, err := r.worker.call(ctx, "run", arguments{"jobs": encoded}, nil)
+	floats, err := r.worker.call(ctx, "run", arguments{"jobs": scored}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -90,11 +78,7 @@ func (r runner) generate(ctx context.Context, jobs []chat.Job) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	encoded := make([]arguments, len(jobs))
-	for i, job := range jobs {
-		encoded[i] = encodeJob(job)
-	}
-	logits, err := r.worker.call(ctx, "begin", arguments{"jobs": encoded}, nil)
+	logits, err := r.worker.call(ctx, "begin", arguments{"jobs": jobs}, nil)
 	for err == nil && len(jobs) > 0 {
 		var keep, tokens []int
 		var going []chat.Job
@@ -105,7 +89,7 @@ func (r runner) generate(ctx context.Context, jobs []chat.Job) error {
 			}
 		}
 		jobs = going
-		logits, err = r.worker.call(ctx, "step", arguments{"keep": list(keep), "tokens": list(tokens)}, nil)
+		logits, err = r.worker.call(ctx, "step", arguments{"keep": keep, "tokens": tokens}, nil)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"beliefscope/internal/output"
+	"beliefscope/recorder/internal/chat"
 	"beliefscope/recorder/model"
 )
 
@@ -115,7 +116,7 @@ func (m *Model) trainingArguments(examples []Example, s Training) (arguments, er
 	if len(s.Modules) == 0 {
 		s.Modules = []string{"q_proj", "v_proj"}
 	}
-	jobs, targets := make([]arguments, len(examples)), make([][]float64, len(examples))
+	jobs, targets := make([]chat.Job, len(examples)), make([][]float64, len(examples))
 	for i, e := range examples {
 		if err := e.checkTarget(); err != nil {
 			return nil, fmt.Errorf("example %d: %w", i, err)
@@ -127,13 +128,13 @@ func (m *Model) trainingArguments(examples []Example, s Training) (arguments, er
 		if s.Small && slices.ContainsFunc(job.Options, func(tokens []int) bool { return len(tokens) > 1 }) {
 			return nil, fmt.Errorf("example %d: one of the options %q has several tokens: train without Small", i, e.Options)
 		}
-		jobs[i], targets[i] = encodeJob(job), e.Target
+		jobs[i], targets[i] = job, e.Target
 	}
 	rank := cmp.Or(s.Rank, 8)
 	return arguments{"jobs": jobs, "targets": targets, "settings": arguments{
 		"base": m.bare.info.Name, "rank": rank, "alpha": cmp.Or(s.Alpha, 2*float64(rank)),
 		"learning_rate": cmp.Or(s.LearningRate, 1e-3), "epochs": cmp.Or(s.Epochs, 1), "batch": cmp.Or(s.Batch, 8),
-		"seed": s.Seed, "modules": s.Modules, "layers": list(s.Layers), "small": s.Small,
+		"seed": s.Seed, "modules": s.Modules, "layers": s.Layers, "small": s.Small,
 	}}, nil
 }
 

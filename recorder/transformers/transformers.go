@@ -183,6 +183,6 @@ func (t workerText) Tokenize(text string) (ids, ends []int, err error) {
 }
 
 func (t workerText) Detokenize(ids []int) (text string, err error) {
-	err = t.call("detokenize", arguments{"ids": list(ids)}, &text)
+	err = t.call("detokenize", arguments{"ids": ids}, &text)
 	return text, err
 }

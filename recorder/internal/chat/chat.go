@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"beliefscope/internal/textfile"
+	"beliefscope/internal/hub"
 	"beliefscope/recorder/model"
 )
 
@@ -25,15 +25,15 @@ type Runner interface {
 
 // Job is one checked prompt.
 type Job struct {
-	Tokens []int
+	Tokens []int `json:"tokens"`
 	// Options holds the tokens of each continuation of Tokens; none is empty.
-	Options [][]int
-	Reads   []Read
+	Options [][]int `json:"options"`
+	Reads   []Read  `json:"reads"`
 	// Edits apply in order. None has strength 0.
-	Edits []Edit
+	Edits []Edit `json:"edits"`
 	// Next, unless nil, generates. Call it with the logits that follow Tokens;
 	// while it returns more, feed its token and call it with the new logits.
-	Next func(logits []float32) (token int, more bool)
+	Next func(logits []float32) (token int, more bool) `json:"-"`
 }
 
 // Read is a [model.Read] at an index of [Job.Tokens], with its layers spelt out.
@@ -202,23 +202,14 @@ func (ids *tokenIDs) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*[]int)(ids))
 }
 
-// readFile returns nothing for a file that does not exist.
-func readFile(dir, name string) ([]byte, error) {
-	text, err := os.ReadFile(filepath.Join(dir, name))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	return textfile.Decode(text), err
-}
-
 // readJSON leaves value alone if the file does not exist.
 func readJSON(dir, name string, value any) error {
-	text, err := readFile(dir, name)
-	if err != nil || text == nil {
-		return err
+	return optional(hub.ReadJSON(filepath.Join(dir, name), value))
+}
+
+func optional(err error) error {
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
 	}
-	if err := json.Unmarshal(text, value); err != nil {
-		return fmt.Errorf("%s is damaged (%w): fetch it again", filepath.Join(dir, name), err)
-	}
-	return nil
+	return err
 }

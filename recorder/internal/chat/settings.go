@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"beliefscope/internal/textfile"
 	"beliefscope/recorder/internal/tokenizer"
 )
 
@@ -66,8 +67,8 @@ func loadSettings(dir string) (settings, error) {
 		Added map[int]tokenizer.Added `json:"added_tokens_decoder"`
 		Split bool                    `json:"split_special_tokens"`
 	}
-	source, err := readFile(dir, "chat_template.jinja")
-	err = cmp.Or(err, readJSON(dir, "chat_template.json", &fields), readJSON(dir, "tokenizer_config.json", &fields), readJSON(dir, "tokenizer_config.json", &declared))
+	source, err := os.ReadFile(filepath.Join(dir, "chat_template.jinja"))
+	err = cmp.Or(optional(err), readJSON(dir, "chat_template.json", &fields), readJSON(dir, "tokenizer_config.json", &fields), readJSON(dir, "tokenizer_config.json", &declared))
 	if declared.Added == nil { // only then does Transformers read the two older files
 		var ids map[string]int
 		err = errors.Join(err, readJSON(dir, "special_tokens_map.json", &fields), readJSON(dir, "added_tokens.json", &ids))
@@ -112,7 +113,7 @@ func loadSettings(dir string) (settings, error) {
 			}
 		}
 	}
-	if s.template = cmp.Or(string(source), s.template); s.template == "" && named != nil {
+	if s.template = cmp.Or(string(textfile.Decode(source)), s.template); s.template == "" && named != nil {
 		err = errors.Join(err, fmt.Errorf(`%s has chat templates, but none named "default": save the one to use as chat_template.jinja`, dir))
 	}
 	return s, err

@@ -62,7 +62,7 @@ func (t *nativeText) Render(messages []model.Message, think bool) (string, error
 }
 
 func (t *nativeText) Tokenize(text string) (ids, ends []int, err error) {
-	ids, ends = t.tokenizer.EncodeOffsets(text)
+	ids, ends = t.tokenizer.Encode(text)
 	return ids, ends, nil
 }
 

@@ -12,11 +12,11 @@ import (
 	"beliefscope/internal/textfile"
 )
 
-// ErrUnsupported marks a tokenizer with a rule that is not implemented.
-var ErrUnsupported = errors.New("not implemented in the native tokenizer: use --backend transformers")
+// errUnsupported marks a tokenizer with a rule that is not implemented.
+var errUnsupported = errors.New("not implemented in the native tokenizer: use --backend transformers")
 
 func unsupported(format string, args ...any) error {
-	return fmt.Errorf("%s is %w", fmt.Sprintf(format, args...), ErrUnsupported)
+	return fmt.Errorf("%s is %w", fmt.Sprintf(format, args...), errUnsupported)
 }
 
 // maxID bounds the table that a damaged file could make us allocate.
@@ -120,7 +120,7 @@ func Load(path string, declared ...Added) (*Tokenizer, error) {
 		return nil, err
 	}
 	t, err := parse(textfile.Decode(text), declared)
-	if errors.Is(err, ErrUnsupported) {
+	if errors.Is(err, errUnsupported) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s is damaged (%w): fetch it again", path, err)
@@ -163,7 +163,7 @@ func parse(text []byte, declared []Added) (*Tokenizer, error) {
 }
 
 func (t *Tokenizer) readVocabulary(f *file) error {
-	t.added = make(map[string]int32)
+	byContent := make(map[string]int32)
 	for _, added := range f.AddedTokens {
 		if added.SingleWord || added.LStrip || added.RStrip {
 			return unsupported("the added token %q, which depends on the spaces around it,", added.Content)
@@ -178,10 +178,10 @@ func (t *Tokenizer) readVocabulary(f *file) error {
 		list := append(table[added.Content[0]], addedToken{added.Content, added.ID})
 		slices.SortStableFunc(list, func(a, b addedToken) int { return len(b.text) - len(a.text) })
 		table[added.Content[0]] = list
-		t.added[added.Content] = added.ID
+		byContent[added.Content] = added.ID
 	}
 	t.spellings = make([]string, len(t.ids))
-	for _, ids := range []map[string]int32{t.ids, t.added} {
+	for _, ids := range []map[string]int32{t.ids, byContent} {
 		for spelling, id := range ids {
 			if id < 0 || id >= maxID {
 				return fmt.Errorf("token %q has id %d", spelling, id)

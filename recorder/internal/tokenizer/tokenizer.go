@@ -8,8 +8,8 @@ package tokenizer
 
 import (
 	"strings"
-	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -24,35 +24,16 @@ type Tokenizer struct {
 	splitters             []splitter
 
 	ids          map[string]int32 // by spelling in tokenizer.json
-	added        map[string]int32
 	spellings    []string
 	byteIDs      [256]int32 // -1 for a byte outside the vocabulary
 	merges       map[pair]merge
 	ignoreMerges bool
 }
 
-// Size is one more than the largest id.
-func (t *Tokenizer) Size() int { return len(t.spellings) }
-
-// ID returns the id of a token as tokenizer.json spells it.
-func (t *Tokenizer) ID(token string) (int, bool) {
-	id, ok := t.added[token]
-	if !ok {
-		id, ok = t.ids[token]
-	}
-	return int(id), ok
-}
-
-// Encode returns the ids of a text.
-func (t *Tokenizer) Encode(text string) []int {
-	ids, _ := t.EncodeOffsets(text)
-	return ids
-}
-
-// EncodeOffsets also returns the byte offset in text at which each token ends.
+// Encode returns the ids of a text, and the byte offset in it at which each token ends.
 // A token that ends within a character changed by normalisation is given that
 // character's end.
-func (t *Tokenizer) EncodeOffsets(text string) (ids, ends []int) {
+func (t *Tokenizer) Encode(text string) (ids, ends []int) {
 	e := encoder{Tokenizer: t}
 	t.rawAdded.split(text, 0, e.emit, e.normalise)
 	return e.out, e.ends
@@ -124,19 +105,8 @@ func (t *Tokenizer) Decode(ids []int) string {
 			raw = appendBytes(raw, t.spellings[id])
 		}
 	}
-	var text strings.Builder
-	for len(raw) > 0 {
-		r, size := utf8.DecodeRune(raw)
-		if r == utf8.RuneError && size == 1 {
-			// One replacement stands for the whole of a character cut short.
-			for size < len(raw) && !utf8.FullRune(raw[:size+1]) {
-				size++
-			}
-		}
-		text.WriteRune(r)
-		raw = raw[size:]
-	}
-	return text.String()
+	text, _ := unicode.UTF8.NewDecoder().Bytes(raw) // it replaces what it cannot decode
+	return string(text)
 }
 
 // addedTokens lists tokens by their first byte, longest first.

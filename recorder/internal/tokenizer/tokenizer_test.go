@@ -56,7 +56,7 @@ func load(t testing.TB, text string) (*Tokenizer, error) {
 
 func (want expected) check(t *testing.T, tok *Tokenizer, texts []string) {
 	for i, text := range texts {
-		if got := tok.Encode(text); !slices.Equal(got, want.IDs[i]) {
+		if got, _ := tok.Encode(text); !slices.Equal(got, want.IDs[i]) {
 			t.Fatalf("%+q gives %v, want %v", text, got, want.IDs[i])
 		}
 	}
@@ -90,15 +90,12 @@ func TestRealTokenizerMatchesHuggingFace(t *testing.T) {
 	}
 	ref := readReference(t)
 	ref.Real.check(t, tok, ref.Strings)
-	if id, ok := tok.ID("<|im_end|>"); !ok || id != 2 || tok.Size() != 49152 {
-		t.Errorf("<|im_end|> is %d of %d, want 2 of 49152", id, tok.Size())
-	}
 }
 
 // checkOffsets checks that the tokens up to each offset spell the text up to it.
 func checkOffsets(t *testing.T, tok *Tokenizer, text string) {
 	t.Helper()
-	ids, ends := tok.EncodeOffsets(text)
+	ids, ends := tok.Encode(text)
 	if !slices.IsSorted(ends) || (text != "" && ends[len(ends)-1] != len(text)) {
 		t.Fatalf("%+q has offsets %v", text, ends)
 	}
@@ -145,7 +142,7 @@ func TestRefusals(t *testing.T) {
 		{good, "{}", "no vocabulary", false},
 	} {
 		_, err := load(t, strings.Replace(good, c.old, c.new, 1))
-		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "tokenizer.json") || errors.Is(err, ErrUnsupported) != c.unsupported {
+		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "tokenizer.json") || errors.Is(err, errUnsupported) != c.unsupported {
 			t.Errorf("want an error with %q, got %v", c.want, err)
 		}
 	}

@@ -24,7 +24,7 @@ class Batch(TypedDict):
     depths: list[int]
     ends: list[int]
     targets: list[dict[str, Any]]
-    patches: list[dict[str, Any]] | None
+    patches: list[dict[str, Any]]
 
 
 def orthogonalise(matrices: torch.Tensor) -> torch.Tensor:
@@ -98,7 +98,7 @@ class Learner:
             states = torch.addmm(states, read, output.T)
             x = norm(states)
             states = torch.addmm(states, silu(linear(x, gate)) * linear(x, up), down)
-            if patches := [patch for patch in batch["patches"] or [] if patch["layer"] == layer]:
+            if patches := [patch for patch in batch["patches"] if patch["layer"] == layer]:
                 states = self.edited(states, patches, sees.flatten(0, 2))
         return linear(norm(states), unembeddings)
 

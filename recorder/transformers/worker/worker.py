@@ -212,10 +212,15 @@ def describe(error: Exception) -> dict[str, Any]:
     }
 
 
+def with_empty_lists(fields: dict[str, Any]) -> dict[str, Any]:
+    """Go writes an empty list as null."""
+    return {name: [] if value is None else value for name, value in fields.items()}
+
+
 def main() -> None:
     worker = Worker()
     for line in sys.stdin.buffer:
-        request = json.loads(line)
+        request = json.loads(line, object_hook=with_empty_lists)
         try:
             result = getattr(worker, request["method"])(**request["arguments"])
             if isinstance(result, torch.Tensor):
