@@ -21,10 +21,10 @@ import (
 // Limits on a table, beside those of package delimited.
 const (
 	MaxBytes = 512 << 20
-	MaxCells = 50_000_000
+	maxCells = 50_000_000
 )
 
-// The errors for a table past MaxBytes and MaxCells.
+// The errors for a table past MaxBytes and maxCells.
 var (
 	ErrTooLarge     = errors.New("the table is past the limit of 512 MiB of text; split it, or move vectors to an activations file")
 	errTooManyCells = errors.New("the table is past the limit of 50 million cells; split it, or move vectors to an activations file")
@@ -254,7 +254,7 @@ func (g *gauge) Write(p []byte) (int, error) {
 	switch {
 	case g.size > MaxBytes:
 		return 0, ErrTooLarge
-	case separators+max(g.counts['\n'], g.counts['\r']) > MaxCells:
+	case separators+max(g.counts['\n'], g.counts['\r']) > maxCells:
 		return 0, errTooManyCells
 	}
 	return len(p), nil
@@ -267,7 +267,7 @@ func CheckSize(rows, columns int) error {
 		return delimited.ErrTooWide
 	case rows > delimited.MaxRows:
 		return delimited.ErrTooLong
-	case rows*columns > MaxCells:
+	case rows*columns > maxCells:
 		return errTooManyCells
 	}
 	return nil

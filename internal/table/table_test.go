@@ -241,7 +241,7 @@ func (e *endless) Read(p []byte) (int, error) {
 func TestTooManyCellsAreRefusedWhileReading(t *testing.T) {
 	for _, unit := range []string{"0,", "1\n"} {
 		source := &endless{text: strings.Repeat(unit, 1<<16)}
-		if _, err := Read("t", source, Options{}); !errors.Is(err, errTooManyCells) || source.read > 2*MaxCells+1<<20 {
+		if _, err := Read("t", source, Options{}); !errors.Is(err, errTooManyCells) || source.read > 2*maxCells+1<<20 {
 			t.Errorf("%q: %v, after %d bytes", unit, err, source.read)
 		}
 	}
