@@ -92,7 +92,8 @@ def write_nested() -> None:
     nested = pa.table(
         {
             "turns": pa.array(
-                [[{"move": "bet", "cards": [1, None]}, None, {"move": None, "cards": []}], [], None], pa.list_(turn)
+                [[{"move": "bet", "cards": [1, None]}, None, {"move": None, "cards": []}], [], None],
+                pa.list_(turn),
             ),
             "said": pa.array([[("K", 0.75), ("J", None)], [], None], pa.map_(pa.string(), pa.float64())),
             "grid": [[[1, 2], [], None, [3]], [[4]], None],
@@ -103,7 +104,11 @@ def write_nested() -> None:
     (TABLES / "nested.json").write_text(json.dumps(rows) + "\n")
 
     label = {"names": ["low", "high"], "_type": "ClassLabel"}
-    features = {"label": label, "tags": {"feature": label, "_type": "List"}, "n": {"dtype": "int64", "_type": "Value"}}
+    features = {
+        "label": label,
+        "tags": {"feature": label, "_type": "List"},
+        "n": {"dtype": "int64", "_type": "Value"},
+    }
     classes = pa.table({"label": [1, -1, 0], "tags": [[0, 1], [], [1]], "n": [1, -1, 0]})
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
     pq.write_table(classes.replace_schema_metadata(metadata), TABLES / "classes.parquet")

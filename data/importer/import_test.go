@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/data"
+	"beliefscope/internal/list"
 	"beliefscope/internal/need"
 )
 
@@ -173,6 +174,7 @@ func TestEpisodes(t *testing.T) {
 		{"game,hand_id\nkuhn,1\nkuhn,2\nleduc,3\nleduc,3\n", "", []int{1, 2, 3, 3}, ""},
 		{"game_number,round\n1,1\n1,2\n1,1\n", "", []int{0, 0, 1}, "guessed"},
 		{"hand,y\nJ,0\nK,1\nJ,1\n", "", []int{0, 1, 2}, "leak between folds"},
+		{"at\n" + strings.Repeat("a\n", 2) + "b\nc\nd\ne\nf\ng\nh\ni\nj\n", "", list.UpTo(11), "It may be at (10 values)"},
 		{"game,y\n1,0\n2,1\n1,1\n", "none", []int{0, 1, 2}, ""},
 		{"round\n1\n2\n1\n", "round", []int{1, 1, 2}, "as the round column"},
 	} {

@@ -6,7 +6,6 @@ package delimited
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -66,11 +65,9 @@ func Read(text, separator string) (File, error) {
 	case s.separator == 0:
 		s.separator = s.detectSeparator()
 	}
-	lines := strings.SplitN(s.text, "\n", 3)
-	s.padded = !slices.ContainsFunc(lines[:min(len(lines), 2)], func(line string) bool {
-		separators := strings.Count(line, string(s.separator))
-		return separators == 0 || strings.Count(line, string(s.separator)+" ") < separators
-	})
+	lines, padding := strings.SplitN(s.text, "\n", 3), string(s.separator)+" "
+	s.padded = len(lines) > 1 && strings.Contains(lines[0], padding) && strings.Contains(lines[1], padding) &&
+		strings.Count(lines[0], padding) == strings.Count(lines[0], string(s.separator))
 	// Rows are counted before they are kept, so a refusal takes no memory.
 	rows := 0
 	if _, err := s.scan(func(Record) bool { rows++; return rows <= MaxRows+1 }); err != nil {

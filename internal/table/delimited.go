@@ -56,12 +56,11 @@ func checkOneHeader(records []record) error {
 	}
 	top, second, last := records[0].Fields, records[1].Fields, records[len(records)-1].Fields
 	end := len(top) - 1
-	if len(second) != len(top) || len(last) != len(top) || top[end] == "" || top[0] != "" && second[0] != "" {
+	if len(second) != len(top) || len(last) != len(top) || top[end] == "" || second[end] == "" || last[0] == "" {
 		return nil
 	}
-	repeats := end > 1 && top[end] == top[end-1] || end > 2 && top[1] != "" && top[1] == top[2]
-	names := !slices.ContainsFunc(second, isNumber) && !IsMissing(second[end]) && isNumber(last[end])
-	if second[end] != "" && (repeats || names) {
+	repeats := end > 1 && top[0] == "" && top[end] == top[end-1]
+	if repeats || second[0] == "" && (top[0] == "" || !slices.ContainsFunc(second, isNumber) && !IsMissing(second[end]) && isNumber(last[end])) {
 		return fmt.Errorf(`lines %d and %d are a header of several rows, as pandas saves columns with several levels, or have a row of units; give each column one name, as df.columns = df.columns.map("_".join) does`,
 			records[0].Line, records[1].Line)
 	}

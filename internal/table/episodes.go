@@ -43,6 +43,8 @@ const manyValues = 5
 // Episodes finds the episodes by the rules of docs/own-data.md. name is their column, or
 // several with commas, and round a column that counts steps. Where the table tells
 // nothing, rows with equal values in the column alike are one episode. All may be empty.
+//
+// The wording of a doubt is stored with an import, and a change makes that a different one.
 func (t *Table) Episodes(name, round, alike string) (Episodes, error) {
 	counter, counted := t.First(counterNames...)
 	var steps []int
@@ -72,7 +74,7 @@ func (t *Table) Episodes(name, round, alike string) (Episodes, error) {
 		e, err = t.episodesBy(t.names(name)...)
 	}
 	if e.Steps = steps; e.doubt != "" {
-		t.Assumef("%s; if so, name the column that identifies an episode%s", e.doubt, e.perhaps)
+		t.Assumef("%s%s", e.doubt, e.perhaps)
 	}
 	return e, err
 }
@@ -126,7 +128,7 @@ func (t *Table) findEpisodes(counter string, steps []int, isRound bool, alike st
 		case isPlain && constantIn(c.Labels(), guess.Of), !isPlain && n >= manyValues && tellingName.MatchString(c.Name):
 			return guess, fmt.Errorf("the column %s (%d values) may name the episodes, and its rows would leak between folds; give Options.Episode %[1]s or, if it does not, Options.Episode %[3]s", c.Name, n, noColumn)
 		case !isPlain && n >= 2*manyValues && guess.perhaps == "":
-			guess.perhaps = fmt.Sprintf(", perhaps %s (%d values)", c.Name, n)
+			guess.perhaps = fmt.Sprintf(". It may be %s (%d values)", c.Name, n)
 		}
 	}
 	return guess, nil
@@ -161,7 +163,10 @@ func (t *Table) guessEpisodes(counter string, steps []int, isRound bool, alike s
 	if t.parents != nil && !isRound {
 		return Episodes{Of: t.parents, Note: "Each " + t.parent + " is an episode"}, nil
 	}
-	why := "no round counter"
+	why, remedy := "no round counter", "Import it with the episode column named"
+	if alike != "" {
+		remedy = "Record it with a column episode"
+	}
 	if steps != nil {
 		of, err := t.restarts(counter, steps)
 		e := Episodes{Of: of, Note: fmt.Sprintf("An episode starts wherever %s restarts", counter)}
@@ -171,7 +176,10 @@ func (t *Table) guessEpisodes(counter string, steps []int, isRound bool, alike s
 		case isRound:
 			return e, nil
 		case err == nil && slices.Max(of) > 0:
-			e.doubt = fmt.Sprintf("episodes were guessed: %d start where %s restarts. Scores will be too high if several belong to one game", slices.Max(of)+1, counter)
+			e.doubt = fmt.Sprintf("episodes were guessed: %d start where %s restarts. If several belong to one game, scores will be too high. %s", slices.Max(of)+1, counter, remedy)
+			if alike == "" {
+				e.doubt += fmt.Sprintf(", or with %s as the round column if the guess is right", counter)
+			}
 			return e, nil
 		}
 		why = fmt.Sprintf("no usable round counter (%v)", cmp.Or(err, fmt.Errorf("%s never restarts", counter)))
@@ -180,8 +188,8 @@ func (t *Table) guessEpisodes(counter string, steps []int, isRound bool, alike s
 	if c, ok := t.First(alike); ok {
 		e.Of, unit = inTurn(c.Labels()), "distinct "+c.Name
 	}
-	e.doubt = fmt.Sprintf("there is no episode column and %s, so each %s is its own episode. Rows that share a game or a source "+
-		"will leak between folds, and scores will be too high", why, unit)
+	e.doubt = fmt.Sprintf("there is no episode column and %s, so each %s is its own episode. If rows share a game, prompt or subject, "+
+		"they will leak between folds: scores will be too high and intervals too narrow. %s", why, unit, remedy)
 	return e, nil
 }
 
