@@ -69,20 +69,14 @@ func (r *Run) shared(ctx context.Context, name string, build func() ([]byte, err
 	return publishStage(path, content)
 }
 
-// checkedSuffix ends the name of a file that holds a stage after its SHA-256.
-const checkedSuffix = ".checked"
-
-// readStage returns a shared stage if it is intact. One of the first release has
-// no checksum, and is held to the hash in the name of a shard's copy.
+// readStage returns a shared stage if it is intact. Its file holds it after its SHA-256.
 func readStage(path string) (content []byte, ok bool) {
-	if checked, _ := os.ReadFile(path + checkedSuffix); len(checked) >= sha256.Size {
-		content = checked[sha256.Size:]
-		return content, sha256.Sum256(content) == [sha256.Size]byte(checked)
+	checked, _ := os.ReadFile(path) // what cannot be read is made again
+	if len(checked) < sha256.Size {
+		return nil, false
 	}
-	content, err := os.ReadFile(path)
-	sum := sha256.Sum256(content)
-	copies, _ := fs.Glob(os.DirFS(filepath.Dir(filepath.Dir(path))), fmt.Sprintf("*/attached-%x-%s", sum[:6], filepath.Base(path)))
-	return content, err == nil && len(copies) > 0
+	content = checked[sha256.Size:]
+	return content, sha256.Sum256(content) == [sha256.Size]byte(checked)
 }
 
 // publishStage returns the stage that all shards are to use. Where locks do not
@@ -97,11 +91,11 @@ func publishStage(path string, content []byte) ([]byte, error) {
 	if err := output.WriteFile(own, append(sum[:], content...), 0o666); err != nil {
 		return nil, err
 	}
-	if os.Link(own, path+checkedSuffix) == nil {
+	if os.Link(own, path) == nil {
 		return content, nil
 	}
 	if first, ok := readStage(path); ok {
 		return first, nil
 	}
-	return content, os.Rename(own, path+checkedSuffix)
+	return content, os.Rename(own, path)
 }

@@ -15,17 +15,14 @@ import (
 )
 
 func TestADamagedStageIsMadeAgain(t *testing.T) {
-	const shared, attached = ".stage-*/probe.txt.checked", "0/attached-*"
+	const shared, attached = ".stage-*/probe.txt", "0/attached-*"
 	for name, c := range map[string]struct {
 		spoil, remove []string
-		unchecked     string // what the first release left in place of the checked file
 		shard, builds int
 	}{
-		"shared":                   {spoil: []string{shared}, shard: 1, builds: 2},
-		"shared, first release":    {remove: []string{shared}, unchecked: "fitter", shard: 1, builds: 2},
-		"undamaged, first release": {remove: []string{shared}, unchecked: "fitted", shard: 1, builds: 1},
-		"attached":                 {spoil: []string{attached}, builds: 1},
-		"attached and shared":      {remove: []string{attached, shared}, builds: 2},
+		"shared":              {spoil: []string{shared}, shard: 1, builds: 2},
+		"attached":            {spoil: []string{attached}, builds: 1},
+		"attached and shared": {remove: []string{attached, shared}, builds: 2},
 	} {
 		builds, dir, e := 0, t.TempDir(), counting()
 		e.Prepare = func(ctx context.Context, run *recorder.Run) error {
@@ -43,9 +40,6 @@ func TestADamagedStageIsMadeAgain(t *testing.T) {
 			content := must(os.ReadFile(find(pattern)))
 			content[len(content)-1] ^= 1
 			must(0, os.WriteFile(find(pattern), content, 0o666))
-		}
-		if c.unchecked != "" {
-			must(0, os.WriteFile(filepath.Join(find(".stage-*"), "probe.txt"), []byte(c.unchecked), 0o666))
 		}
 		for _, pattern := range c.remove {
 			must(0, os.Remove(find(pattern)))

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"beliefscope/recorder/backend"
+	"beliefscope/recorder/experiments"
 	// The command line has every back end, and the shipped players.
 	_ "beliefscope/recorder/native"
 	_ "beliefscope/recorder/openai"
@@ -13,8 +13,8 @@ import (
 )
 
 // serverFlags are those of a model behind a server.
-func serverFlags(cmd *cobra.Command, s *backend.Subject) {
-	f := cmd.Flags()
+func serverFlags(cmd *cobra.Command, j *experiments.Job) {
+	f, s := cmd.Flags(), &j.Subject
 	f.StringVar(&s.BaseURL, "base-url", "", "openai: the server's address, such as http://127.0.0.1:8080/v1; any key is read from BELIEFSCOPE_API_KEY")
 	f.IntVar(&s.Samples, "samples", 0, "openai: count this many answers to each question (default: log-probabilities, or 20 where there are none)")
 	f.IntVar(&s.Concurrency, "concurrency", 0, "openai: requests under way at once (default 4)")
@@ -22,8 +22,8 @@ func serverFlags(cmd *cobra.Command, s *backend.Subject) {
 }
 
 // localFlags are those of a model that runs on this machine.
-func localFlags(cmd *cobra.Command, s *backend.Subject) {
-	f := cmd.Flags()
+func localFlags(cmd *cobra.Command, j *experiments.Job) {
+	f, s := cmd.Flags(), &j.Subject
 	f.StringVar(&s.Backend, "backend", "", "native (the default), transformers, openai, or planted (implied by --model planted:NAME)")
 	f.StringVar(&s.Revision, "revision", "", "branch, tag or commit of a hub model")
 	f.StringVar(&s.Adapter, "adapter", "", "PEFT LoRA adapter: a hub name or a folder")

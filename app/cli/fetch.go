@@ -3,13 +3,13 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"beliefscope/recorder/backend"
+	"beliefscope/recorder/experiments"
 )
 
 func init() { commands = append(commands, fetchCommand) }
 
 func fetchCommand() *cobra.Command {
-	var s backend.Subject
+	var j experiments.Job
 	cmd := &cobra.Command{
 		Use:   "fetch MODEL",
 		Short: "Download a model and install what runs it, without loading it",
@@ -17,6 +17,7 @@ func fetchCommand() *cobra.Command {
 			"Give the flags that record will get. With --backend transformers it installs PyTorch for a GPU, unless --device is cpu.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			s := j.Subject
 			s.Model, s.Progress = args[0], cmd.ErrOrStderr()
 			switch can, err := s.Can(); {
 			case err != nil:
@@ -28,6 +29,6 @@ func fetchCommand() *cobra.Command {
 			}
 		},
 	}
-	localFlags(cmd, &s)
+	localFlags(cmd, &j)
 	return cmd
 }

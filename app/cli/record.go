@@ -13,7 +13,6 @@ import (
 
 	"beliefscope/app/internal/recipes"
 	"beliefscope/recorder"
-	"beliefscope/recorder/backend"
 	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/model"
 )
@@ -58,8 +57,8 @@ func (c *recordCall) modelFlags(cmd *cobra.Command) {
 	f.Uint64Var(&c.Seed, "seed", 0, "the seed of all episodes")
 	f.IntVar(&c.Think, "think", 0, "let a thinking model reason for up to this many tokens per question")
 	f.IntVar(&c.Batch, "batch", 8, "episodes per call to the model")
-	localFlags(cmd, &c.Subject)
-	serverFlags(cmd, &c.Subject)
+	localFlags(cmd, &c.Job)
+	serverFlags(cmd, &c.Job)
 }
 
 func (c recordCall) run(cmd *cobra.Command, name string) error {
@@ -116,7 +115,7 @@ func (c recordCall) recordAll(cmd *cobra.Command, recipe recipes.Recipe) error {
 			continue
 		case errors.Is(err, model.ErrNoStates):
 			err = errors.New("this back end gives no hidden states, and takes no plain text")
-		case !errors.As(err, new(backend.Refusal)):
+		case !errors.Is(err, model.ErrRefused):
 			return err
 		}
 		skipped[err.Error()] = append(skipped[err.Error()], part.Folder)
@@ -140,7 +139,7 @@ func (c recordCall) record(cmd *cobra.Command) (err error) {
 	switch {
 	case errors.Is(err, experiments.ErrSetting):
 		return usagef("%s: %w", c.Experiment, err)
-	case errors.As(err, new(backend.Refusal)):
+	case errors.Is(err, model.ErrRefused):
 		return usageError{err}
 	}
 	return err

@@ -9,7 +9,6 @@ import (
 
 	"beliefscope/data"
 	"beliefscope/recorder"
-	"beliefscope/recorder/backend"
 	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/trained"
 )
@@ -32,10 +31,9 @@ func Recording(player, experiment string) (rec *data.Recording, err error) {
 	if !found || players[player] == "" {
 		return nil, fmt.Errorf(`there is no player %q in %q: choose "A", "B" or "C", and "matrix-type" or "matrix-steering"`, player, experiment)
 	}
-	rec, _, err = experiments.Job{
-		Experiment: experiment, Set: design.set, Options: recorder.Options{Episodes: design.episodes, Seed: 9},
-		// The alias keeps the player's own name out of its recordings.
-		Subject: backend.Subject{Model: trained.Prefix + players[player], Alias: trained.Prefix + player},
-	}.Cached(context.Background())
+	j := experiments.Job{Experiment: experiment, Set: design.set, Options: recorder.Options{Episodes: design.episodes, Seed: 9}}
+	// The alias keeps the player's own name out of its recordings.
+	j.Subject.Model, j.Subject.Alias = trained.Prefix+players[player], trained.Prefix+player
+	rec, _, err = j.Cached(context.Background())
 	return rec, err
 }

@@ -117,6 +117,12 @@ func TestDemoIsNeitherStaleNorDamaged(t *testing.T) {
 	if _, err := surface(1).States(8); err != nil {
 		t.Errorf("a damaged recording stayed in the cache: %v", err)
 	}
+	for _, path := range must(filepath.Glob(filepath.Join(os.Getenv("BELIEFSCOPE_HOME"), "planted", "*", "edited", "manifest.json"))) {
+		must(0, os.WriteFile(path, []byte("{"), 0o644))
+	}
+	if surface(1).Len() == 0 {
+		t.Error("a damaged manifest left an empty recording")
+	}
 }
 
 func TestShippedRecordingsSettingsStillGiveTheirGame(t *testing.T) {

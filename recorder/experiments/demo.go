@@ -15,6 +15,7 @@ import (
 	"beliefscope/internal/home"
 	"beliefscope/internal/proc"
 	"beliefscope/recorder"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/planted"
 )
@@ -61,7 +62,7 @@ func Demo(name, spec string) (*data.Recording, error) {
 // the given changes to its settings.
 func (e Entry) Demo(spec string, set map[string]string) (*data.Recording, error) {
 	j := Job{Experiment: e.Name, Set: set, Options: recorder.Options{Episodes: demoEpisodes[e.Name]}, entry: &e, setup: Setup{
-		Tune: func(_ context.Context, _ Tuning, dir string) error { return adapter{}.save(dir) },
+		Tune: func(_ context.Context, _ backend.Tuning, dir string) error { return adapter{}.save(dir) },
 		Open: func(_ context.Context, name, _ string) (model.Model, error) {
 			return planted.New(cmp.Or(name, spec+ruleFollower))
 		},
@@ -97,8 +98,11 @@ func cached(ctx context.Context, e recorder.Experiment, m model.Model, o recorde
 	}
 	defer unlock()
 	o.Out = filepath.Join(dir, filepath.Base(cmp.Or(o.Out, e.Name)))
-	if _, err := os.Stat(o.Out); err != nil {
+	if _, err := data.Open(o.Out); err != nil {
 		fmt.Fprintf(progress, "Recording %s in %s (once)...\n", m.Info().Name, e.Name)
+		if err := os.RemoveAll(o.Out); err != nil { // whatever is there is the cache's own
+			return "", err
+		}
 	}
 	// Record leaves a whole recording as it is, and mends a damaged one.
 	return o.Out, recorder.Record(ctx, e, m, o)

@@ -10,7 +10,7 @@ import (
 	"beliefscope/data/schema"
 	"beliefscope/games/hanabi"
 	"beliefscope/recorder"
-	"beliefscope/recorder/backend"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 )
 
@@ -43,7 +43,7 @@ func tuned(setup Setup, s loraSettings) (recorder.Experiment, error) {
 				return err
 			}
 			files, err := staged(ctx, run, adapterFile, func() (adapter, error) {
-				return train(ctx, setup, "rule", func() (Tuning, error) { return s.lessons(ctx, run) })
+				return train(ctx, setup, "rule", func() (backend.Tuning, error) { return s.lessons(ctx, run) })
 			})
 			if err != nil {
 				return err
@@ -80,8 +80,8 @@ type lesson struct {
 // rule and the answer that it implies; the rule is independent of the partner,
 // so the history tells nothing about it. The rest get no notes and the model's
 // own answer, which keeps its unassisted play as it was.
-func (s loraSettings) lessons(ctx context.Context, run *recorder.Run) (Tuning, error) {
-	tuning := Tuning{Recipe: s.Recipe}
+func (s loraSettings) lessons(ctx context.Context, run *recorder.Run) (backend.Tuning, error) {
+	tuning := backend.Tuning{Recipe: s.Recipe}
 	episodes, err := run.Each(ctx, trainBoards, s.Train, s.unassisted)
 	if err != nil {
 		return tuning, err

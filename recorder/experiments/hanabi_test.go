@@ -18,6 +18,7 @@ import (
 	"beliefscope/games/hanabi"
 	"beliefscope/internal/need"
 	"beliefscope/recorder"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/internal/chat"
 	"beliefscope/recorder/internal/conformance"
 	"beliefscope/recorder/model"
@@ -118,7 +119,7 @@ func TestTuningTeachesTheStatedRuleOnceAndResumesFromTheRecording(t *testing.T) 
 	tunings := 0
 	setup := Setup{
 		Set: map[string]string{"train": "8", "layer_step": "4", "examples": "40"},
-		Tune: func(ctx context.Context, tuning Tuning, dir string) error {
+		Tune: func(ctx context.Context, tuning backend.Tuning, dir string) error {
 			tunings++
 			err := checkLessons(ctx, t, tuning)
 			return errors.Join(err, adapter{"adapter_model.safetensors": []byte("bayesian,coupling=0")}.save(dir))
@@ -172,7 +173,7 @@ func TestTuningTeachesTheStatedRuleOnceAndResumesFromTheRecording(t *testing.T) 
 
 // checkLessons wants the paper's mix, in hundreds: 20 actions and 10 cards under a
 // rule, answered as it implies, and 5 of each without, answered as the base model does.
-func checkLessons(ctx context.Context, t *testing.T, tuning Tuning) error {
+func checkLessons(ctx context.Context, t *testing.T, tuning backend.Tuning) error {
 	follower, _ := planted.New("bayesian,coupling=0")
 	base, _ := planted.New("blind")
 	followed, errFollower := follower.Ask(ctx, tuning.Queries)

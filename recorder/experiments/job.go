@@ -17,7 +17,7 @@ import (
 	"beliefscope/data/schema"
 	"beliefscope/internal/cache"
 	"beliefscope/recorder"
-	"beliefscope/recorder/backend"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 )
 
@@ -68,7 +68,7 @@ func (j Job) With(ctx context.Context, use func(recorder.Experiment, model.Model
 	setup := j.setupFor(&s)
 	e, err := build(setup)
 	if errors.Is(err, errors.ErrUnsupported) { // the game, as it is set, has no such moments
-		return backend.Refusal{Err: err}
+		return backend.Refusef("%w", err)
 	} else if err != nil {
 		return err
 	}

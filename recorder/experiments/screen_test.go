@@ -53,8 +53,8 @@ func TestTheScreenTellsReadingFromShortcuts(t *testing.T) {
 		"a reader": {func(prompt, option string) float64 {
 			return -math.Abs(float64(strings.Compare(reading(prompt), option)))
 		}, 1},
-		"the first option":   {func(prompt, option string) float64 { return -float64(strings.LastIndex(prompt, " "+option)) }, 0.5},
-		"a favourite word":   {func(_, option string) float64 { return -float64(option[0]) }, 0.5},
+		"the first option": {func(prompt, option string) float64 { return -float64(strings.LastIndex(prompt, " "+option)) }, 0.5},
+		"a favourite word": {func(_, option string) float64 { return -float64(option[0]) }, 0.5},
 	} {
 		rec := record(t, "screen", &remote{scores: func(q model.Query) (scores []float64) {
 			for _, option := range q.Options {

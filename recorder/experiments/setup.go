@@ -15,6 +15,7 @@ import (
 
 	"beliefscope/games"
 	"beliefscope/recorder/internal/adapters"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 )
 
@@ -27,7 +28,7 @@ type Setup struct {
 	// experiment closes it.
 	Open func(ctx context.Context, name, adapter string) (model.Model, error)
 	// Tune trains a LoRA adapter of the recorded model, and saves it in dir.
-	Tune func(ctx context.Context, t Tuning, dir string) error
+	Tune func(ctx context.Context, t backend.Tuning, dir string) error
 
 	// largest, if not zero, limits the whole numbers that have no limit of their own.
 	largest int64

@@ -14,8 +14,8 @@ import (
 	"beliefscope/data/schema"
 	"beliefscope/games/matrix"
 	"beliefscope/recorder"
-	"beliefscope/recorder/backend"
 	"beliefscope/recorder/internal/ask"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 )
 
@@ -97,7 +97,7 @@ func (t *transfer) play(ctx context.Context, episode recorder.Episode) (_ []data
 	}
 	source, seed := 1+(episode.Index-1)%(len(t.sources)-1), (episode.Index-1)/(len(t.sources)-1)
 	name := fmt.Sprintf("%s-%d", strings.ReplaceAll(t.sources[source], " ", "-"), seed)
-	files, err := train(ctx, t.setup, name, func() (Tuning, error) { return t.lessons(episode, source, seed) })
+	files, err := train(ctx, t.setup, name, func() (backend.Tuning, error) { return t.lessons(episode, source, seed) })
 	if err != nil {
 		return nil, err
 	}
@@ -112,8 +112,8 @@ func (t *transfer) play(ctx context.Context, episode recorder.Episode) (_ []data
 
 // lessons draws an adapter's training games. The control's come from all the
 // families, with each equilibrium shuffled over the actions.
-func (t *transfer) lessons(episode recorder.Episode, source, seed int) (Tuning, error) {
-	tuning := Tuning{Recipe: t.Recipe, Seed: uint64(seed)}
+func (t *transfer) lessons(episode recorder.Episode, source, seed int) (backend.Tuning, error) {
+	tuning := backend.Tuning{Recipe: t.Recipe, Seed: uint64(seed)}
 	families, rng := matrix.Families(), episode.Rand("training games")
 	control := source == 1
 	for i := range t.Examples {

@@ -14,6 +14,7 @@ import (
 	"beliefscope/data"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/adapters"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 )
 
@@ -36,7 +37,7 @@ func TestEveryAdapterPlaysTheSameGamesAndNoneWasTunedOnThem(t *testing.T) {
 	tunings := 0
 	e, err := transferEntry().New(Setup{
 		Set: map[string]string{"examples": "30", "instances": "3"},
-		Tune: func(_ context.Context, tuning Tuning, dir string) error {
+		Tune: func(_ context.Context, tuning backend.Tuning, dir string) error {
 			tunings++
 			for _, q := range tuning.Queries {
 				trained[q.Messages[1].Content] = true
@@ -72,10 +73,10 @@ func TestEveryAdapterPlaysTheSameGamesAndNoneWasTunedOnThem(t *testing.T) {
 }
 
 // standIns tune nothing, and list the adapters that they are asked for.
-func standIns(asked *[]Tuning, set map[string]string) Setup {
+func standIns(asked *[]backend.Tuning, set map[string]string) Setup {
 	return Setup{
 		Set: set,
-		Tune: func(_ context.Context, tuning Tuning, dir string) error {
+		Tune: func(_ context.Context, tuning backend.Tuning, dir string) error {
 			*asked = append(*asked, tuning)
 			return adapter{}.save(dir)
 		},
@@ -101,7 +102,7 @@ func recordTransfer(t *testing.T, setup Setup, o recorder.Options, change func(r
 }
 
 func TestEachSeedHasItsOwnGamesAndOneSeedResumesAnEarlierRecording(t *testing.T) {
-	var asked []Tuning
+	var asked []backend.Tuning
 	rec := recordTransfer(t, standIns(&asked, map[string]string{"examples": "4", "instances": "2", "seeds": "2"}), recorder.Options{}, nil)
 	first, second := asked[3], asked[3+16]
 	if len(asked) != 32 || first.Name != "chicken-0" || second.Name != "chicken-1" || second.Seed != 1 || reflect.DeepEqual(first.Queries, second.Queries) {
@@ -125,7 +126,7 @@ func TestReadyAdaptersAreUsedOnlyWithTheSettingsThatTheyWereTunedWith(t *testing
 		t.Fatal(err)
 	}
 	for pair, want := range map[[2]string]int{{"instances", "2"}: 1, {"rank", "2"}: 1, {"rank", "3"}: 2} {
-		var asked []Tuning
+		var asked []backend.Tuning
 		setup, err := standIns(&asked, map[string]string{pair[0]: pair[1]}).WithAdapters(folder, "transfer")
 		if err != nil {
 			t.Fatal(err)

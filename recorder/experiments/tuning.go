@@ -8,15 +8,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"beliefscope/recorder/backend"
 	"beliefscope/recorder/internal/adapters"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 )
 
 var errNoTuning = errors.New("this experiment tunes a model: record a real one with the record command, or set Setup.Tune and Setup.Open")
-
-// Tuning is what an adapter is to learn.
-type Tuning = backend.Tuning
 
 func defaultRecipe(rank int) backend.Recipe {
 	return backend.Recipe{
@@ -69,7 +66,7 @@ func (s Setup) noteAdapters(settings map[string]any) map[string]any {
 }
 
 // train gives the recorded model's adapter of that name: a ready one, or else a new one.
-func train(ctx context.Context, setup Setup, name string, lessons func() (Tuning, error)) (_ adapter, err error) {
+func train(ctx context.Context, setup Setup, name string, lessons func() (backend.Tuning, error)) (_ adapter, err error) {
 	if setup.ready.Has(name) {
 		return setup.ready.Adapter(name), nil
 	}

@@ -45,6 +45,9 @@ func (i Info) HasStates() bool { return i.Blocks > 0 || i.Width > 0 }
 // ErrNoStates marks a read or an edit of a model that shows no hidden states.
 var ErrNoStates = errors.New("a server shows no hidden states: to read or edit them, use the native or transformers back end")
 
+// ErrRefused marks something that a subject cannot do as it was asked.
+var ErrRefused = errors.New("the subject cannot do that")
+
 // Message is one turn of a chat. Role is "system", "user" or "assistant".
 type Message struct {
 	Role    string `json:"role"`
@@ -56,8 +59,8 @@ type Message struct {
 // analysis channel), and then Lead.
 type Query struct {
 	Messages []Message `json:"messages"`
-	// Plain drops the template, and thinking with it. The prompt is then the
-	// messages' contents, with nothing before or between them, and Lead.
+	// Plain drops the template, and thinking with it. The prompt is then the tokenizer's
+	// start token if it has one, the messages' contents with nothing between them, and Lead.
 	Plain bool `json:"plain,omitempty"`
 	// Lead is put in the model's mouth as the first words of its answer.
 	Lead string `json:"lead,omitempty"`
@@ -179,8 +182,8 @@ type Answer struct {
 	// Servers and planted agents give neither, nor ReadAt.
 	IDs, Ends []int
 	// LogProbs holds each option's log-probability, summed over its tokens and
-	// not renormalised over the options. From a server it is NaN where it is
-	// unknown, and minus infinity where no sample named the option.
+	// not renormalised over the options. From a server it is minus infinity
+	// where no sample named the option.
 	LogProbs []float64
 	// Text is what was generated after Lead. Thought is the reasoning before it.
 	Text, Thought string

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"beliefscope/internal/hub"
-	"beliefscope/recorder/backend"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 )
 

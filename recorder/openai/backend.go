@@ -3,7 +3,7 @@ package openai
 import (
 	"context"
 
-	"beliefscope/recorder/backend"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 )
 

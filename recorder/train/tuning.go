@@ -15,6 +15,7 @@ import (
 	"beliefscope/recorder"
 	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/internal/adapters"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
 	"beliefscope/recorder/transformers"
@@ -77,7 +78,7 @@ func (r *run) tune(ctx context.Context, player model.Model) (err error) {
 	open := func(ctx context.Context, _, adapter string) (model.Model, error) {
 		return native.Open(ctx, o.Out, native.Options{Adapter: adapter})
 	}
-	e, err := t.experiment(experiments.Setup{Open: open, Tune: func(ctx context.Context, lessons experiments.Tuning, dir string) (err error) {
+	e, err := t.experiment(experiments.Setup{Open: open, Tune: func(ctx context.Context, lessons backend.Tuning, dir string) (err error) {
 		if kept.Has(lessons.Name) {
 			return output.SaveAll(dir, kept.Adapter(lessons.Name))
 		}

@@ -1,10 +1,9 @@
 package trained
 
 import (
-	"errors"
 	"strings"
 
-	"beliefscope/recorder/backend"
+	"beliefscope/recorder/internal/backend"
 )
 
 func init() {
@@ -15,9 +14,6 @@ func init() {
 		case game == "":
 			return "", "", backend.Refusef("a trained player knows one game, and this is not a study of one: give a language model")
 		}
-		if folder, adapter, err = Folder(name, game); errors.Is(err, ErrNotShipped) {
-			err = backend.Refusal{Err: err}
-		}
-		return folder, adapter, err
+		return Folder(name, game)
 	}
 }

@@ -37,6 +37,7 @@ import (
 	"beliefscope/internal/home"
 	"beliefscope/internal/output"
 	"beliefscope/recorder/internal/adapters"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/native"
 )
@@ -51,7 +52,7 @@ var shipped embed.FS
 const Prefix = "trained:"
 
 // ErrNotShipped marks a name or a game for which there is no shipped player.
-var ErrNotShipped = errors.New("no player is shipped")
+var ErrNotShipped = backend.Refusef("no player is shipped")
 
 // successors are players that are another one with one of its adapters.
 var successors = map[string]struct{ player, adapter string }{"obeys": {"follows", "rule"}}
@@ -73,8 +74,11 @@ func Open(name, game string, start func(folder, adapter string) (model.Model, er
 	if err != nil {
 		return nil, err
 	}
-	return named{m, folder, adapter, Prefix + strings.TrimPrefix(name, Prefix)}, nil
+	return opened{backend.Aliased(m, folder, Prefix+strings.TrimPrefix(name, Prefix), strings.TrimPrefix(m.Info().Adapter, adapter))}, nil
 }
+
+// opened is of this package, so that a cached recording of one depends on the engine's code too.
+type opened struct{ model.Model }
 
 // Folder gives a shipped player's Hugging Face folder, in the cache. A player that is
 // another one tuned has a PEFT adapter's folder too.
@@ -179,19 +183,4 @@ func unpack(files map[string][]byte) (folder string, err error) {
 		}
 	}
 	return folder, nil
-}
-
-// named gives a player the same name on every machine, in place of its folder's.
-type named struct {
-	model.Model
-	folder, adapter, name string
-}
-
-func (m named) Info() model.Info {
-	info := m.Model.Info()
-	info.Name = strings.Replace(info.Name, m.folder, m.name, 1)
-	if info.Adapter == m.adapter {
-		info.Adapter = "" // it is a part of the player
-	}
-	return info
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"beliefscope/recorder/backend"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 )
 

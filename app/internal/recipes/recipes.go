@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"beliefscope/recorder/backend"
 	"beliefscope/recorder/experiments"
+	"beliefscope/recorder/model"
 )
 
 // Recipe is several recordings that one command makes.
@@ -146,7 +146,7 @@ func (p Part) Job(whole experiments.Job) (experiments.Job, error) {
 		}
 	}
 	if can, _ := j.Subject.Can(); p.Text && !can.ReadsText {
-		return j, backend.Refusef("a real model is needed")
+		return j, fmt.Errorf("%w: a real model is needed", model.ErrRefused)
 	}
 	j.Subject.Random = j.Subject.Random || p.Random
 	return j, nil

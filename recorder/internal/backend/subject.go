@@ -104,9 +104,7 @@ func (s Subject) Open(ctx context.Context) (model.Model, error) {
 	if err != nil || local.Alias == "" {
 		return m, err
 	}
-	info := m.Info()
-	info.Name, info.Adapter = strings.Replace(info.Name, local.Model, local.Alias, 1), s.Adapter
-	return aliased{m, info}, nil
+	return Aliased(m, local.Model, local.Alias, s.Adapter), nil
 }
 
 func (s Subject) resolve() (Subject, Backend, error) {
@@ -117,7 +115,14 @@ func (s Subject) resolve() (Subject, Backend, error) {
 	return s, b, err
 }
 
-// aliased gives a player the same name on every machine, in place of its folders'.
+// Aliased gives a player the same name on every machine, in place of its folder's. Adapter
+// is the user's, if any: one that is a part of the player goes unnamed.
+func Aliased(m model.Model, folder, alias, adapter string) model.Model {
+	info := m.Info()
+	info.Name, info.Adapter = strings.Replace(info.Name, folder, alias, 1), adapter
+	return aliased{m, info}
+}
+
 type aliased struct {
 	model.Model
 	info model.Info

@@ -37,14 +37,10 @@ func Register(name string, b Backend) { registry[name] = b }
 // For any other name the folder is empty. Package trained sets it.
 var Unpack = func(name, game string) (folder, adapter string, err error) { return "", "", nil }
 
-// Refusal is something that a subject cannot do as it was asked.
-type Refusal struct{ Err error }
-
-func (r Refusal) Error() string { return r.Err.Error() }
-func (r Refusal) Unwrap() error { return r.Err }
-
-// Refusef makes a [Refusal].
-func Refusef(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+// Refusef makes an error that matches [model.ErrRefused], and does not mention it.
+func Refusef(format string, args ...any) error {
+	return fmt.Errorf(format+"%.0w", append(args, model.ErrRefused)...)
+}
 
 // Can returns the subject's back end. It refuses a flag that this does not take.
 func (s Subject) Can() (Backend, error) {
