@@ -14,13 +14,15 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"math"
 	"os"
+	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/benchmarks/internal/bench"
 	"beliefscope/internal/hub"
 	"beliefscope/internal/simd"
 	"beliefscope/recorder"
@@ -39,13 +41,7 @@ var (
 	once     = flag.String("once", "", "answer one query in this number type, and exit")
 )
 
-func main() {
-	flag.Parse()
-	if err := run(context.Background()); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
+func main() { bench.Main(run) }
 
 // An entrant is an engine in one number type.
 type entrant struct{ engine, dtype string }
@@ -55,81 +51,62 @@ var entrants = []entrant{
 }
 
 type contestant interface {
-	run(context.Context, work) (reply, error)
+	run(work) reply
 	Close() error
 }
 
-func run(ctx context.Context) error {
+func run(scratch string) {
 	if *once != "" {
-		return answerOnce(ctx)
+		answerOnce()
+		return
 	}
 	if *python == "" || *rounds < 1 || *rounds > 25 {
-		return errors.New("give -python, a Python with the peers, and from 1 to 25 rounds")
+		bench.Check(errors.New("give -python, a Python with the peers, and from 1 to 25 rounds"))
 	}
 	for i, name := range strings.Split(*names, ",") {
-		snapshot, err := hub.Fetch(ctx, name, hub.Options{Progress: os.Stderr})
-		if err != nil {
-			return err
-		}
+		snapshot := bench.Must(hub.Fetch(context.Background(), name, hub.Options{Progress: os.Stderr}))
 		fmt.Printf("\n%s, %d threads, %s kernels. Medians, in tokens a second.\n", name, runtime.GOMAXPROCS(0), simd.Name())
 		fmt.Printf("%-16s %8s %8s %8s %7s %9s %10s\n", "", "prompt", "suffixes", "generate", "rounds", "log-prob", "record, s")
 		var exact []float64
 		for _, e := range entrants {
-			logProbs, note, err := e.race(ctx, snapshot.Dir)
-			if err != nil {
-				return err
-			}
+			logProbs, note := e.race(snapshot.Dir)
 			if exact == nil {
 				exact = logProbs
 			}
-			gap := 0.0
-			for j := range exact {
-				gap += math.Abs(logProbs[j]-exact[j]) / float64(len(exact))
-			}
-			fmt.Printf(" %9.1e", gap)
+			fmt.Printf(" %9.1e", floats.Distance(logProbs, exact, 1)/float64(len(exact)))
 			if i == 0 && *episodes > 0 && e.engine != "llama.cpp" { // which has no hidden states to record
-				err = e.record(ctx, snapshot.Dir)
+				fmt.Printf(" %10.1f", e.record(snapshot.Dir, filepath.Join(scratch, e.engine+e.dtype)))
 			} else {
 				fmt.Printf(" %10s", "")
 			}
-			if fmt.Println(" ", note); err != nil {
-				return err
-			}
+			fmt.Println(" ", note)
 		}
 	}
-	return nil
 }
 
-func (e entrant) start(ctx context.Context, dir string) (c contestant, note string, err error) {
+func openNative(dir, dtype string) model.Model {
+	return bench.Must(native.Open(context.Background(), dir, native.Options{DType: dtype}))
+}
+
+func (e entrant) start(dir string) (c contestant, note string) {
 	if e.engine != "native" {
-		return startPeer(ctx, dir, e.dtype)
+		return startPeer(dir, e.dtype)
 	}
-	if note, err = timeFirstAnswer(ctx, dir, e.dtype); err != nil {
-		return nil, "", err
-	}
-	m, err := native.Open(ctx, dir, native.Options{DType: e.dtype})
-	return ours{m}, note, err
+	note = timeFirstAnswer(dir, e.dtype)
+	return ours{openNative(dir, e.dtype)}, note
 }
 
 // race prints the entrant's speeds, and gives its answers in the first round.
-func (e entrant) race(ctx context.Context, dir string) (logProbs []float64, note string, err error) {
-	c, note, err := e.start(ctx, dir)
-	if err != nil {
-		return nil, "", err
-	}
+func (e entrant) race(dir string) (logProbs []float64, note string) {
+	c, note := e.start(dir)
 	defer c.Close()
-	if _, err := c.run(ctx, roundOfWork(0, suffixTokens)[0]); err != nil { // to warm up
-		return nil, "", err
-	}
+	c.run(roundOfWork(0, suffixTokens)[0]) // to warm up
 	var speeds [3][]float64
 	for round, start := 1, time.Now(); round == 1 || round <= *rounds && time.Since(start) < *patience; round++ {
 		for i, w := range roundOfWork(round, promptTokens) {
-			r, err := c.run(ctx, w)
-			if err != nil {
-				return nil, "", err
-			}
+			r := c.run(w)
 			if r.Tokens != w.tokens {
-				return nil, "", fmt.Errorf("%s did %d tokens and not %d: this model splits the benchmark's words, or cannot count", e, r.Tokens, w.tokens)
+				bench.Check(fmt.Errorf("%s did %d tokens and not %d: this model splits the benchmark's words, or cannot count", e, r.Tokens, w.tokens))
 			}
 			if speeds[i] = append(speeds[i], float64(r.Tokens)/r.Seconds); round == 1 {
 				logProbs = append(logProbs, r.LogProbs...)
@@ -137,38 +114,22 @@ func (e entrant) race(ctx context.Context, dir string) (logProbs []float64, note
 		}
 	}
 	fmt.Printf("%-16s %8.1f %8.1f %8.1f %7d", e.engine+" "+e.dtype, median(speeds[0]), median(speeds[1]), median(speeds[2]), len(speeds[0]))
-	return logProbs, note, nil
+	return logProbs, note
 }
 
 // record times a whole recording, from opening the model to the last file.
-func (e entrant) record(ctx context.Context, dir string) error {
-	out, err := os.MkdirTemp("", "native-benchmark")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(out)
-	entry, err := experiments.Find("matrix-type")
-	if err != nil {
-		return err
-	}
-	experiment, err := entry.New(experiments.Setup{})
-	if err != nil {
-		return err
-	}
-	start := time.Now()
+func (e entrant) record(dir, out string) (seconds float64) {
+	experiment := bench.Must(bench.Must(experiments.Find("matrix-type")).New(experiments.Setup{}))
+	ctx, start := context.Background(), time.Now()
 	var m model.Model
 	if e.engine == "native" {
-		m, err = native.Open(ctx, dir, native.Options{DType: e.dtype})
+		m = openNative(dir, e.dtype)
 	} else {
-		m, err = transformers.Open(ctx, dir, transformers.Options{DType: e.dtype, Python: *python, Device: "cpu"})
-	}
-	if err != nil {
-		return err
+		m = bench.Must(transformers.Open(ctx, dir, transformers.Options{DType: e.dtype, Python: *python, Device: "cpu"}))
 	}
 	defer m.Close()
-	err = recorder.Record(ctx, experiment, m, recorder.Options{Out: out, Episodes: *episodes})
-	fmt.Printf(" %10.1f", time.Since(start).Seconds())
-	return err
+	bench.Check(recorder.Record(ctx, experiment, m, recorder.Options{Out: out, Episodes: *episodes}))
+	return time.Since(start).Seconds()
 }
 
-func median(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
+func median(x []float64) float64 { return bench.Quantile(x, 0.5) }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -10,6 +9,8 @@ import (
 	"os/exec"
 	"runtime"
 	"strconv"
+
+	"beliefscope/benchmarks/internal/bench"
 )
 
 //go:embed peers.py
@@ -23,37 +24,26 @@ type peer struct {
 	log      bytes.Buffer
 }
 
-func startPeer(ctx context.Context, dir, mode string) (p *peer, version string, err error) {
-	p = &peer{process: exec.CommandContext(ctx, *python, "-c", peerSource, dir, strconv.Itoa(runtime.GOMAXPROCS(0)), mode)}
+func startPeer(dir, mode string) (p *peer, version string) {
+	p = &peer{process: exec.Command(*python, "-c", peerSource, dir, strconv.Itoa(runtime.GOMAXPROCS(0)), mode)}
 	p.process.Stderr = &p.log
-	if p.requests, err = p.process.StdinPipe(); err != nil {
-		return nil, "", err
-	}
-	replies, err := p.process.StdoutPipe()
-	if err != nil {
-		return nil, "", err
-	}
-	if err := p.process.Start(); err != nil {
-		return nil, "", err
-	}
-	p.replies = json.NewDecoder(replies)
-	err = p.read(&version)
-	return p, version, err
+	p.requests = bench.Must(p.process.StdinPipe())
+	p.replies = json.NewDecoder(bench.Must(p.process.StdoutPipe()))
+	bench.Check(p.process.Start())
+	p.read(&version)
+	return p, version
 }
 
-func (p *peer) run(_ context.Context, w work) (r reply, err error) {
-	if err := json.NewEncoder(p.requests).Encode(w); err != nil {
-		return r, err
-	}
-	err = p.read(&r)
-	return r, err
+func (p *peer) run(w work) (r reply) {
+	bench.Check(json.NewEncoder(p.requests).Encode(w))
+	p.read(&r)
+	return r
 }
 
-func (p *peer) read(into any) error {
+func (p *peer) read(into any) {
 	if p.replies.Decode(into) != nil {
-		return fmt.Errorf("%s stopped (%w):\n%s", *python, p.Close(), &p.log)
+		bench.Check(fmt.Errorf("%s stopped (%w):\n%s", *python, p.Close(), &p.log))
 	}
-	return nil
 }
 
 func (p *peer) Close() error {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"beliefscope/benchmarks/internal/bench"
 	"beliefscope/recorder/model"
 )
 
@@ -64,7 +65,7 @@ func roundOfWork(round, length int) []work {
 // ours is the native back end as a contestant.
 type ours struct{ model.Model }
 
-func (m ours) run(ctx context.Context, w work) (reply, error) {
+func (m ours) run(w work) reply {
 	var queries []model.Query
 	for _, prompt := range w.Prompts {
 		q := model.Query{
@@ -77,7 +78,7 @@ func (m ours) run(ctx context.Context, w work) (reply, error) {
 		queries = append(queries, q)
 	}
 	start := time.Now()
-	answers, err := m.Ask(ctx, queries)
+	answers := bench.Must(m.Ask(context.Background(), queries))
 	r := reply{Seconds: time.Since(start).Seconds()}
 	for _, a := range answers {
 		r.Tokens, r.LogProbs = r.Tokens+a.Tokens-w.Cached, append(r.LogProbs, a.LogProbs[0])
@@ -85,5 +86,5 @@ func (m ours) run(ctx context.Context, w work) (reply, error) {
 			r.Tokens = min(w.Generate, len(a.Text)) // a count is a token for each character
 		}
 	}
-	return r, err
+	return r
 }

@@ -5,14 +5,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"log"
-	"os"
-	"syscall"
-	"time"
 
+	"beliefscope/benchmarks/internal/bench"
 	"beliefscope/games/matrix"
 	"beliefscope/recorder"
 	"beliefscope/recorder/experiments"
@@ -21,32 +17,15 @@ import (
 
 const episodes = 800
 
-func main() {
-	out, err := os.MkdirTemp("", "players-benchmark")
-	if err != nil {
-		log.Fatal(err)
-	}
-	start := time.Now()
-	err = record(out)
-	elapsed := time.Since(start)
-	os.RemoveAll(out)
-	var usage syscall.Rusage
-	if err := cmp.Or(err, syscall.Getrusage(syscall.RUSAGE_SELF, &usage)); err != nil {
-		log.Fatal(err)
-	}
-	fmt.Printf("%d episodes in %.1f s, with %.1f s of processor time\n", episodes, elapsed.Seconds(), float64(usage.Utime.Nano()+usage.Stime.Nano())/1e9)
-}
+func main() { bench.Main(run) }
 
-func record(out string) error {
-	game := matrix.Repeated{}
-	experiment, err := experiments.Play(game, experiments.PlaySettings{})
-	if err != nil {
-		return err
-	}
-	player, err := trained.Open("trained:wired", game.Name(), nil)
-	if err != nil {
-		return err
-	}
-	defer player.Close()
-	return recorder.Record(context.Background(), experiment, player, recorder.Options{Out: out, Episodes: episodes})
+func run(out string) {
+	seconds, processor := bench.Time(func() {
+		game := matrix.Repeated{}
+		experiment := bench.Must(experiments.Play(game, experiments.PlaySettings{}))
+		player := bench.Must(trained.Open("trained:wired", game.Name(), nil))
+		defer player.Close()
+		bench.Check(recorder.Record(context.Background(), experiment, player, recorder.Options{Out: out, Episodes: episodes}))
+	})
+	fmt.Printf("%d episodes in %.1f s, with %.1f s of processor time\n", episodes, seconds, processor)
 }

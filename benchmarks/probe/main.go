@@ -10,12 +10,11 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
-	"log"
+	"math"
 	"os"
 	"runtime"
-	"runtime/pprof"
-	"time"
 
+	"beliefscope/benchmarks/internal/bench"
 	"beliefscope/internal/cache"
 	"beliefscope/internal/home"
 	"beliefscope/internal/simd"
@@ -27,54 +26,27 @@ var (
 	dtype   = flag.String("dtype", "float64", "the number type that scikit-learn is given")
 	only    = flag.String("only", "", "run the cases whose names contain this")
 	repeats = flag.Int("repeats", 2, "time each side so many times and keep the best")
-	profile = flag.String("cpuprofile", "", "write a CPU profile to this file")
 )
 
-func main() {
-	flag.Parse()
-	if err := run(); err != nil {
-		log.Fatal(err)
-	}
-}
+func main() { bench.Main(run) }
 
-func run() error {
-	benchmark, ok := map[string]func(dir string) error{"peer": besidePeer, "notebook": notebook, "large": large}[*suite]
+func run(dir string) {
+	benchmark, ok := map[string]func(dir string){"peer": besidePeer, "notebook": notebook, "large": large}[*suite]
 	if !ok {
-		return fmt.Errorf("no suite %q: use peer, notebook or large", *suite)
+		bench.Check(fmt.Errorf("no suite %q: use peer, notebook or large", *suite))
 	}
-	dir, err := os.MkdirTemp("", "probe-benchmark")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
 	os.Setenv(home.Variable, dir)
 	os.Setenv(cache.Variable, "0")
-	if *profile != "" {
-		file, err := os.Create(*profile)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
-	}
 	fmt.Printf("%d threads, %s kernels\n", runtime.GOMAXPROCS(0), simd.Name())
-	return benchmark(dir)
+	benchmark(dir)
 }
 
 // best returns the shortest of several runs, in seconds.
-func best(work func() error) (seconds float64, err error) {
-	for i := range *repeats {
-		runtime.GC()
-		start := time.Now()
-		if err := work(); err != nil {
-			return 0, err
-		}
-		if took := time.Since(start).Seconds(); i == 0 || took < seconds {
-			seconds = took
-		}
+func best(work func()) float64 {
+	shortest := math.Inf(1)
+	for range *repeats {
+		took, _ := bench.Time(work)
+		shortest = min(shortest, took)
 	}
-	return seconds, nil
+	return shortest
 }

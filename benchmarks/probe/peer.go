@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/binary"
 	"encoding/json"
@@ -16,6 +17,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"beliefscope/analysis/probe"
+	"beliefscope/benchmarks/internal/bench"
 	"beliefscope/internal/linalg"
 )
 
@@ -38,7 +40,7 @@ type answer struct{ Seconds, L2, Loss float64 }
 // testRows follow the training rows when a case is a single fit.
 const testRows = 500
 
-func besidePeer(dir string) error {
+func besidePeer(dir string) {
 	decades := func(top int) (penalties []float64) {
 		for i := range 10 {
 			penalties = append(penalties, math.Pow10(top-i))
@@ -53,15 +55,12 @@ func besidePeer(dir string) error {
 		{Name: "logistic fit 4000x17856", Kind: probe.Logistic, Rows: 4000, Width: 17856, Penalties: []float64{100}},
 	} {
 		if strings.Contains(w.Name, *only) {
-			if err := w.compare(dir); err != nil {
-				return fmt.Errorf("%s: %w", w.Name, err)
-			}
+			w.compare(dir)
 		}
 	}
-	return nil
 }
 
-func (w work) compare(dir string) error {
+func (w work) compare(dir string) {
 	world := newWorld(w.Width)
 	causes, scores := world.draw(w.Rows + testRows)
 	x := world.states(causes, 0.5)
@@ -71,24 +70,18 @@ func (w work) compare(dir string) error {
 		}
 		w.Y = append(w.Y, score[0])
 	}
-	ours, err := w.ours(x)
-	if err != nil {
-		return err
-	}
+	ours := w.ours(x)
 	theirs := answer{math.NaN(), math.NaN(), math.NaN()}
 	if *python != "" {
-		if theirs, err = w.theirs(dir, x); err != nil {
-			return err
-		}
+		theirs = w.theirs(dir, x)
 	}
 	fmt.Printf("%-36s %7.3f s %7.3f s %5.1fx   %-18s %.5f, %.5f\n", w.Name, ours.Seconds, theirs.Seconds,
 		theirs.Seconds/ours.Seconds, fmt.Sprintf("%g, %g", ours.L2, theirs.L2), ours.Loss, theirs.Loss)
-	return nil
 }
 
 // ours does the work of scikit-learn's searches: every penalty on every fold,
 // the best picked on those same folds, and a final fit on all rows.
-func (w *work) ours(x linalg.Matrix) (a answer, err error) {
+func (w *work) ours(x linalg.Matrix) (a answer) {
 	train, episodes := mat.NewDense(w.Rows, w.Width, nil), make([]int, w.Rows)
 	for i := range episodes {
 		linalg.Convert(train.RawRowView(i), x.Row(i))
@@ -97,44 +90,26 @@ func (w *work) ours(x linalg.Matrix) (a answer, err error) {
 	options := []probe.Option{w.Kind, probe.L2(w.Penalties...), probe.LeakyBestPenalty(), probe.NoControls(), probe.Progress(io.Discard)}
 	if len(w.Penalties) > 1 {
 		var r *probe.Result
-		if a.Seconds, err = best(func() error { r, err = probe.FitMatrix(train, w.Y[:w.Rows], episodes, options...); return err }); err != nil {
-			return a, err
-		}
+		a.Seconds = best(func() { r = bench.Must(probe.FitMatrix(train, w.Y[:w.Rows], episodes, options...)) })
 		w.Folds, a.L2 = r.Folds, r.Probe.L2
 		a.Loss = r.Metrics["log_loss"] + r.Metrics["rmse"]*r.Metrics["rmse"] // each kind has one of the two
-		return a, nil
+		return a
 	}
 	var p *probe.Probe
-	a.Seconds, err = best(func() error { p, err = probe.TrainMatrix(train, w.Y[:w.Rows], episodes, options...); return err })
-	for i := w.Rows; i < x.Rows && err == nil; i++ {
-		var probabilities []float64
-		if probabilities, err = p.Predict(x.Row(i)); err == nil {
-			a.L2, a.Loss = p.L2, a.Loss-math.Log(probabilities[int(w.Y[i])])/testRows
-		}
+	a.Seconds = best(func() { p = bench.Must(probe.TrainMatrix(train, w.Y[:w.Rows], episodes, options...)) })
+	for i := w.Rows; i < x.Rows; i++ {
+		a.Loss -= math.Log(bench.Must(p.Predict(x.Row(i)))[int(w.Y[i])]) / testRows
 	}
-	return a, err
+	a.L2 = p.L2
+	return a
 }
 
-func (w work) theirs(dir string, x linalg.Matrix) (a answer, err error) {
+func (w work) theirs(dir string, x linalg.Matrix) answer {
 	path := filepath.Join(dir, "states.f32")
-	content, err := binary.Append(nil, binary.LittleEndian, x.Data)
-	if err != nil {
-		return a, err
-	}
-	if err := os.WriteFile(path, content, 0o600); err != nil {
-		return a, err
-	}
-	request, err := json.Marshal(w)
-	if err != nil {
-		return a, err
-	}
+	bench.Check(os.WriteFile(path, bench.Must(binary.Append(nil, binary.LittleEndian, x.Data)), 0o600))
 	cmd := exec.Command(*python, "-c", peerScript, path, *dtype, fmt.Sprint(runtime.GOMAXPROCS(0)), fmt.Sprint(*repeats))
 	// NumPy and SciPy each bring an OpenBLAS, whose idle threads would spin against each other's.
 	cmd.Env = append(os.Environ(), "OPENBLAS_THREAD_TIMEOUT=4")
-	cmd.Stdin, cmd.Stderr = strings.NewReader(string(request)), os.Stderr
-	reply, err := cmd.Output()
-	if err != nil {
-		return a, fmt.Errorf("%s: %w (it needs scikit-learn; choose another with -python)", *python, err)
-	}
-	return a, json.Unmarshal(reply, &a)
+	cmd.Stdin = bytes.NewReader(bench.Must(json.Marshal(w)))
+	return bench.Ask[answer](cmd, "scikit-learn")
 }

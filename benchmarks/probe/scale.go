@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"beliefscope/analysis/probe"
+	"beliefscope/benchmarks/internal/bench"
 	"beliefscope/data"
 	"beliefscope/internal/cache"
 )
 
 // notebook times the default calls, with nested folds and all controls.
-func notebook(dir string) error {
+func notebook(dir string) {
 	for _, size := range []struct {
 		rows, layers int
 		targets      []string
@@ -29,41 +30,22 @@ func notebook(dir string) error {
 			continue
 		}
 		path := filepath.Join(dir, shape)
-		if _, err := record(path, size.rows, size.layers, 576); err != nil {
-			return err
-		}
+		record(path, size.rows, size.layers, 576)
 		for _, target := range size.targets {
 			var result *probe.SweepResult
-			sweep := func() error {
-				rec, err := data.Open(path)
-				if err == nil {
-					result, err = probe.Sweep(rec, target)
-				}
-				return err
-			}
+			sweep := func() { result = bench.Must(probe.Sweep(bench.Must(data.Open(path)), target)) }
 			os.Setenv(cache.Variable, "")
-			start := time.Now()
-			if err := sweep(); err != nil {
-				return err
-			}
-			first := time.Since(start)
-			cached, err := best(sweep)
-			if err != nil {
-				return err
-			}
-			fmt.Printf("open and sweep %-12s %-8s %6.2f s, cached %3.0f ms, %s %v\n", shape, target, first.Seconds(), 1000*cached, result.Metric, result.Score)
+			first, _ := bench.Time(sweep)
+			cached := best(sweep)
+			fmt.Printf("open and sweep %-12s %-8s %6.2f s, cached %3.0f ms, %s %v\n", shape, target, first, 1000*cached, result.Metric, result.Score)
 		}
 	}
-	return nil
 }
 
 // large sweeps 10,000 rows of 33 layers of width 4,096, at one penalty and
 // without controls, which add time but no memory. An interrupt stops it.
-func large(dir string) error {
-	rec, err := record(filepath.Join(dir, "large"), 10_000, 33, 4096)
-	if err != nil {
-		return err
-	}
+func large(dir string) {
+	rec := record(filepath.Join(dir, "large"), 10_000, 33, 4096)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	peak := make(chan uint64)
@@ -72,10 +54,8 @@ func large(dir string) error {
 	sweep, err := probe.Sweep(rec, "two", probe.L2(1000), probe.NoControls(), probe.Context(ctx))
 	stop()
 	fmt.Printf("%.0f s, peak heap %d MB\n", time.Since(start).Seconds(), <-peak>>20)
-	if err == nil {
-		fmt.Println(sweep)
-	}
-	return err
+	bench.Check(err)
+	fmt.Println(sweep)
 }
 
 // watchHeap reports the most heap, live or not yet collected, seen until ctx is done.

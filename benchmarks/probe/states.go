@@ -5,6 +5,9 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
+
+	"beliefscope/benchmarks/internal/bench"
 	"beliefscope/data"
 	"beliefscope/internal/linalg"
 	"beliefscope/internal/simd"
@@ -60,7 +63,7 @@ func (w world) states(causes linalg.Matrix, noise float32) linalg.Matrix {
 
 // record writes a recording in episodes of five rows, with the targets "number",
 // "two" and "sixteen" (classes). Deeper layers are less noisy.
-func record(dir string, rows, layers, width int) (*data.Recording, error) {
+func record(dir string, rows, layers, width int) *data.Recording {
 	read := data.Read{Name: "last", Site: "residual", Position: "last token", Width: width}
 	for layer := range layers {
 		read.Layers = append(read.Layers, layer)
@@ -76,7 +79,7 @@ func record(dir string, rows, layers, width int) (*data.Recording, error) {
 		},
 	}
 	w := newWorld(width)
-	err := data.Build(dir, manifest, func(yield func(data.Row, error) bool) {
+	bench.Check(data.Build(dir, manifest, func(yield func(data.Row, error) bool) {
 		const batch = 100
 		for first := 0; first < rows; first += batch {
 			causes, scores := w.draw(min(batch, rows-first))
@@ -88,12 +91,7 @@ func record(dir string, rows, layers, width int) (*data.Recording, error) {
 				}
 			}
 			for i, score := range scores {
-				top, surface := 0, make([]float64, 20)
-				for c := range score {
-					if score[c] > score[top] {
-						top = c
-					}
-				}
+				top, surface := floats.MaxIdx(score), make([]float64, 20)
 				linalg.Convert(surface, causes.Row(i)[:len(surface)])
 				values := map[string]any{"episode": (first + i) / 5, "number": score[0], "two": score[0] > 0, "sixteen": fmt.Sprint(top), "surface": surface}
 				if !yield(data.Row{Values: values, States: map[string][][]float32{"last": states[i]}}, nil) {
@@ -101,9 +99,6 @@ func record(dir string, rows, layers, width int) (*data.Recording, error) {
 				}
 			}
 		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return data.Open(dir)
+	}))
+	return bench.Must(data.Open(dir))
 }

@@ -8,22 +8,19 @@
 package main
 
 import (
-	"bytes"
 	_ "embed"
 	"encoding/json"
 	"flag"
 	"fmt"
-	"log"
 	"math"
 	"os"
 	"os/exec"
 	"runtime"
 	"strings"
-	"syscall"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
+	"beliefscope/benchmarks/internal/bench"
 	"beliefscope/internal/simd"
 	"beliefscope/recorder/live"
 )
@@ -48,40 +45,27 @@ type timing struct {
 	Shifts             []float64
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
+func main() { bench.Main(run) }
 
-func processorSeconds() float64 {
-	var usage syscall.Rusage
-	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
-}
-
-func main() {
-	flag.Parse()
-	m := must(live.Open(name))
+func run(string) {
+	m := bench.Must(live.Open(name))
 	pair := live.Pair{Recipient: live.Text(texts[0], options...), Donor: live.Text(texts[1], options...)}
 	var layers []int
 	for layer := 0; layer < m.Info().Blocks; layer += max(*step, 1) {
 		layers = append(layers, layer)
 	}
-	start, processor := time.Now(), processorSeconds()
-	swept := must(m.Patch([]live.Pair{pair}, live.Layers(layers...), live.From(0), live.NoControl()))
-	all := []timing{{"Beliefscope, native", time.Since(start).Seconds(), processorSeconds() - processor, swept.Frame().Col("shift").Float()}}
+	var swept live.Result
+	seconds, processor := bench.Time(func() {
+		swept = bench.Must(m.Patch([]live.Pair{pair}, live.Layers(layers...), live.From(0), live.NoControl()))
+	})
+	all := []timing{{"Beliefscope, native", seconds, processor, swept.Frame().Col("shift").Float()}}
 	fmt.Printf("%s in f32, %d tokens by %d layers, %d threads, %s\n",
 		name, len(all[0].Shifts)/len(layers), len(layers), runtime.GOMAXPROCS(0), simd.Name())
 	if *python != "" {
-		request := must(json.Marshal(map[string]any{"name": name, "threads": runtime.GOMAXPROCS(0), "texts": texts, "options": options, "layers": layers}))
+		request := bench.Must(json.Marshal(map[string]any{"name": name, "threads": runtime.GOMAXPROCS(0), "texts": texts, "options": options, "layers": layers}))
 		peer := exec.Command(*python, "-c", peerSource, string(request))
-		peer.Env, peer.Stderr = append(os.Environ(), "TQDM_DISABLE=1"), os.Stderr
-		lines := bytes.Split(bytes.TrimSpace(must(peer.Output())), []byte("\n"))
-		var theirs []timing
-		must(0, json.Unmarshal(lines[len(lines)-1], &theirs))
-		all = append(all, theirs...)
+		peer.Env = append(os.Environ(), "TQDM_DISABLE=1")
+		all = append(all, bench.Ask[[]timing](peer, "transformer-lens")...)
 	}
 	fmt.Printf("%-42s %8s %10s %14s %12s\n", "", "seconds", "processor", "times as long", "largest gap")
 	for _, t := range all {
