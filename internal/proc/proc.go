@@ -51,27 +51,18 @@ func Lock(ctx context.Context, path string, progress io.Writer) (unlock func(), 
 	return lock.Wait(ctx, path, func() { fmt.Fprintln(progress, "Waiting for another beliefscope to finish setting up...") })
 }
 
-// Supervise runs a server in a process group of its own until it exits.
+// Supervise runs a server, made by [Command] with the same ctx, until it exits.
 // Cancelling ctx asks it to stop with SIGTERM, and kills it after grace.
 // Either way, whatever is left in its group is killed.
 func Supervise(ctx context.Context, cmd *exec.Cmd, grace time.Duration) error {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	endWithParent(cmd.SysProcAttr)
-	cmd.WaitDelay = time.Second
-	if err := cmd.Start(); err != nil {
-		return err
+	killGroup := cmd.Cancel
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, grace
+	err := cmd.Run()
+	if cmd.Process != nil {
+		_ = killGroup()
 	}
-	killGroup := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	defer killGroup()
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
-	select {
-	case err := <-exited:
-		return err
-	case <-ctx.Done():
+	if ctx.Err() != nil {
+		return nil
 	}
-	_ = cmd.Process.Signal(syscall.SIGTERM)
-	defer time.AfterFunc(grace, killGroup).Stop()
-	<-exited
-	return nil
+	return err
 }

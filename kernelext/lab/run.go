@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -165,7 +164,7 @@ func (k *Kernel) servePlain(ctx context.Context, connectionFile, dir string, env
 	if err := proc.Run(k.goCommand(ctx, "mod", "download")); err != nil {
 		return err
 	}
-	cmd := exec.Command(k.gonb(), "-kernel", connectionFile, "-raw_error", "-go_work="+k.workspace.Module)
+	cmd := proc.Command(ctx, k.gonb(), "-kernel", connectionFile, "-raw_error", "-go_work="+k.workspace.Module)
 	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(env, "GOPROXY=off"), log
 	return proc.Supervise(ctx, cmd, 5*time.Second)
 }

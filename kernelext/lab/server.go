@@ -118,7 +118,11 @@ type server struct {
 }
 
 func (s server) run(ctx context.Context) error {
-	cmd, err := s.command()
+	var background sync.WaitGroup
+	defer background.Wait()
+	running, cancel := context.WithCancel(ctx)
+	defer cancel()
+	cmd, err := s.command(running)
 	if err != nil {
 		return err
 	}
@@ -129,10 +133,6 @@ func (s server) run(ctx context.Context) error {
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr = log, log
 
-	var background sync.WaitGroup
-	defer background.Wait()
-	running, cancel := context.WithCancel(ctx)
-	defer cancel()
 	background.Go(func() {
 		if s.announce(running, log.Name()) {
 			s.addCompletion(running)
@@ -152,7 +152,7 @@ func (s server) startPage() string {
 	return "/lab"
 }
 
-func (s server) command() (*exec.Cmd, error) {
+func (s server) command(ctx context.Context) (*exec.Cmd, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -192,7 +192,7 @@ func (s server) command() (*exec.Cmd, error) {
 		return nil, err
 	}
 	// -I keeps a file such as random.py in the user's folder from replacing a module.
-	cmd := exec.Command(s.python.Python(), "-I", "-m", "jupyterlab")
+	cmd := proc.Command(ctx, s.python.Python(), "-I", "-m", "jupyterlab")
 	cmd.Dir, cmd.Env = s.root, s.environ()
 	return cmd, nil
 }

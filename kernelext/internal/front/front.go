@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -18,7 +17,7 @@ type Config struct {
 	GoNB string
 	// Module is the folder that holds Beliefscope's go.mod.
 	Module string
-	// Dir and Env are the working folder and the variables of cells, as in [exec.Cmd].
+	// Dir and Env are the working folder and the variables of cells, as in [os/exec.Cmd].
 	Dir string
 	Env []string
 	// Log receives GoNB's log and the relay's warnings, from several goroutines. It may be nil.
@@ -43,7 +42,7 @@ func Serve(ctx context.Context, connectionFile string, config Config) error {
 
 	// GoNB's widgets find their way to the browser by the kernel id in the file's name.
 	gonb, err := jupyter.Start(ctx, filepath.Base(connectionFile), func(ctx context.Context, file string) error {
-		cmd := exec.Command(config.GoNB, "-kernel", file, "-raw_error")
+		cmd := proc.Command(ctx, config.GoNB, "-kernel", file, "-raw_error")
 		cmd.Dir, cmd.Env, cmd.Stderr = config.Dir, config.Env, config.Log
 		return proc.Supervise(ctx, cmd, 5*time.Second)
 	})
