@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"beliefscope/internal/home"
 	"beliefscope/internal/workspace"
 	"beliefscope/recorder/experiments"
 )
@@ -59,7 +60,7 @@ func Main(own ...experiments.Entry) {
 	// Away from a checkout, every command still finds the shipped recordings.
 	// If they cannot be unpacked, doctor says why, and other commands work without.
 	if ws, err := workspace.Find(); err == nil && !ws.Checkout {
-		_ = os.Setenv(workspace.DataVariable, ws.DataPath())
+		_ = os.Setenv(home.DataVariable, ws.DataPath())
 	}
 	os.Exit(Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }

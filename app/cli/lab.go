@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -27,10 +26,7 @@ notebook that you have changed is never overwritten. The address goes to stdout.
 			if port < 0 || port > 65535 {
 				return usagef("--port must be from 0 to 65535, not %d", port)
 			}
-			err := lab.Serve(cmd.Context(), lab.Options{
-				Port: port, OpenBrowser: !noBrowser, Progress: cmd.ErrOrStderr(),
-				Ready: func(url string) { fmt.Fprintln(cmd.OutOrStdout(), url) },
-			})
+			err := lab.Serve(cmd.Context(), port, !noBrowser, cmd.OutOrStdout(), cmd.ErrOrStderr())
 			if err != nil && cmd.Context().Err() != nil {
 				return errors.New("set-up was interrupted: run the same command to go on")
 			}

@@ -95,7 +95,7 @@ func (r *notebookRun) run(cmd *cobra.Command, args []string) error {
 // checkWrite refuses what would lose a file. Only --in-place may replace a notebook's own outputs.
 func (r *notebookRun) checkWrite(nb *lab.Notebook, target string) (err error) {
 	if !r.inPlace {
-		if isSameFile(nb.Path, target) {
+		if output.Same(nb.Path, target) {
 			return usagef("--out %s would save %s over itself: choose another folder, or give --in-place", r.out, nb.Path)
 		}
 		err = output.Check(target)
@@ -165,7 +165,7 @@ func (r *notebookRun) defaultFolder() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := os.Stat("notebooks"); err == nil && (!ws.Checkout || isSameFile("notebooks", ws.Notebooks())) {
+	if _, err := os.Stat("notebooks"); err == nil && (!ws.Checkout || output.Same("notebooks", ws.Notebooks())) {
 		return "notebooks", nil
 	}
 	if r.inPlace && !ws.Checkout {
@@ -201,10 +201,4 @@ func (r *notebookRun) targets(notebooks []*lab.Notebook) ([]string, error) {
 		targets[i] = filepath.Join(r.out, strings.TrimPrefix(path, common))
 	}
 	return targets, os.MkdirAll(r.out, 0o755)
-}
-
-func isSameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

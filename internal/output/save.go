@@ -181,7 +181,12 @@ func inRecording(path string) bool {
 // IsPartOf reports whether path is one of the files of the recording in dir.
 func IsPartOf(path, dir string) bool {
 	path = follow(path)
-	parent, errParent := os.Stat(filepath.Dir(path))
-	folder, errFolder := os.Stat(dir)
-	return errParent == nil && errFolder == nil && os.SameFile(parent, folder) && inRecording(path)
+	return Same(filepath.Dir(path), dir) && inRecording(path)
+}
+
+// Same reports whether two paths lead to one file or folder, which exists.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

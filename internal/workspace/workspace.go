@@ -40,9 +40,6 @@ type Workspace struct {
 // Notebooks returns the folder of the shipped notebooks.
 func (w Workspace) Notebooks() string { return filepath.Join(w.Module, "notebooks") }
 
-// DataVariable lists the folders in which recordings are found by name.
-const DataVariable = home.DataVariable
-
 // Lab returns the folder whose notebooks share their recordings: that of the lab
 // that this process runs in, or else the checkout or the current folder.
 func (w Workspace) Lab() string {
@@ -53,11 +50,11 @@ func (w Workspace) Lab() string {
 	return cmp.Or(os.Getenv(home.LabVariable), dir)
 }
 
-// DataPath returns a value for [DataVariable]: the user's folders, ./recordings,
+// DataPath returns a value for [home.DataVariable]: the user's folders, ./recordings,
 // and last the shipped recordings. They are absolute, as each notebook runs in its own folder.
 func (w Workspace) DataPath() string {
 	var dirs []string
-	for _, dir := range append(filepath.SplitList(os.Getenv(DataVariable)), "recordings", filepath.Join(w.Module, "data", "recordings")) {
+	for _, dir := range append(filepath.SplitList(os.Getenv(home.DataVariable)), "recordings", filepath.Join(w.Module, "data", "recordings")) {
 		if abs, err := filepath.Abs(dir); err == nil && dir != "" && !slices.Contains(dirs, abs) {
 			dirs = append(dirs, abs)
 		}

@@ -130,7 +130,7 @@ func TestTheManualIsLaidOutBesideTheUsersDocs(t *testing.T) {
 
 func TestDataPathPutsTheUserFirst(t *testing.T) {
 	t.Chdir("/")
-	t.Setenv(DataVariable, "mine::/mine")
+	t.Setenv(home.DataVariable, "mine::/mine")
 	if got := (Workspace{Module: "/ws"}).DataPath(); got != "/mine:/recordings:/ws/data/recordings" {
 		t.Errorf("got %q", got)
 	}

@@ -35,7 +35,7 @@ func TestBareMachine(t *testing.T) {
 	if err := os.Symlink(goPath, filepath.Join(bin, "go")); err != nil {
 		t.Fatal(err)
 	}
-	if err := Serve(t.Context(), Options{Progress: io.Discard}); !errors.Is(err, pyenv.ErrNoPython) {
+	if err := Serve(t.Context(), 0, false, io.Discard, io.Discard); !errors.Is(err, pyenv.ErrNoPython) {
 		t.Errorf("lab without Python: %v", err)
 	}
 }

@@ -173,7 +173,7 @@ func (k *Kernel) environ(path ...string) []string {
 		"GOTOOLCHAIN=local",
 		"BELIEFSCOPE_GO="+filepath.Join(k.goroot, "bin", "go"),
 		"BELIEFSCOPE_IMPORTS="+strings.Join(expected, " "),
-		workspace.DataVariable+"="+k.workspace.DataPath(),
+		home.DataVariable+"="+k.workspace.DataPath(),
 		home.LabVariable+"="+k.workspace.Lab(),
 	)
 }

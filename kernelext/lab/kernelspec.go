@@ -12,7 +12,6 @@ import (
 
 	"beliefscope/internal/home"
 	"beliefscope/internal/output"
-	"beliefscope/internal/workspace"
 )
 
 const (
@@ -38,10 +37,10 @@ func (k *Kernel) writeSpec(dataDir, program string) error {
 		"language":       "go",
 		"interrupt_mode": "message",
 		"env": object{
-			home.Variable:          cache,
-			workspace.DataVariable: k.workspace.DataPath(),
-			home.LabVariable:       k.workspace.Lab(),
-			"PATH":                 filepath.Join(k.goroot, "bin") + string(filepath.ListSeparator) + os.Getenv("PATH"),
+			home.Variable:     cache,
+			home.DataVariable: k.workspace.DataPath(),
+			home.LabVariable:  k.workspace.Lab(),
+			"PATH":            filepath.Join(k.goroot, "bin") + string(filepath.ListSeparator) + os.Getenv("PATH"),
 		},
 	})
 }

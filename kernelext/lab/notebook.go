@@ -128,9 +128,7 @@ var validID = regexp.MustCompile(`^[\w-]{1,64}$`)
 
 // isAt reports whether path holds exactly what the notebook was read from.
 func (nb *Notebook) isAt(path string) bool {
-	info, errPath := os.Stat(path)
-	own, errOwn := os.Stat(nb.Path)
-	if errPath != nil || errOwn != nil || !os.SameFile(info, own) {
+	if !output.Same(path, nb.Path) {
 		return false
 	}
 	text, err := os.ReadFile(path)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"os/exec"
@@ -22,7 +23,6 @@ import (
 	"beliefscope/internal/output"
 	"beliefscope/internal/proc"
 	"beliefscope/internal/pyenv"
-	"beliefscope/internal/workspace"
 )
 
 const jupyterLabVersion = "4.6.7"
@@ -34,35 +34,26 @@ var jupyterLab = pyenv.Spec{
 	Imports: []string{"jupyterlab.labapp"},
 }
 
-// Options adjusts [Serve].
-type Options struct {
-	// Port is the first port to try. Zero picks any free one.
-	Port int
-	// OpenBrowser opens the start notebook in the user's browser.
-	OpenBrowser bool
-	// Progress receives messages for the user, from several goroutines. It must be set.
-	Progress io.Writer
-	// Ready is called with the start notebook's address, token included, once the server answers. It must be set.
-	Ready func(url string)
-}
-
 // Serve sets up whatever is missing, then runs JupyterLab on the loopback
 // address until it is shut down or ctx is cancelled. It leaves no process
 // behind. The running program must be the beliefscope command.
-func Serve(ctx context.Context, options Options) error {
-	k, python, err := setUp(ctx, options.Progress)
+//
+// Port is the first to try, and zero picks any free one. Once the server answers, the
+// start notebook's address, token included, goes to out. Progress is written by several goroutines.
+func Serve(ctx context.Context, port int, openBrowser bool, out, progress io.Writer) error {
+	k, python, err := setUp(ctx, progress)
 	if err != nil {
 		return err
 	}
-	s := server{kernel: k, python: python, options: options, root: k.workspace.Module}
+	s := server{kernel: k, python: python, port: port, openBrowser: openBrowser, out: out, progress: progress, root: k.workspace.Module}
 	if !k.workspace.Checkout {
 		if s.root, err = os.Getwd(); err != nil {
 			return err
 		}
-		if err := k.workspace.LayOut(filepath.Join(s.root, "notebooks"), options.Progress); err != nil {
+		if err := k.workspace.LayOut(filepath.Join(s.root, "notebooks"), progress); err != nil {
 			return err
 		}
-		if err := k.workspace.LayOutManual(s.root, options.Progress); err != nil {
+		if err := k.workspace.LayOutManual(s.root, progress); err != nil {
 			return err
 		}
 	}
@@ -80,7 +71,7 @@ func Serve(ctx context.Context, options Options) error {
 	if err := s.trustShipped(ctx); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
-		fmt.Fprintln(options.Progress, "Warning: could not mark the shipped notebooks as trusted:", err)
+		fmt.Fprintln(progress, "Warning: could not mark the shipped notebooks as trusted:", err)
 	}
 	return s.run(ctx)
 }
@@ -108,9 +99,11 @@ func setUp(ctx context.Context, progress io.Writer) (k *Kernel, python pyenv.Env
 
 // server is one run of JupyterLab. It reads and writes nothing of the user's own Jupyter.
 type server struct {
-	kernel  *Kernel
-	python  pyenv.Env
-	options Options
+	kernel        *Kernel
+	python        pyenv.Env
+	port          int
+	openBrowser   bool
+	out, progress io.Writer
 	// root is the folder that it shows.
 	root string
 	// state keeps settings and trust between runs; session is removed after this one.
@@ -159,8 +152,8 @@ func (s server) command(ctx context.Context) (*exec.Cmd, error) {
 	}
 	config := object{
 		"ServerApp": object{
-			"ip": "127.0.0.1", "port": s.options.Port, "root_dir": s.root, "allow_root": true,
-			"open_browser": s.options.OpenBrowser,
+			"ip": "127.0.0.1", "port": s.port, "root_dir": s.root, "allow_root": true,
+			"open_browser": s.openBrowser,
 			// It spends seconds looking for language servers that nothing here uses.
 			"jpserver_extensions": object{"jupyter_lsp": false},
 		},
@@ -168,7 +161,7 @@ func (s server) command(ctx context.Context) (*exec.Cmd, error) {
 		"KernelSpecManager":              object{"allowed_kernelspecs": []string{kernelName}, "ensure_native_kernel": false},
 		"MultiKernelManager":             object{"default_kernel_name": kernelName},
 		"LabApp": object{
-			"default_url": s.startPage(), "open_browser": s.options.OpenBrowser, "app_settings_dir": s.session,
+			"default_url": s.startPage(), "open_browser": s.openBrowser, "app_settings_dir": s.session,
 			// Each of these would otherwise reach for the network.
 			"news_url": nil, "check_for_updates_class": "jupyterlab.NeverCheckForUpdate", "extension_manager": "readonly",
 		},
@@ -207,7 +200,7 @@ func (s server) environ() []string {
 		"JUPYTER_DATA_DIR="+filepath.Join(s.state, "data"),
 		"JUPYTERLAB_SETTINGS_DIR="+filepath.Join(s.state, "settings"),
 		"JUPYTERLAB_WORKSPACES_DIR="+filepath.Join(s.state, "layouts", fmt.Sprintf("%x", layout[:6])),
-		workspace.DataVariable+"="+s.kernel.workspace.DataPath(),
+		home.DataVariable+"="+s.kernel.workspace.DataPath(),
 		home.LabVariable+"="+s.kernel.workspace.Lab(),
 	)
 }
@@ -219,11 +212,11 @@ func (s server) announce(ctx context.Context, log string) bool {
 		if !ok {
 			continue
 		}
-		if s.options.Port != 0 && port != s.options.Port {
-			fmt.Fprintf(s.options.Progress, "Port %d is busy: using %d.\n", s.options.Port, port)
+		if s.port != 0 && port != s.port {
+			fmt.Fprintf(s.progress, "Port %d is busy: using %d.\n", s.port, port)
 		}
-		fmt.Fprintf(s.options.Progress, "JupyterLab is running; Ctrl-C stops it. Its log is %s\n", log)
-		s.options.Ready(fmt.Sprintf("http://127.0.0.1:%d%s?token=%s", port, s.startPage(), token))
+		fmt.Fprintf(s.progress, "JupyterLab is running; Ctrl-C stops it. Its log is %s\n", log)
+		fmt.Fprintf(s.out, "http://127.0.0.1:%d%s?token=%s\n", port, s.startPage(), token)
 		return true
 	}
 	return false
@@ -231,16 +224,15 @@ func (s server) announce(ctx context.Context, log string) bool {
 
 // reach reads the port and token that the server chose, and tries them.
 func (s server) reach(ctx context.Context) (port int, token string, ok bool) {
-	entries, _ := os.ReadDir(s.session)
 	var info struct {
 		Port  int
 		Token string
 	}
-	for _, entry := range entries {
-		if matched, _ := filepath.Match("jpserver-*.json", entry.Name()); matched {
-			text, _ := os.ReadFile(filepath.Join(s.session, entry.Name()))
-			_ = json.Unmarshal(text, &info) // It may be half written.
-		}
+	session := os.DirFS(s.session)
+	names, _ := fs.Glob(session, "jpserver-*.json")
+	for _, name := range names {
+		text, _ := fs.ReadFile(session, name)
+		_ = json.Unmarshal(text, &info) // It may be half written.
 	}
 	if info.Port == 0 {
 		return 0, "", false
@@ -262,10 +254,10 @@ func (s server) addCompletion(ctx context.Context) {
 	if hasGopls() {
 		return
 	}
-	fmt.Fprintln(s.options.Progress, "Building gopls in the background (once). Until then, Tab completes only Beliefscope's names.")
+	fmt.Fprintln(s.progress, "Building gopls in the background (once). Until then, Tab completes only Beliefscope's names.")
 	if err := s.kernel.buildGopls(ctx); err == nil {
-		fmt.Fprintln(s.options.Progress, "gopls is ready: kernels started from now on complete all of Go.")
+		fmt.Fprintln(s.progress, "gopls is ready: kernels started from now on complete all of Go.")
 	} else if ctx.Err() == nil {
-		fmt.Fprintln(s.options.Progress, "Warning: could not build gopls; the next start tries again:", err)
+		fmt.Fprintln(s.progress, "Warning: could not build gopls; the next start tries again:", err)
 	}
 }
