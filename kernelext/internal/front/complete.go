@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -149,45 +150,20 @@ func argumentCandidates(words []string) (candidates []string) {
 
 // exportedNames lists the top-level names of the preloaded package of ours that is called name.
 func exportedNames(module, name string) []string {
-	var names []string
-	for _, pkg := range preloaded {
-		dir, ours := strings.CutPrefix(pkg, "beliefscope/")
-		if !ours || path.Base(pkg) != name {
-			continue
-		}
-		files, _ := filepath.Glob(filepath.Join(module, dir, "*.go"))
-		for _, file := range files {
-			if !strings.HasSuffix(file, "_test.go") {
-				names = append(names, declaredIn(file)...)
-			}
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return !ast.IsExported(name) })
-}
-
-func declaredIn(file string) (names []string) {
-	parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.SkipObjectResolution)
-	if err != nil {
+	at := slices.IndexFunc(preloaded, func(pkg string) bool { return strings.HasPrefix(pkg, "beliefscope/") && path.Base(pkg) == name })
+	if at < 0 {
 		return nil
 	}
-	ast.Inspect(parsed, func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.File, *ast.GenDecl:
-			return true
-		case *ast.FuncDecl:
-			if node.Recv == nil {
-				names = append(names, node.Name.Name)
-			}
-		case *ast.TypeSpec:
-			names = append(names, node.Name.Name)
-		case *ast.ValueSpec:
-			for _, ident := range node.Names {
-				names = append(names, ident.Name)
-			}
+	paths, _ := filepath.Glob(filepath.Join(module, strings.TrimPrefix(preloaded[at], "beliefscope/"), "*.go"))
+	positions, files := token.NewFileSet(), []*ast.File{}
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
+		if file, err := parser.ParseFile(positions, path, nil, parser.SkipObjectResolution); err == nil {
+			files = append(files, file)
 		}
-		return false
-	})
-	return names
+	}
+	// Imports are not followed, so the check has errors, but it still declares every name.
+	pkg, _ := (&types.Config{IgnoreFuncBodies: true, Error: func(error) {}}).Check(name, positions, files, nil)
+	return slices.DeleteFunc(pkg.Scope().Names(), func(name string) bool { return !ast.IsExported(name) })
 }
 
 // inspect explains our magics, and leaves the rest to GoNB.

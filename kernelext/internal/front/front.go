@@ -20,16 +20,13 @@ type Config struct {
 	// Dir and Env are the working folder and the variables of cells, as in [os/exec.Cmd].
 	Dir string
 	Env []string
-	// Log receives GoNB's log and the relay's warnings, from several goroutines. It may be nil.
+	// Log receives GoNB's log and the relay's warnings, from several goroutines.
 	Log io.Writer
 }
 
 // Serve runs a kernel on the sockets that a Jupyter connection file names,
 // until a client shuts it down or ctx is cancelled.
 func Serve(ctx context.Context, connectionFile string, config Config) error {
-	if config.Log == nil {
-		config.Log = io.Discard
-	}
 	connection, err := jupyter.ReadConnection(connectionFile)
 	if err != nil {
 		return err

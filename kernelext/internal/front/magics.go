@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"beliefscope/internal/list"
 )
 
 // magic is a line that stands for one Go statement.
@@ -48,11 +50,7 @@ func episodeStatement(args []string) (string, error) {
 }
 
 func figureStatement(args []string) (string, error) {
-	quoted := make([]string, len(args))
-	for i, arg := range args {
-		quoted[i] = strconv.Quote(arg)
-	}
-	return fmt.Sprintf("show.Value(show.Must(figures.Build(%s)))", strings.Join(quoted, ", ")), nil
+	return fmt.Sprintf("show.Value(show.Must(figures.Build(%s)))", strings.Join(list.Map(args, strconv.Quote), ", ")), nil
 }
 
 func findMagic(name string) (magic, bool) {
