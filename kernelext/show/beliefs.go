@@ -52,20 +52,20 @@ const (
 	targetName = "target: that of the counterfactual one"
 )
 
-// variable reads each belief that the recording has. One that cannot be read,
+// readVariable reads each belief that the recording has. One that cannot be read,
 // such as a probe with too few episodes to learn from, becomes a warning.
-func (e *episode) variable(name string) (variable, error) {
+func (e *episode) readVariable(name string) error {
 	rec := e.rec
 	if own, err := rec.Read(name); err == nil { // each hop has states of its own
 		rec = own
 	}
 	about, err := belief.About(rec, name)
 	if err != nil {
-		return variable{}, err
+		return err
 	}
 	v := variable{name: name, values: about.Values()}
 	if v.truths, err = e.rec.Strings(about.Column()); err != nil {
-		return variable{}, err
+		return err
 	}
 	column := func(ending string) func() (belief.Belief, error) {
 		return func() (belief.Belief, error) {
@@ -113,7 +113,8 @@ func (e *episode) variable(name string) (variable, error) {
 		}
 		v.readouts = append(v.readouts, readout{r.name, b.probs})
 	}
-	return v, nil
+	e.variables = append(e.variables, v)
+	return nil
 }
 
 // at returns the probability of value z, and NaN if there is none.
@@ -208,11 +209,11 @@ func (v variable) replay(m moment, exact readout) []chart.Point {
 }
 
 // stepByStep charts whole distributions, of beliefs and of the action, one step at a time.
-func (e *episode) stepByStep(variables []variable) (chart.Chart, bool) {
+func (e *episode) stepByStep() (chart.Chart, bool) {
 	bars := chart.Layer{Mark: chart.Bars}
 	right := chart.Layer{Mark: chart.Published, Name: "the truth, or the best action"}
 	start, widest := e.moments[len(e.moments)-1].step, 0
-	for _, v := range variables {
+	for _, v := range e.variables {
 		for _, m := range e.moments {
 			at := chart.Point{Facet: "Belief about " + v.name, Step: m.step}
 			for _, r := range v.readouts {

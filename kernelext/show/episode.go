@@ -11,6 +11,7 @@ import (
 	"beliefscope/data"
 	"beliefscope/data/schema"
 	"beliefscope/internal/column"
+	"beliefscope/internal/list"
 )
 
 // maxSteps is how many rows of one episode are shown.
@@ -30,68 +31,64 @@ const maxSteps = 400
 // which takes a moment the first time. In JupyterLab, buttons lead to the
 // previous and the next episode of the view.
 func Episode(rec *data.Recording, n int, hidden ...string) {
-	e := Must(readEpisode(rec, n))
-	variables := Must(e.variables(hidden))
-	charts := e.charts(variables)
+	e := Must(readEpisode(rec, n, hidden, map[string]reading{}))
+	charts := e.charts()
 	e.heading(e.pager(hidden, len(charts)+1)).show()
 	for _, c := range charts {
 		Chart(c)
 	}
-	e.transcript(variables).show()
+	e.transcript().show()
 }
 
-// variables reads the hidden variables that are named, or else the main one.
-func (e *episode) variables(hidden []string) (variables []variable, err error) {
+// readVariables reads the hidden variables that are named, or else the main one.
+func (e *episode) readVariables(hidden []string) error {
 	if name, err := e.rec.Hidden(); err == nil && len(hidden) == 0 {
-		if v, err := e.variable(name); err != nil { // nobody asked for it, so the rest is still shown
+		if err := e.readVariable(name); err != nil { // nobody asked for it, so the rest is still shown
 			e.warnings = append(e.warnings, "beliefs are not shown: "+err.Error())
-		} else {
-			variables = append(variables, v)
 		}
 	}
 	for _, name := range hidden {
-		v, err := e.variable(name)
-		if err != nil {
-			return nil, err
+		if err := e.readVariable(name); err != nil {
+			return err
 		}
-		variables = append(variables, v)
 	}
-	return variables, nil
+	return nil
 }
 
-func (e *episode) charts(variables []variable) (charts []chart.Chart) {
+func (e *episode) charts() (charts []chart.Chart) {
 	add := func(c chart.Chart, ok bool) {
 		if ok {
 			charts = append(charts, c)
 		}
 	}
-	switch steered := slices.IndexFunc(variables, func(v variable) bool { return v.name == e.steered() }); {
+	switch steered := slices.IndexFunc(e.variables, func(v variable) bool { return v.name == e.steered() }); {
 	case e.isTransfer():
 		add(e.byFamily(), true)
 	case e.isHanabi() && e.rec.Has(margins[0]):
 		add(e.marginChart(), true)
 	case steered >= 0:
-		add(e.steeringChart(variables[steered]))
+		add(e.steeringChart(e.variables[steered]))
 	case e.isHanabi() || len(e.games) > 1:
-		for _, v := range variables {
+		for _, v := range e.variables {
 			add(e.overGames(v))
 		}
 	default:
-		for _, v := range variables {
+		for _, v := range e.variables {
 			add(e.overTime(v))
 		}
-		add(e.stepByStep(variables))
+		add(e.stepByStep())
 	}
 	return charts
 }
 
 // An episode is the rows of one, read into memory.
 type episode struct {
-	rec      *data.Recording
-	number   int
-	moments  []moment
-	games    [][]moment // the moments, by game
-	warnings []string
+	rec       *data.Recording
+	number    int
+	moments   []moment
+	games     [][]moment // the moments, by game
+	variables []variable
+	warnings  []string
 	// asked is the step that was clicked, or nil.
 	asked *int
 	// known holds the beliefs that were read, by name. Episodes of one recording may share it.
@@ -125,11 +122,7 @@ func (m moment) text(name string) string {
 	case float64:
 		return column.Number(v)
 	case []float64:
-		parts := make([]string, len(v))
-		for i, x := range v {
-			parts[i] = column.Number(x)
-		}
-		return strings.Join(parts, ", ")
+		return strings.Join(list.Map(v, column.Number), ", ")
 	case []string:
 		return strings.Join(v, ", ")
 	default:
@@ -161,11 +154,12 @@ func element(list []float64, i int) float64 {
 	return list[i]
 }
 
-func readEpisode(rec *data.Recording, n int) (*episode, error) {
+// readEpisode reads episode n, with its beliefs about the hidden variables that are named.
+func readEpisode(rec *data.Recording, n int, hidden []string, known map[string]reading) (*episode, error) {
 	if rec == nil || rec.Len() == 0 {
 		return nil, errors.New("there is no episode to show: the recording has no rows")
 	}
-	e := &episode{rec: rec, number: n, warnings: rec.Warnings(), known: map[string]reading{}}
+	e := &episode{rec: rec, number: n, warnings: rec.Warnings(), known: known}
 	all := rec.Episodes()
 	for row, number := range all {
 		if number != n {
@@ -196,7 +190,7 @@ func readEpisode(rec *data.Recording, n int) (*episode, error) {
 		}
 		e.games[0] = e.moments
 	}
-	return e, nil
+	return e, e.readVariables(hidden)
 }
 
 func (e *episode) stepsRise() bool {

@@ -75,8 +75,8 @@ func coinGame(t *testing.T, steps ...int) *data.Recording {
 
 func beliefsOverTime(t *testing.T, rec *data.Recording, n int) []chart.Layer {
 	t.Helper()
-	e := Must(readEpisode(rec, n))
-	c, ok := e.overTime(Must(e.variable("coin")))
+	e := Must(readEpisode(rec, n, []string{"coin"}, map[string]reading{}))
+	c, ok := e.overTime(e.variables[0])
 	if !ok || len(c.Layers) != 3 {
 		t.Fatalf("%d beliefs are charted, with the warnings %q", len(c.Layers), e.warnings)
 	}
@@ -115,7 +115,7 @@ func TestEpisodeOfABareTable(t *testing.T) {
 		return []data.Row{{Values: map[string]any{"points": 81}}, {Values: map[string]any{"points": 52}}}
 	})
 	wantInOrder(t, joined(capture(func() { Episode(rec, 1) }), protocol.MIMETextPlain), "Episode 1 of sample", "points", "81", "52", "At step 1")
-	if _, err := readEpisode(rec, 60); err == nil || !strings.Contains(err.Error(), "run from 0 to 59") {
+	if _, err := readEpisode(rec, 60, nil, nil); err == nil || !strings.Contains(err.Error(), "run from 0 to 59") {
 		t.Errorf("a wrong episode gives %v", err)
 	}
 }

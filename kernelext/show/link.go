@@ -101,41 +101,32 @@ func Clicked(click []byte) (outputs []map[protocol.MIMEType]any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := readEpisode(rec, l.Episode)
+	e, err := readEpisode(rec, l.Episode, l.Hidden, map[string]reading{})
 	if err != nil {
 		return nil, err
 	}
 	e.asked = l.Step
-	variables, err := e.variables(l.Hidden)
-	if err != nil {
-		return nil, err
-	}
 	outputs = append(outputs, e.heading(e.pager(l.Hidden, 0)).bundle())
-	for _, c := range e.charts(variables) {
+	for _, c := range e.charts() {
 		spec, err := c.VegaLite()
 		if err != nil {
 			return nil, err
 		}
 		outputs = append(outputs, bundle{vegaLiteType: spec})
 	}
-	return append(outputs, e.transcript(variables).bundle()), nil
+	return append(outputs, e.transcript().bundle()), nil
 }
 
 // Transcripts returns, as HTML for a page of your own, what [Episode] shows of
 // each of some episodes but for the charts. A step's element has its number in data-step.
-func Transcripts(rec *data.Recording, episodes []int) (pages []string, err error) {
-	known := map[string]reading{}
+func Transcripts(rec *data.Recording, episodes []int) (map[int]string, error) {
+	pages, known := map[int]string{}, map[string]reading{}
 	for _, n := range episodes {
-		e, err := readEpisode(rec, n)
+		e, err := readEpisode(rec, n, nil, known)
 		if err != nil {
 			return nil, err
 		}
-		e.known = known
-		variables, err := e.variables(nil)
-		if err != nil {
-			return nil, err
-		}
-		pages = append(pages, e.heading(page{}).html+e.transcript(variables).html)
+		pages[n] = e.heading(page{}).html + e.transcript().html
 	}
 	return pages, nil
 }

@@ -37,9 +37,8 @@ func TestViewerOpensEveryShippedRecording(t *testing.T) {
 			if len(rec.Layers()) > 0 { // a small probe is quick
 				rec = Must(rec.Subset(list.UpTo(120)))
 			}
-			e := Must(readEpisode(rec, 0))
-			variables := Must(e.variables(nil))
-			charts := e.charts(variables)
+			e := Must(readEpisode(rec, 0, nil, map[string]reading{}))
+			charts := e.charts()
 			if len(charts) == 0 || slices.ContainsFunc(e.warnings, func(w string) bool { return strings.Contains(w, "shown") }) {
 				t.Errorf("%d charts, with the warnings %q", len(charts), e.warnings)
 			}
@@ -48,7 +47,7 @@ func TestViewerOpensEveryShippedRecording(t *testing.T) {
 					t.Errorf("the chart %q is empty, or fails: %v", c.Title, err)
 				}
 			}
-			wantInOrder(t, e.transcript(variables).plain, wants[rec.Name]...)
+			wantInOrder(t, e.transcript().plain, wants[rec.Name]...)
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // heading names the episode, above the way to others and the warnings.
@@ -19,18 +20,16 @@ func (e *episode) heading(pager page) page {
 }
 
 // transcript folds each moment under a line that says what happened.
-func (e *episode) transcript(variables []variable) (p page) {
+func (e *episode) transcript() (p page) {
 	if slices.ContainsFunc(e.moments, e.isHypothetical) {
 		p.add(paragraph("The model's choices did not enter the history. The moves that it was shown as its own were scripted.", mutedStyle))
 	}
-	if overview, ok := e.overview(); ok {
-		p.add(overview)
-	}
+	p.add(e.overview())
 	variants := e.hasVariants()
 	for i, game := range e.games {
 		var steps page
 		for _, m := range game {
-			step := folded(e.headline(m), len(game) == 1 || e.isAsked(m), e.details(m, variables))
+			step := folded(e.headline(m), len(game) == 1 || e.isAsked(m), e.details(m))
 			if !variants {
 				step.html = fmt.Sprintf(`<div data-step="%d">%s</div>`, get[int](m, schema.Step), step.html)
 			}
@@ -44,7 +43,7 @@ func (e *episode) transcript(variables []variable) (p page) {
 	return p
 }
 
-func (e *episode) details(m moment, variables []variable) (content page) {
+func (e *episode) details(m moment) (content page) {
 	section := func(title string, body page) {
 		content.add(paragraph(title, mutedStyle))
 		content.add(body)
@@ -58,7 +57,7 @@ func (e *episode) details(m moment, variables []variable) (content page) {
 	if said := m.text(schema.Said); said != "" {
 		section("What it said when asked for probabilities", verbatim(said))
 	}
-	for _, v := range variables {
+	for _, v := range e.variables {
 		content.add(v.table(m))
 	}
 	if e.isTransfer() {
@@ -71,15 +70,12 @@ func (e *episode) details(m moment, variables []variable) (content page) {
 
 // overview is the whole episode as one table, for recordings whose columns
 // mean nothing in particular to the viewer.
-func (e *episode) overview() (page, bool) {
+func (e *episode) overview() page {
 	if len(e.moments) == 1 || e.isHanabi() || slices.ContainsFunc(e.moments, func(m moment) bool { return m.prompt != "" }) {
-		return page{}, false
+		return page{}
 	}
-	rows := make([]int, len(e.moments))
-	for i, m := range e.moments {
-		rows[i] = m.row
-	}
-	return frameTable(Must(e.rec.Subset(rows)).Frame(), foldedRows), true
+	rows := list.Map(e.moments, func(m moment) int { return m.row })
+	return frameTable(Must(e.rec.Subset(rows)).Frame(), foldedRows)
 }
 
 // isHypothetical reports whether the game went on with a scripted move in place of the model's.

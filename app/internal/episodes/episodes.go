@@ -54,15 +54,11 @@ func pack(address string, episodes []int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	byEpisode := map[int]string{}
-	for i, n := range episodes {
-		byEpisode[n] = pages[i]
-	}
 	var b bytes.Buffer
 	zipped := gzip.NewWriter(&b)
 	encoder := json.NewEncoder(zipped)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(byEpisode); err != nil {
+	if err := encoder.Encode(pages); err != nil {
 		return nil, err
 	}
 	err = zipped.Close()
