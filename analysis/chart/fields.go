@@ -79,10 +79,10 @@ func (p *plan) fields() []field {
 	return fields
 }
 
-func (p *plan) anyPoint(is func(*Layer, *Point) bool) bool {
-	for i := range p.Layers {
-		for j := range p.Layers[i].Points {
-			if is(&p.Layers[i], &p.Layers[i].Points[j]) {
+func (c Chart) anyPoint(is func(*Layer, *Point) bool) bool {
+	for i := range c.Layers {
+		for j := range c.Layers[i].Points {
+			if is(&c.Layers[i], &c.Layers[i].Points[j]) {
 				return true
 			}
 		}

@@ -18,11 +18,8 @@ type Columns struct {
 	// X is categorical for Bars and Heat, and when it holds text or booleans.
 	// For Heat, Y names the rows and Value the colour.
 	X, Y string
-	// Low and High default to the Y (or Value) column's name with "_low" and
-	// "_high" added, if the frame has those, as a summarised frame does.
-	Low, High string
 
-	Value, Series, Facet, Step, Label string
+	Value, Series, Facet, Step string
 
 	// Tips are more columns for the tooltip. Nil means "episode" and "step",
 	// if the frame has them.
@@ -32,6 +29,8 @@ type Columns struct {
 // FromFrame returns a chart with a point for each row of df, titled by its
 // columns. Naming a Step column adds a slider, and a Value column colours
 // points by it: on a scale, or as series if it holds text or booleans. A missing number is a gap.
+// The interval is in the Y (or Value) column's name with "_low" and "_high" added,
+// if the frame has those, as a summarised frame does.
 func FromFrame(df dataframe.DataFrame, mark Mark, use Columns) (Chart, error) {
 	c, err := fromFrame(df, mark, use.withDefaults(df, mark))
 	if err != nil {
@@ -44,13 +43,6 @@ func (use Columns) withDefaults(df dataframe.DataFrame, mark Mark) Columns {
 	has := func(name string) bool { return slices.Contains(df.Names(), name) }
 	if mark != Heat && use.Series == "" && has(use.Value) && holdsNames(df.Col(use.Value)) {
 		use.Series, use.Value = use.Value, ""
-	}
-	measure := use.Y
-	if mark == Heat {
-		measure = use.Value
-	}
-	if use.Low == "" && use.High == "" && has(measure+"_low") && has(measure+"_high") {
-		use.Low, use.High = measure+"_low", measure+"_high"
 	}
 	if use.Tips == nil {
 		use.Tips = slices.DeleteFunc([]string{"episode", "step"}, func(name string) bool {
@@ -104,8 +96,6 @@ func fromFrame(df dataframe.DataFrame, mark Mark, use Columns) (Chart, error) {
 		return Chart{}, fmt.Errorf("name both an X and a Y column: the frame has %q", df.Names())
 	case mark == Heat && use.Value == "":
 		return Chart{}, errors.New("a heat map needs a Value column for its colours")
-	case (use.Low == "") != (use.High == ""):
-		return Chart{}, errors.New("an interval needs both a Low and a High column")
 	}
 	x, err := column.Get(df, use.X)
 	if err != nil {
@@ -117,18 +107,21 @@ func fromFrame(df dataframe.DataFrame, mark Mark, use Columns) (Chart, error) {
 	} else {
 		r.numbers(use.X, func(p *Point, v float64) { p.X = v })
 	}
+	measure := use.Y
 	if mark == Heat {
+		measure = use.Value
 		r.texts(use.Y, groupName, func(p *Point, v string) { p.Row = v })
 	} else {
 		r.numbers(use.Y, func(p *Point, v float64) { p.Y = v })
 	}
-	r.numbers(use.Low, func(p *Point, v float64) { p.Low = v })
-	r.numbers(use.High, func(p *Point, v float64) { p.High = v })
+	if low, high := measure+"_low", measure+"_high"; slices.Contains(df.Names(), low) && slices.Contains(df.Names(), high) {
+		r.numbers(low, func(p *Point, v float64) { p.Low = v })
+		r.numbers(high, func(p *Point, v float64) { p.High = v })
+	}
 	r.numbers(use.Value, func(p *Point, v float64) { p.Value = v })
 	r.numbers(use.Step, func(p *Point, v float64) { p.Step = v })
 	r.texts(use.Series, groupName, func(p *Point, v string) { p.Series = v })
 	r.texts(use.Facet, groupName, func(p *Point, v string) { p.Facet = use.Facet + ": " + v })
-	r.texts(use.Label, column.Brief, func(p *Point, v string) { p.Label = v })
 	for _, name := range use.Tips {
 		r.texts(name, column.Brief, func(p *Point, v string) {
 			if p.Tip == nil {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"beliefscope/internal/column"
@@ -27,10 +28,7 @@ func Histogram(name string, values []float64, bins int) Layer {
 	if least == most {
 		bins = 1
 	}
-	edges := make([]float64, bins+1)
-	for i := range edges {
-		edges[i] = least + float64(i)*((most-least)/float64(bins))
-	}
+	edges := floats.Span(make([]float64, bins+1), least, most)
 	for i := range bins {
 		l.Points = append(l.Points, Point{X: edges[i]/2 + edges[i+1]/2, Tip: map[string]string{"bin": column.Number(edges[i]) + " to " + column.Number(edges[i+1])}})
 	}

@@ -78,9 +78,7 @@ func (c Chart) has(mark Mark) bool {
 }
 
 func (c Chart) isCategorical() bool {
-	return c.has(Heat) || c.has(Words) || slices.ContainsFunc(c.Layers, func(l Layer) bool {
-		return slices.ContainsFunc(l.Points, func(p Point) bool { return p.Category != "" })
-	})
+	return c.has(Heat) || c.has(Words) || c.anyPoint(func(_ *Layer, pt *Point) bool { return pt.Category != "" })
 }
 
 func (c Chart) slides(l *Layer) bool {
