@@ -116,8 +116,8 @@ func checkJupyter(ctx context.Context) finding {
 }
 
 func checkGopls() finding {
-	if dir, _ := goplsDir(); hasGopls() {
-		return finding{stateOK, "gopls", dir}
+	if cache, err := home.Dir(); err == nil && hasGopls(cache) {
+		return finding{stateOK, "gopls", goplsDir(cache)}
 	}
 	return finding{statePending, "gopls", "'lab' builds it in the background; only completion needs it"}
 }

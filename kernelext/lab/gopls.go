@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"beliefscope/internal/home"
 	"beliefscope/internal/proc"
 )
 
@@ -21,23 +20,18 @@ const goplsLauncher = `#!/bin/sh
 exec nice -n 5 "$(dirname "$0")/gopls-server" -listen.timeout=1m "$@"
 `
 
-func goplsDir() (string, error) {
-	return home.Dir("tools", "gopls-"+goplsVersion+"-"+runtime.GOOS+"-"+runtime.GOARCH)
+func goplsDir(cache string) string {
+	return filepath.Join(cache, "tools", "gopls-"+goplsVersion+"-"+runtime.GOOS+"-"+runtime.GOARCH)
 }
 
-func hasGopls() bool {
-	dir, err := goplsDir()
-	return err == nil && exists(filepath.Join(dir, "gopls")) && exists(filepath.Join(dir, "gopls-server"))
+func hasGopls(cache string) bool {
+	return exists(filepath.Join(goplsDir(cache), "gopls")) && exists(filepath.Join(goplsDir(cache), "gopls-server"))
 }
 
 // buildGopls builds the server behind completion, at the lowest priority. It gets
 // a module of its own, since it compiles only with the x/tools that it names.
 func (k *Kernel) buildGopls(ctx context.Context) error {
-	dir, err := goplsDir()
-	if err != nil {
-		return err
-	}
-	return install(ctx, dir, hasGopls, io.Discard, func(staging string) error {
+	return install(ctx, goplsDir(k.home), func() bool { return hasGopls(k.home) }, io.Discard, func(staging string) error {
 		mod := "module gopls\n\ngo 1.26.0\n\nrequire golang.org/x/tools/gopls " + goplsVersion + "\n"
 		if err := errors.Join(
 			os.WriteFile(filepath.Join(staging, "go.mod"), []byte(mod), 0o644),

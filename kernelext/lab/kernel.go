@@ -24,6 +24,8 @@ import (
 // Kernel is everything that cells need: Go, GoNB, and Beliefscope's sources and recordings.
 type Kernel struct {
 	workspace workspace.Workspace
+	// home is the cache folder.
+	home string
 	// goroot and goflags are those of the toolchain that the sources select.
 	goroot, goflags string
 	// tools is the folder of gonb and goimports, shared by all checkouts that pin the same versions.
@@ -68,10 +70,11 @@ func locate(ctx context.Context, ws workspace.Workspace) (*Kernel, error) {
 		return nil, err
 	}
 	pins := sha256.Sum256(fmt.Appendf(nil, "%s %s", toolPins.FindAll(mod, -1), settings[2:4]))
-	tools, err := home.Dir("tools", fmt.Sprintf("gonb-%x", pins[:4]))
+	cache, err := home.Dir()
 	if err != nil {
 		return nil, err
 	}
+	tools := filepath.Join(cache, "tools", fmt.Sprintf("gonb-%x", pins[:4]))
 	digest := sha256.New()
 	entries, err := os.ReadDir(filepath.Join(ws.Module, gocellSource))
 	for _, entry := range entries {
@@ -81,7 +84,7 @@ func locate(ctx context.Context, ws workspace.Workspace) (*Kernel, error) {
 		}
 	}
 	gocell := fmt.Sprintf("%s-cell-%x", tools, digest.Sum(nil)[:4])
-	return &Kernel{workspace: ws, goroot: settings[0], goflags: settings[1], tools: tools, gocell: gocell}, err
+	return &Kernel{workspace: ws, home: cache, goroot: settings[0], goflags: settings[1], tools: tools, gocell: gocell}, err
 }
 
 const gocellSource = "kernelext/internal/gocell"
@@ -164,10 +167,8 @@ func (k *Kernel) environ(path ...string) []string {
 		name, _, _ := strings.Cut(v, "=")
 		return name == "GOWORK" || name == "GOOS" || name == "GOARCH"
 	})
-	if root, err := home.Dir(); err == nil {
-		vars = append(vars, home.Variable+"="+root)
-	}
 	return append(vars,
+		home.Variable+"="+k.home,
 		"PATH="+strings.Join(path, string(filepath.ListSeparator)),
 		"GOFLAGS="+strings.Join(flags, " "),
 		"GOTOOLCHAIN=local",
@@ -212,9 +213,5 @@ func ServeKernel(ctx context.Context, module, connectionFile string, log io.Writ
 			time.Sleep(500 * time.Millisecond)
 		}
 	}()
-	gopls, err := goplsDir()
-	if err != nil {
-		return err
-	}
-	return front.Serve(ctx, connectionFile, front.Config{GoNB: k.gonb(), Module: module, Env: k.environ(k.gocell, gopls), Log: log})
+	return front.Serve(ctx, connectionFile, front.Config{GoNB: k.gonb(), Module: module, Env: k.environ(k.gocell, goplsDir(k.home)), Log: log})
 }

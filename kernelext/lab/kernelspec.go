@@ -24,10 +24,6 @@ const (
 // writeSpec describes the kernel in a Jupyter data folder, and adds its extension of
 // JupyterLab. The description holds all it needs, as an editor may start it with a bare environment.
 func (k *Kernel) writeSpec(dataDir, program string) error {
-	cache, err := home.Dir()
-	if err != nil {
-		return err
-	}
 	if err := writeExtension(dataDir); err != nil {
 		return err
 	}
@@ -37,7 +33,7 @@ func (k *Kernel) writeSpec(dataDir, program string) error {
 		"language":       "go",
 		"interrupt_mode": "message",
 		"env": object{
-			home.Variable:     cache,
+			home.Variable:     k.home,
 			home.DataVariable: k.workspace.DataPath(),
 			home.LabVariable:  k.workspace.Lab(),
 			"PATH":            filepath.Join(k.goroot, "bin") + string(filepath.ListSeparator) + os.Getenv("PATH"),

@@ -118,11 +118,7 @@ func (c Cell) complaint() string {
 
 // pathHider returns a function that takes this machine's folders out of text.
 func (k *Kernel) pathHider() func(string) string {
-	pairs := []string{k.workspace.Module + "/", ""}
-	if cache, err := home.Dir(); err == nil {
-		pairs = append(pairs, cache+"/", "$"+home.Variable+"/")
-	}
-	folders := strings.NewReplacer(pairs...)
+	folders := strings.NewReplacer(k.workspace.Module+"/", "", k.home+"/", "$"+home.Variable+"/")
 	gonbDir := regexp.MustCompile(regexp.QuoteMeta(filepath.Join(os.TempDir(), "gonb_")) + `[0-9a-f]{8}/`)
 	return func(text string) string { return gonbDir.ReplaceAllString(folders.Replace(text), "") }
 }

@@ -57,9 +57,7 @@ func Serve(ctx context.Context, port int, openBrowser bool, out, progress io.Wri
 			return err
 		}
 	}
-	if s.state, err = home.Dir("jupyter"); err != nil {
-		return err
-	}
+	s.state = filepath.Join(k.home, "jupyter")
 	if err := os.MkdirAll(s.state, 0o700); err != nil {
 		return err
 	}
@@ -251,7 +249,7 @@ func (s server) reach(ctx context.Context) (port int, token string, ok bool) {
 
 // addCompletion builds gopls while the user is already at work.
 func (s server) addCompletion(ctx context.Context) {
-	if hasGopls() {
+	if hasGopls(s.kernel.home) {
 		return
 	}
 	fmt.Fprintln(s.progress, "Building gopls in the background (once). Until then, Tab completes only Beliefscope's names.")
