@@ -66,12 +66,15 @@ func Create(dir string, m Manifest) (*Writer, error) {
 	return w, nil
 }
 
+// unstarted reports whether the run has saved nothing.
+func (c *catalog) unstarted() bool { return c.Status == StatusPartial && len(c.files()) == 0 }
+
 // discardUnstarted empties a folder that holds only the manifest of a run which
 // has ended without saving anything.
 func discardUnstarted(dir string) {
 	unstarted := func() (catalog, bool) {
 		c, err := loadCatalog(dir)
-		return c, err == nil && c.Status == StatusPartial && len(c.files()) == 0
+		return c, err == nil && c.unstarted()
 	}
 	if _, ok := unstarted(); !ok {
 		return

@@ -104,3 +104,13 @@ func TestABrokenRecordingIsNotPassedOver(t *testing.T) {
 	put(t, "kuhn/notes.txt", "a folder that never was a recording")
 	same(t, "rows", must(Open("kuhn")).Len(), 3)
 }
+
+func TestARunIsListedOnceItHasSavedSomething(t *testing.T) {
+	root := t.TempDir()
+	w := must(Create(filepath.Join(root, "run"), sampleManifest(2)))
+	defer w.Close()
+	same(t, "listed before", len(must(List(root))), 0)
+	ok(t, w.Add(0, sampleEpisode(0)))
+	ok(t, w.Flush())
+	same(t, "listed after", len(must(List(root))), 1)
+}

@@ -52,6 +52,8 @@ type Entry struct {
 	Err error
 	// Hides holds the recordings of the same name that Open passes over, in order.
 	Hides []Entry
+
+	unstarted bool
 }
 
 // Warnings says which recordings this one hides.
@@ -68,7 +70,7 @@ func newEntry(dir string, hidden []string) Entry {
 	if !isRecording(dir) {
 		err = notARecording(dir, hidden)
 	}
-	e := Entry{Name: baseName(dir), Dir: dir, Manifest: c.Manifest, Err: err}
+	e := Entry{Name: baseName(dir), Dir: dir, Manifest: c.Manifest, Err: err, unstarted: err == nil && c.unstarted()}
 	for _, other := range hidden {
 		e.Hides = append(e.Hides, newEntry(other, nil))
 	}
@@ -77,7 +79,7 @@ func newEntry(dir string, hidden []string) Entry {
 
 // List returns, sorted by name, the recordings that are in or directly under
 // dirs, broken ones too. With no dirs it lists those that Open finds by name.
-// It reads only manifests.
+// It reads only manifests, and leaves out a run that has saved nothing, unless that hides another.
 func List(dirs ...string) ([]Entry, error) {
 	var found []Entry
 	add := func(dir string, hidden []string) {
@@ -108,6 +110,7 @@ func List(dirs ...string) ([]Entry, error) {
 			}
 		}
 	}
+	found = slices.DeleteFunc(found, func(e Entry) bool { return e.unstarted && e.Hides == nil })
 	slices.SortStableFunc(found, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return found, nil
 }
