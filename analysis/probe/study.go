@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -112,6 +113,12 @@ func matrixStudy(x mat.Matrix, y column, episodes []int, options []Option) (*stu
 func (s *study) setTarget(name string, c column) (err error) {
 	if s.target, err = c.interpret(name, s.kind, s.asClasses); err != nil {
 		return s.errorf("target %q: %w", name, err)
+	}
+	for _, pair := range c.twins() {
+		// A space before a word is there only if it was kept on purpose, as part of a token.
+		if c.levels == nil && !s.asClasses && strings.HasPrefix(pair[0], " ") == strings.HasPrefix(pair[1], " ") {
+			return s.errorf("target %q holds both %q and %q: if they are one class, spell them alike; if they are two, give probe.AsClasses()", name, pair[0], pair[1])
+		}
 	}
 	if s.target.constant() {
 		return s.errorf("target %q is the same in every row, so there is nothing to predict: it needs at least two classes or values", name)

@@ -49,17 +49,31 @@ func (c column) doubts(t target, asked Kind) (warnings []string) {
 	if t.classes == nil && asked == "" && whole && len(labels) <= fewValues {
 		return []string{fmt.Sprintf("%s was taken for a number, though it holds only %s. If those are classes, give probe.AsClasses().", t.name, strings.Join(labels, ", "))}
 	}
-	spelt := map[string]string{}
+	for _, pair := range c.twins() {
+		warnings = append(warnings, fmt.Sprintf("%q and %q were taken for different classes. If they are one, spell them alike.", pair[0], pair[1]))
+	}
 	for _, label := range labels {
-		folded := strings.ToLower(strings.Trim(label, " ."))
-		if other, seen := spelt[folded]; seen && c.text {
-			warnings = append(warnings, fmt.Sprintf("%q and %q were taken for different classes. If they are one, spell them alike.", other, label))
-		} else if c.levels == nil && slices.Contains([]string{"NA", "N/A", "<NA>", "nan", "NaN", "None", "null"}, label) {
+		if c.levels == nil && slices.Contains([]string{"NA", "N/A", "<NA>", "nan", "NaN", "None", "null"}, label) {
 			warnings = append(warnings, fmt.Sprintf("%q was taken for a class. If it means a missing value, leave those rows out with frame.Where.", label))
+		}
+	}
+	return warnings[:min(len(warnings), 3)]
+}
+
+// twins pairs the texts that differ only in case, or in the spaces and full stops around them.
+func (c column) twins() (pairs [][2]string) {
+	if !c.text {
+		return nil
+	}
+	spelt := map[string]string{}
+	for _, label := range c.distinct() {
+		folded := strings.ToLower(strings.Trim(label, " ."))
+		if other, seen := spelt[folded]; seen {
+			pairs = append(pairs, [2]string{other, label})
 		}
 		spelt[folded] = label
 	}
-	return warnings[:min(len(warnings), 3)]
+	return pairs
 }
 
 // warnings says what the controls and the target show to be wrong.

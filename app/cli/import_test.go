@@ -33,9 +33,11 @@ func TestDoubtsReachTheProbeAndNameFlags(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range [][3]string{
-		{"", "colour", "48 rows in 12 episodes"},
-		{"--episode game", "colour", `"Red" and "red" were taken for different classes`},
-		{"--episode game", "colour", `"NA" was taken for a class. If it means a missing value, leave those rows out with --where`},
+		{"", "colour", `holds both "Red" and "red": if they are one class, spell them alike; if they are two, give --classes`},
+		{"", "colour --classes", "48 rows in 12 episodes"},
+		{"--hidden colour", "colour", `holds both "Red" and "red"; if they are one value, spell them alike; if they are two, list every value with --levels`},
+		{"--hidden colour --levels Red,red,NA", "colour", `"Red" and "red" were taken for different classes`},
+		{"--episode game", "colour --classes", `"NA" was taken for a class. If it means a missing value, leave those rows out with --where`},
 		{"--episode game", "code", "give --classes."},
 		{"--episode game", "gap", "no gap: 16 of 48 rows"},
 		{"--belief x", "", "--posterior, --belief and --levels need --hidden"},

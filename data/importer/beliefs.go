@@ -53,6 +53,12 @@ func (s *sheet) mapBeliefs(o Options) (data.Column, error) {
 	if err != nil {
 		return data.Column{}, err
 	}
+	for i, level := range levels {
+		twin := slices.IndexFunc(levels[:i], func(other string) bool { return strings.EqualFold(other, level) })
+		if twin >= 0 && o.Levels == nil {
+			return data.Column{}, fmt.Errorf("%s holds both %.40q and %.40q; if they are one value, spell them alike; if they are two, list every value with Options.Levels", truth.Name, levels[twin], level)
+		}
+	}
 	if err := table.CheckSize(len(s.Lines), len(levels)); err != nil && (o.Posterior != nil || o.Belief != nil) {
 		return data.Column{}, fmt.Errorf("with a probability for each of %d values, %w", len(levels), err)
 	}
