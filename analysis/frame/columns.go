@@ -15,14 +15,14 @@ import (
 	"beliefscope/internal/list"
 )
 
-// Scalar is what a column can be made of.
-type Scalar interface {
+// scalar is what a column can be made of.
+type scalar interface {
 	~string | ~bool | ~float32 | ~float64 | ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64
 }
 
 // Column returns a typed series. Text stays text, whatever it looks like.
 // Unsigned numbers too large for an int become text, so that no digit is lost.
-func Column[T Scalar](name string, values []T) series.Series {
+func Column[T scalar](name string, values []T) series.Series {
 	switch v := reflect.ValueOf(values); reflect.TypeFor[T]().Kind() {
 	case reflect.String:
 		s := series.New(convert(v, reflect.Value.String), series.String, name)

@@ -136,7 +136,7 @@ func Summarise(df dataframe.DataFrame, by []string, summaries ...Summary) (dataf
 	return New(out...)
 }
 
-func perGroup[T Scalar](name string, groups [][]int, f func(rows []int) T) series.Series {
+func perGroup[T scalar](name string, groups [][]int, f func(rows []int) T) series.Series {
 	return Column(name, list.Map(groups, f))
 }
 

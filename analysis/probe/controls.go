@@ -101,11 +101,17 @@ func (s *study) relabelled(values [][]float64, inputs []input) *study {
 }
 
 // shuffled swaps the labels of whole episodes within each fold, which keeps the folds' balance.
+// A row takes the label at its own relative place in the other episode, so that
+// labels keep their structure within episodes and lose their tie to the states.
 func (s *study) shuffled() [][]float64 {
 	values := make([][]float64, len(s.rows))
 	for block, rows := range list.Groups(s.blocks) {
-		for i, partner := range stats.Shuffle(list.Pick(s.episodes, rows), s.seed+uint64(block)) {
-			values[rows[i]] = s.target.values[rows[partner]]
+		episodes := list.Groups(list.Pick(s.episodes, rows))
+		for e, other := range rand.New(rand.NewPCG(s.seed+uint64(block), 0x5eed)).Perm(len(episodes)) {
+			own, donor := list.Pick(rows, episodes[e]), list.Pick(rows, episodes[other])
+			for i, row := range own {
+				values[row] = s.target.values[donor[i*len(donor)/len(own)]]
+			}
 		}
 	}
 	return values

@@ -98,22 +98,14 @@ func (s scorer) crossValidated(t target, predictions [][]float64) stats.Estimate
 
 // metrics computes every measure that suits the target.
 func metrics(t target, predictions [][]float64) map[string]float64 {
-	out, n := map[string]float64{}, float64(len(predictions))
 	if t.hard() {
-		labels := t.labels()
-		for name, metric := range map[string]func([]int, [][]float64) (float64, error){
-			"accuracy": stats.Accuracy, "balanced_accuracy": stats.BalancedAccuracy, "auc": stats.AUC,
-			"log_loss": stats.LogLoss, "brier": stats.Brier,
-		} {
-			if value, err := metric(labels, predictions); err == nil {
-				out[name] = value
-			}
-		}
-		if _, gap, err := stats.Calibration(labels, predictions, 10); err == nil {
+		out, _ := stats.Scores(t.labels(), predictions) // it refuses only what Calibration does
+		if _, gap, err := stats.Calibration(t.labels(), predictions, 10); err == nil {
 			out["calibration_error"] = gap
 		}
 		return out
 	}
+	out, n := map[string]float64{}, float64(len(predictions))
 	errors, spreads := squares(t.values, predictions)
 	out["rmse"] = math.Sqrt(list.Sum(errors) / n / float64(len(t.values[0])))
 	if !t.constant() {

@@ -8,8 +8,7 @@
 //   - Intervals: [Mean], [Proportion], [Ratio], [Difference] for paired rows,
 //     and [Bootstrap] for any other statistic.
 //   - Tests: [PairedTest], and [Holm] for many at once.
-//   - Classes, given as indices beside one row of probabilities each:
-//     [Accuracy], [BalancedAccuracy], [AUC], [LogLoss], [Brier], [Calibration].
+//   - Classes, given as indices beside one row of probabilities each: [Scores] and [Calibration].
 //   - Distributions: [TotalVariation].
 //
 // Mismatched lengths, NaN and infinity are errors that name the row.

@@ -2,72 +2,54 @@ package stats
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"beliefscope/internal/list"
 )
 
-// Accuracy is the share of rows whose most probable class is the true one.
-// Of tied classes the first counts.
-func Accuracy(truth []int, probabilities [][]float64) (float64, error) {
-	return average(truth, probabilities, func(class int, p []float64) float64 {
-		return list.Indicator(ArgMax(p) == class)
-	})
-}
-
-// BalancedAccuracy is the mean, over the classes that occur, of the accuracy on that class.
-func BalancedAccuracy(truth []int, probabilities [][]float64) (float64, error) {
+// Scores measures predicted probabilities against the true classes:
+//
+//   - accuracy is the share of rows whose most probable class is the true one. Of tied classes the first counts.
+//   - balanced_accuracy is the mean, over the classes that occur, of the accuracy on that class.
+//   - log_loss is the mean of minus the natural log of the true class's probability, which is floored at 2⁻⁵².
+//   - brier is the mean squared distance between the probabilities and the truth. For two
+//     classes it is halved, as is usual, and so runs from 0 to 1.
+//   - auc is the area under the ROC curve, averaged over each class that occurs against
+//     the rest. Ties count half. It is absent unless two classes occur.
+func Scores(truth []int, probabilities [][]float64) (map[string]float64, error) {
 	counts, err := countClasses(truth, probabilities)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	total, present := 0.0, 0.0
-	for _, count := range counts {
-		present += list.Indicator(count > 0)
-	}
+	var hits, balanced, loss, brier float64
 	for row, class := range truth {
-		total += list.Indicator(ArgMax(probabilities[row]) == class) / counts[class]
-	}
-	return total / present, nil
-}
-
-// LogLoss is the mean of minus the natural log of the true class's probability,
-// which is floored at 2⁻⁵².
-func LogLoss(truth []int, probabilities [][]float64) (float64, error) {
-	return average(truth, probabilities, func(class int, p []float64) float64 {
-		return -math.Log(max(p[class], 0x1p-52))
-	})
-}
-
-// Brier is the mean squared distance between the probabilities and the truth.
-// For two classes it is halved, as is usual, and so runs from 0 to 1.
-func Brier(truth []int, probabilities [][]float64) (float64, error) {
-	return average(truth, probabilities, func(class int, p []float64) float64 {
-		total := 0.0
+		p, distance := probabilities[row], 0.0
 		for c, x := range p {
 			miss := x - list.Indicator(c == class)
-			total += miss * miss
+			distance += miss * miss
 		}
-		if len(p) == 2 {
-			return total / 2
-		}
-		return total
-	})
+		hit := list.Indicator(ArgMax(p) == class)
+		hits += hit
+		balanced += hit / counts[class]
+		loss -= math.Log(max(p[class], 0x1p-52))
+		brier += distance
+	}
+	if len(counts) == 2 {
+		brier /= 2
+	}
+	n, present := float64(len(truth)), floats.Count(func(count float64) bool { return count > 0 }, counts)
+	scores := map[string]float64{"accuracy": hits / n, "balanced_accuracy": balanced / float64(present), "log_loss": loss / n, "brier": brier / n}
+	if present > 1 {
+		scores["auc"] = auc(truth, probabilities, counts)
+	}
+	return scores, nil
 }
 
-// AUC is the area under the ROC curve, averaged over each class that occurs
-// against the rest. Ties count half.
-func AUC(truth []int, probabilities [][]float64) (float64, error) {
-	counts, err := countClasses(truth, probabilities)
-	if err != nil {
-		return 0, err
-	}
-	if int(slices.Max(counts)) == len(truth) {
-		return 0, errors.New("stats: AUC needs at least two classes among the true labels")
-	}
+func auc(truth []int, probabilities [][]float64, counts []float64) float64 {
 	order := list.UpTo(len(truth))
 	var areas []float64
 	for class, positives := range counts {
@@ -88,7 +70,7 @@ func AUC(truth []int, probabilities [][]float64) (float64, error) {
 		}
 		areas = append(areas, wins/(positives*negatives))
 	}
-	return list.Sum(areas) / float64(len(areas)), nil
+	return list.Sum(areas) / float64(len(areas))
 }
 
 // Bin is one point of a calibration curve.
@@ -149,17 +131,6 @@ func ArgMax(values []float64) int {
 		}
 	}
 	return best
-}
-
-func average(truth []int, probabilities [][]float64, score func(class int, p []float64) float64) (float64, error) {
-	if _, err := countClasses(truth, probabilities); err != nil {
-		return 0, err
-	}
-	total := 0.0
-	for row, class := range truth {
-		total += score(class, probabilities[row])
-	}
-	return total / float64(len(truth)), nil
 }
 
 // countClasses checks labels against probabilities, and counts the rows of each class.

@@ -33,30 +33,15 @@ func PairedTest[E cmp.Ordered](a, b []float64, episodes []E, options ...Option) 
 	return extreme / float64(s.resamples+1), nil
 }
 
-// Shuffle gives each episode another at random, and returns for each row the
-// row that stands at the same relative place in that episode. Labels taken from
-// those rows keep their structure within episodes and lose their tie to the data.
-func Shuffle[E cmp.Ordered](episodes []E, seed uint64) []int {
-	groups, partner := list.Groups(episodes), make([]int, len(episodes))
-	for g, other := range (settings{seed: seed}).random().Perm(len(groups)) {
-		rows, donor := groups[g], groups[other]
-		for i, row := range rows {
-			partner[row] = donor[i*len(donor)/len(rows)]
-		}
-	}
-	return partner
-}
-
 // Holm adjusts p-values for being tested together. Rejecting those that stay
 // under 0.05 keeps the chance of any false rejection under 0.05.
 func Holm(p []float64) ([]float64, error) {
-	order := make([]int, len(p))
 	for i, x := range p {
 		if !(x >= 0 && x <= 1) {
 			return nil, fmt.Errorf("stats: p-value %d is %v, not between 0 and 1", i, x)
 		}
-		order[i] = i
 	}
+	order := list.UpTo(len(p))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p[a], p[b]) })
 	adjusted := make([]float64, len(p))
 	highest := 0.0

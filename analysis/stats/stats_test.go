@@ -42,11 +42,9 @@ func TestMatchesScikitLearnAndSciPy(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range want.Classes {
-		for name, metric := range map[string]func([]int, [][]float64) (float64, error){
-			"accuracy": stats.Accuracy, "balanced": stats.BalancedAccuracy, "auc": stats.AUC,
-			"logloss": stats.LogLoss, "brier": stats.Brier,
-		} {
-			near(t, name, must(metric(c.Truth, c.Probabilities)), c.Scores[name], 1e-12)
+		scores := must(stats.Scores(c.Truth, c.Probabilities))
+		for ours, theirs := range map[string]string{"accuracy": "accuracy", "balanced_accuracy": "balanced", "auc": "auc", "log_loss": "logloss", "brier": "brier"} {
+			near(t, ours, scores[ours], c.Scores[theirs], 1e-12)
 		}
 		curve, _, err := stats.Calibration(c.Truth, c.Probabilities, 4)
 		if err != nil || len(curve) != len(c.Observed) {
@@ -113,14 +111,16 @@ func TestEdges(t *testing.T) {
 		t.Errorf("one episode gave %v", e)
 	}
 	near(t, "total variation", must(stats.TotalVariation([]float64{1, 0}, []float64{0.25, 0.75})), 0.75, 0)
+	if auc, found := must(stats.Scores([]int{0}, [][]float64{{1, 0}}))["auc"]; found {
+		t.Errorf("one class gave an AUC of %v", auc)
+	}
 	second := func(_ any, err error) error { return err }
 	for want, err := range map[string]error{
 		"2 values but 1 episode": second(stats.Mean([]float64{1, 2}, []int{1})),
 		"row 1 is NaN":           second(stats.Mean([]float64{1, math.NaN()}, []int{1, 2})),
 		"no rows":                second(stats.Mean(nil, []int{})),
-		"has class 2":            second(stats.Accuracy([]int{2}, [][]float64{{1, 0}})),
-		"not a probability":      second(stats.LogLoss([]int{0}, [][]float64{{3, -2}})),
-		"two classes":            second(stats.AUC([]int{0}, [][]float64{{1, 0}})),
+		"has class 2":            second(stats.Scores([]int{2}, [][]float64{{1, 0}})),
+		"not a probability":      second(stats.Scores([]int{0}, [][]float64{{3, -2}})),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
