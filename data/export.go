@@ -5,34 +5,20 @@ import (
 	"encoding/csv"
 	"io"
 
+	"beliefscope/internal/list"
 	"beliefscope/internal/sheet"
 )
 
-// ExportOptions adjusts WriteCSV and WriteJSONL.
-type ExportOptions struct {
-	// Prompts adds each row's exact prompt, as a last column.
-	Prompts bool
-	// Raw leaves text in CSV as it is. Without it, text that a spreadsheet would
-	// run as a formula gets a leading apostrophe.
-	Raw bool
-}
-
 // WriteCSV writes the rows as CSV with a header. Numbers have full precision,
-// lists are JSON, and missing values are empty.
-func (r *Recording) WriteCSV(w io.Writer, options ExportOptions) error {
-	r, err := r.forExport(options)
-	if err != nil {
-		return err
-	}
+// lists are JSON, and missing values are empty. Unless raw is set, text that a
+// spreadsheet would run as a formula gets a leading apostrophe.
+func (r *Recording) WriteCSV(w io.Writer, raw bool) error {
 	guard := sheet.Text
-	if options.Raw {
+	if raw {
 		guard = func(text string) string { return text }
 	}
 	columns := r.Columns()
-	record := make([]string, len(columns))
-	for i, c := range columns {
-		record[i] = guard(c.Name)
-	}
+	record := list.Map(columnNames(columns), guard)
 	out := csv.NewWriter(w)
 	if err := out.Write(record); err != nil {
 		return err
@@ -56,11 +42,7 @@ func (r *Recording) WriteCSV(w io.Writer, options ExportOptions) error {
 }
 
 // WriteJSONL writes the rows as JSON Lines, with null for a missing value.
-func (r *Recording) WriteJSONL(w io.Writer, options ExportOptions) error {
-	r, err := r.forExport(options)
-	if err != nil {
-		return err
-	}
+func (r *Recording) WriteJSONL(w io.Writer) error {
 	columns := r.Columns()
 	splitter, cells := newSplitter(columns), make([]cell, len(columns))
 	out := bufio.NewWriter(w)
@@ -73,22 +55,4 @@ func (r *Recording) WriteJSONL(w io.Writer, options ExportOptions) error {
 		}
 	}
 	return out.Flush()
-}
-
-func (r *Recording) forExport(options ExportOptions) (*Recording, error) {
-	if !options.Prompts {
-		return r, nil
-	}
-	prompts := make([]string, r.Len())
-	for row := range prompts {
-		var err error
-		if prompts[row], err = r.Prompt(row); err != nil {
-			return nil, err
-		}
-	}
-	name := "prompt"
-	for r.Has(name) {
-		name = "exact_" + name
-	}
-	return r.With(Column{Name: name}, prompts)
 }

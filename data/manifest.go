@@ -15,9 +15,9 @@ import (
 	"beliefscope/internal/suggest"
 )
 
-// Format is the version of the recording format that this package writes, and
+// format is the version of the recording format that this package writes, and
 // the newest that it reads.
-const Format = 1
+const format = 1
 
 // The values of Manifest.Status.
 const (
@@ -128,7 +128,7 @@ type Manifest struct {
 	Recorded int `json:"recorded_episodes"`
 	Rows     int `json:"rows"`
 	// Packed has an entry for each time the recording went through Pack.
-	Packed []Packing `json:"packed,omitempty"`
+	Packed []packing `json:"packed,omitempty"`
 }
 
 // Kind says what sort of subject was recorded.
@@ -160,11 +160,7 @@ func (m Manifest) Qualifier() string {
 
 // Hidden returns the name of the main hidden variable, by the rule of [schema.Main].
 func (r *Recording) Hidden() (string, error) {
-	var names []string
-	for _, c := range r.Columns() {
-		names = append(names, c.Name)
-	}
-	name, err := schema.Main(r.Manifest.Settings, names)
+	name, err := schema.Main(r.Manifest.Settings, columnNames(r.Columns()))
 	if err != nil {
 		return "", fmt.Errorf("%s: %w: give its name", r.Name, err)
 	}
@@ -264,8 +260,8 @@ func parseCatalog(text []byte) (c catalog, err error) {
 	if err := json.Unmarshal(text, &head); err != nil {
 		return c, fmt.Errorf("damaged, or not a recording's manifest (%w); restore it from a copy", err)
 	}
-	if head.Format > Format {
-		return c, fmt.Errorf("the recording has format %d, and this Beliefscope reads up to format %d; upgrade Beliefscope", head.Format, Format)
+	if head.Format > format {
+		return c, fmt.Errorf("the recording has format %d, and this Beliefscope reads up to format %d; upgrade Beliefscope", head.Format, format)
 	}
 	if head.Format < 1 {
 		return c, errors.New("no format version: damaged, or not a recording's manifest")

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"beliefscope/internal/list"
 )
 
 // Open opens a recording by its path, or by its name. A name is looked for in
@@ -34,10 +36,7 @@ func openFolder(dir string, hidden []string) (*Recording, error) {
 		return nil, err
 	}
 	s.hiding = hiding(dir, hidden)
-	r := &Recording{Name: baseName(dir), Manifest: s.catalog.Manifest, store: s, rows: make([]int, len(s.rows))}
-	for i := range r.rows {
-		r.rows[i] = i
-	}
+	r := &Recording{Name: baseName(dir), Manifest: s.catalog.Manifest, store: s, rows: list.UpTo(len(s.rows))}
 	if reads := s.catalog.Reads; len(reads) > 0 {
 		r.read = reads[0]
 	}
@@ -58,11 +57,7 @@ type Entry struct {
 
 // Warnings says which recordings this one hides.
 func (e Entry) Warnings() []string {
-	var hidden []string
-	for _, other := range e.Hides {
-		hidden = append(hidden, other.Dir)
-	}
-	return hiding(e.Dir, hidden)
+	return hiding(e.Dir, list.Map(e.Hides, func(other Entry) string { return other.Dir }))
 }
 
 func newEntry(dir string, hidden []string) Entry {

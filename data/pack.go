@@ -25,8 +25,8 @@ type PackOptions struct {
 	Episodes int
 }
 
-// Packing records what one call of Pack did.
-type Packing struct {
+// packing records what one call of Pack did.
+type packing struct {
 	// FromStateType, FromReads and FromEpisodes are what the recording held before.
 	FromStateType string `json:"from_state_type"`
 	FromReads     []Read `json:"from_reads,omitempty"`
@@ -52,20 +52,20 @@ const packedPieceBytes = 256 << 20
 // Pack writes a slim copy of a recording to the new or empty folder out: few
 // files, gzipped text, and the states that options choose. Rows and prompts
 // stay exact. It measures the change to the states by reading the copy back,
-// and records that in the copy's manifest.
-func Pack(ctx context.Context, nameOrPath, out string, options PackOptions) (Packing, error) {
+// records that in the copy's manifest, and returns it.
+func Pack(ctx context.Context, nameOrPath, out string, options PackOptions) (changes []PackError, err error) {
 	from, err := Open(nameOrPath)
 	if err != nil {
-		return Packing{}, err
+		return nil, err
 	}
 	m, err := options.apply(from.Manifest)
 	if err != nil {
-		return Packing{}, fmt.Errorf("%s: %w", from.Name, err)
+		return nil, fmt.Errorf("%s: %w", from.Name, err)
 	}
 	episodes := from.store.episodes()
 	if n := options.Episodes; n != 0 {
 		if n < 0 || n > len(episodes) || m.Shard.Count > 1 {
-			return Packing{}, fmt.Errorf("cannot keep %d episodes: %s has %d, and is %s", n, from.Name, len(episodes), m.Shard)
+			return nil, fmt.Errorf("cannot keep %d episodes: %s has %d, and is %s", n, from.Name, len(episodes), m.Shard)
 		}
 		episodes = episodes[:n]
 		if episodes[n-1] == n-1 { // exactly the first n of the run
@@ -76,10 +76,9 @@ func Pack(ctx context.Context, nameOrPath, out string, options PackOptions) (Pac
 		}
 	}
 	m.Rows, m.Recorded = 0, 0
-	m.Packed = append(slices.Clip(m.Packed), Packing{
+	m.Packed = append(slices.Clip(m.Packed), packing{
 		FromStateType: from.Manifest.StateType, FromReads: from.Manifest.Reads, FromEpisodes: from.Manifest.Recorded,
 	})
-	packing := &m.Packed[len(m.Packed)-1]
 	err = staged(out, func(dir string) error {
 		w := newWriter(dir, m)
 		if err := w.copyEpisodes(ctx, from, episodes); err != nil {
@@ -93,13 +92,13 @@ func Pack(ctx context.Context, nameOrPath, out string, options PackOptions) (Pac
 		if err := w.commit(w.catalog); err != nil {
 			return err
 		}
-		if packing.Errors, err = measureChange(ctx, from, dir); err != nil {
+		if changes, err = measureChange(ctx, from, dir); err != nil {
 			return err
 		}
-		w.catalog.Status = m.Status
+		w.catalog.Status, w.catalog.Packed[len(m.Packed)-1].Errors = m.Status, changes
 		return w.commit(w.catalog)
 	})
-	return *packing, err
+	return changes, err
 }
 
 // apply returns m with only the reads and layers that are to be kept.

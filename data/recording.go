@@ -91,19 +91,12 @@ func (r *Recording) Prompt(row int) (string, error) {
 	}
 	stored := r.store.rows[r.rows[row]]
 	prompts, err := r.store.pieces[stored.piece].prompts()
-	if err != nil {
+	if err != nil || prompts[stored.id].missing() {
 		return "", err
 	}
-	return r.store.prompt(prompts, stored)
-}
-
-func (s *store) prompt(prompts map[int]cell, row storedRow) (string, error) {
-	if prompts[row.id].missing() {
-		return "", nil
-	}
-	text, err := prompts[row.id].text()
+	text, err := prompts[stored.id].text()
 	if err != nil {
-		return "", s.catalog.Pieces[row.piece].Prompts.damaged(s.dir, "id %d: %v", row.id, err)
+		return "", r.store.catalog.Pieces[stored.piece].Prompts.damaged(r.store.dir, "id %d: %v", stored.id, err)
 	}
 	return text, nil
 }

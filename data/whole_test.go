@@ -106,19 +106,19 @@ func TestPackCanDropAttachments(t *testing.T) {
 func TestPack(t *testing.T) {
 	dir := record(t, sampleManifest(30), upTo(30)...)
 	exact, slim := t.TempDir(), t.TempDir()
-	same(t, "error of an exact pack", must(Pack(t.Context(), dir, exact, PackOptions{})).Errors[1], PackError{Read: "decision", Layer: 4})
+	same(t, "error of an exact pack", must(Pack(t.Context(), dir, exact, PackOptions{}))[1], PackError{Read: "decision", Layer: 4})
 	same(t, "exact pack", must(everything(exact)), must(everything(dir)))
 
-	packing := must(Pack(t.Context(), dir, slim, PackOptions{StateType: Int8, Reads: []string{"decision"}, Layers: []int{4}, Episodes: 20}))
+	changes := must(Pack(t.Context(), dir, slim, PackOptions{StateType: Int8, Reads: []string{"decision"}, Layers: []int{4}, Episodes: 20}))
 	ok(t, Check(t.Context(), slim))
 	r := must(Open(slim))
-	same(t, "manifest", []any{r.Manifest.Packed, r.Layers(), r.Len(), r.Warnings()}, []any{[]Packing{packing}, []int{4}, 60, []string(nil)})
+	same(t, "manifest", []any{r.Manifest.Packed, r.Layers(), r.Len(), r.Warnings()}, []any{[]packing{{F32, sampleManifest(30).Reads, 30, changes}}, []int{4}, 60, []string(nil)})
 	before, largest := must(must(Open(dir)).States(4)).RawMatrix().Data, 0.0
 	for i, v := range must(r.States(4)).RawMatrix().Data {
 		largest = max(largest, math.Abs(v-before[i]))
 	}
 	// 60 normal draws span about 4.6, and rounding errs by a step over √12.
-	if e := packing.Errors[0]; e.Max != largest || math.Abs(e.Relative/(4.6/254/math.Sqrt(12))-1) > 0.15 {
+	if e := changes[0]; e.Max != largest || math.Abs(e.Relative/(4.6/254/math.Sqrt(12))-1) > 0.15 {
 		t.Errorf("reported %+v; the largest error is %v", e, largest)
 	}
 	wantError(t, second(Pack(t.Context(), dir, t.TempDir(), PackOptions{Layers: []int{4, 5}})), "no layer 5")
@@ -128,12 +128,12 @@ func TestPack(t *testing.T) {
 func TestCSV(t *testing.T) {
 	r := must(must(Open(record(t, sampleManifest(1), 0))).Subset([]int{0}))
 	var buf bytes.Buffer
-	ok(t, r.WriteCSV(&buf, ExportOptions{}))
+	ok(t, r.WriteCSV(&buf, false))
 	posterior := must(json.Marshal(sampleEpisode(0)[0].Values["type_posterior"]))
 	same(t, "CSV", buf.String(), "id,episode,step,type,type_posterior,payoff,won,said,history\n0,0,0,A,\""+string(posterior)+"\",,false,'=1+1,[]\n")
 }
 
-// testdata/version1 was written by the first release and must always be read
+// testdata/version1 holds recordings of format 1, which must always be read
 // the same. Never regenerate it.
 func TestVersion1StaysReadable(t *testing.T) {
 	for _, name := range []string{"plain", "packed"} {

@@ -21,8 +21,14 @@ func everything(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	prompts := make([]string, r.Len())
+	for row := range prompts {
+		if prompts[row], err = r.Prompt(row); err != nil {
+			return "", err
+		}
+	}
 	var buf bytes.Buffer
-	if err := r.WriteJSONL(&buf, ExportOptions{Prompts: true}); err != nil {
+	if err := must(r.With(Column{Name: "prompt"}, prompts)).WriteJSONL(&buf); err != nil {
 		return "", err
 	}
 	for _, read := range r.Manifest.Reads {

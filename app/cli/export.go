@@ -14,7 +14,7 @@ func init() { commands = append(commands, exportCommand) }
 func exportCommand() *cobra.Command {
 	var format string
 	var conditions []string
-	var options data.ExportOptions
+	var prompts, raw bool
 	cmd := &cobra.Command{
 		Use:   "export DIR",
 		Short: "Print a recording's rows as CSV or JSON Lines",
@@ -24,21 +24,39 @@ func exportCommand() *cobra.Command {
 				return usagef("--format is %q; it must be csv or jsonl", format)
 			}
 			rec, err := openWhere(args[0], conditions)
+			if err == nil && prompts {
+				rec, err = withPrompts(rec)
+			}
 			if err != nil {
 				return err
 			}
 			warnAll(cmd, rec.Warnings())
 			if format == "jsonl" {
-				return rec.WriteJSONL(cmd.OutOrStdout(), options)
+				return rec.WriteJSONL(cmd.OutOrStdout())
 			}
-			return rec.WriteCSV(cmd.OutOrStdout(), options)
+			return rec.WriteCSV(cmd.OutOrStdout(), raw)
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", "csv", "csv or jsonl")
-	cmd.Flags().BoolVar(&options.Prompts, "prompts", false, "add each row's exact prompt")
-	cmd.Flags().BoolVar(&options.Raw, "raw", false, "in CSV, put no apostrophe before text that a spreadsheet would run as a formula")
+	cmd.Flags().BoolVar(&prompts, "prompts", false, "add each row's exact prompt")
+	cmd.Flags().BoolVar(&raw, "raw", false, "in CSV, put no apostrophe before text that a spreadsheet would run as a formula")
 	whereFlag(cmd, &conditions)
 	return cmd
+}
+
+// withPrompts adds each row's exact prompt, as a last column.
+func withPrompts(rec *data.Recording) (_ *data.Recording, err error) {
+	prompts := make([]string, rec.Len())
+	for row := range prompts {
+		if prompts[row], err = rec.Prompt(row); err != nil {
+			return nil, err
+		}
+	}
+	name := "prompt"
+	for rec.Has(name) {
+		name = "exact_" + name
+	}
+	return rec.With(data.Column{Name: name}, prompts)
 }
 
 func whereFlag(cmd *cobra.Command, conditions *[]string) {

@@ -29,15 +29,15 @@ func packCommand() *cobra.Command {
 			if !slices.Contains([]string{data.Int8, data.BF16, data.F32}, options.StateType) {
 				return usagef("--dtype is %q; it must be int8, bf16 or f32", options.StateType)
 			}
-			packing, err := data.Pack(cmd.Context(), args[0], out, options)
+			changes, err := data.Pack(cmd.Context(), args[0], out, options)
 			if err != nil {
 				return err
 			}
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			if len(packing.Errors) > 0 {
+			if len(changes) > 0 {
 				fmt.Fprintln(table, "READ\tLAYER\tLARGEST ERROR\tRMS ERROR IN STANDARD DEVIATIONS")
 			}
-			for _, e := range packing.Errors {
+			for _, e := range changes {
 				fmt.Fprintf(table, "%s\t%d\t%.3g\t%.3g\n", e.Read, e.Layer, e.Max, e.Relative)
 			}
 			return cmp.Or(table.Flush(), printSummary(cmd, fmt.Sprintf("packed into %.2f MB", megabytesIn(out)), out))

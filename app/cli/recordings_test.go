@@ -23,6 +23,8 @@ func TestImportPackExportListCheck(t *testing.T) {
 	expect(0, "2 episodes, 3 rows", "pack", mine, "--out", packed)
 	expect(0, "\n1,0,2,2,007,,'=1+1,false,\n", "export", packed)
 	expect(0, `"said":"=1+1"`, "export", packed, "--format", "jsonl")
+	expect(0, `,"prompt":"`, "export", packed, "--format", "jsonl", "--prompts")
+	expect(0, ",=1+1,", "export", packed, "--raw")
 	expect(2, "csv or jsonl", "export", packed, "--format", "xml")
 	expect(2, "--out", "merge", mine)
 	expect(1, "overlap", "merge", mine, mine, "--out", filepath.Join(dir, "merged"))
