@@ -177,7 +177,7 @@ func (d *draft) write(dir string, m *Manifest, number int) (piece, error) {
 	for _, read := range m.Reads {
 		if s := d.states[read.Name]; s != nil && err == nil {
 			p.States[read.Name], err = createFile(dir, statesFileName(read.Name, number), func(w io.Writer) error {
-				return safetensors.Write(w, s.tensors(read, m.StateType), nil)
+				return safetensors.Write(w, s.tensors(read, m.StateType))
 			})
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -31,14 +30,9 @@ func openStates(dir string, f file, read Read, stateType string) (*stateFile, er
 	if err := f.present(dir); err != nil {
 		return nil, err
 	}
-	in, err := os.Open(filepath.Join(dir, f.Name))
+	mapped, err := safetensors.Map(filepath.Join(dir, f.Name))
 	if err != nil {
 		return nil, err
-	}
-	defer in.Close()
-	mapped, err := mmap.Map(in, mmap.RDONLY, 0)
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be mapped into memory: %w", in.Name(), err)
 	}
 	s := &stateFile{}
 	runtime.AddCleanup(s, func(m mmap.MMap) { _ = m.Unmap() }, mapped)

@@ -73,7 +73,7 @@ func writeStates(t *testing.T, path string, state func(member, row int) float32,
 		tensors = append(tensors, tensor)
 	}
 	var content strings.Builder
-	if err := safetensors.Write(&content, tensors, nil); err != nil {
+	if err := safetensors.Write(&content, tensors); err != nil {
 		t.Fatal(err)
 	}
 	writeUsers(t, path, content.String())

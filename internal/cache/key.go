@@ -31,13 +31,6 @@ func NewKey(parts ...any) Key {
 		case []byte:
 			word(uint64(len(part)))
 			_, _ = w.Write(part)
-		case Key:
-			_, _ = w.Write(part[:])
-		case []string:
-			word(uint64(len(part)))
-			for _, s := range part {
-				text(s)
-			}
 		case []int:
 			word(uint64(len(part)))
 			for _, x := range part {

@@ -40,7 +40,7 @@ func (d DType) Size() int {
 func (d DType) IsFloat() bool { return d == F64 || d == F32 || d == F16 || d == BF16 }
 
 // Decode fills dst from the first len(dst) elements of src. It panics unless d
-// is I8 or IsFloat, and src is long enough.
+// IsFloat, and src is long enough.
 func (d DType) Decode(dst []float32, src []byte) {
 	le := binary.LittleEndian
 	src = src[:len(dst)*d.Size()]
@@ -68,10 +68,6 @@ func (d DType) Decode(dst []float32, src []byte) {
 	case F64:
 		for i := range dst {
 			dst[i] = float32(math.Float64frombits(le.Uint64(src[8*i:])))
-		}
-	case I8:
-		for i, b := range src {
-			dst[i] = float32(int8(b))
 		}
 	default:
 		panic("safetensors: cannot decode " + string(d))

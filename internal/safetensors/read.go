@@ -36,8 +36,7 @@ type Tensor struct {
 // File is a parsed safetensors file.
 type File struct {
 	// Tensors are in the order of their bytes.
-	Tensors  []Tensor
-	Metadata map[string]string
+	Tensors []Tensor
 
 	index  map[string]int
 	mapped mmap.MMap
@@ -49,23 +48,30 @@ type entry struct {
 	Offsets []int `json:"data_offsets"`
 }
 
-// Open maps the file at path into memory and validates its header.
-func Open(path string) (*File, error) {
+// Map maps a file of any format into memory, for reading.
+func Map(path string) (mmap.MMap, error) {
+	if info, err := os.Stat(path); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil, fmt.Errorf("%s: empty, or not a regular file", path)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil, fmt.Errorf("%s: empty, or not a regular file", path)
-	}
 	mapped, err := mmap.Map(file, mmap.RDONLY, 0)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s cannot be mapped into memory: %w", path, err)
+	}
+	return mapped, nil
+}
+
+// Open maps the file at path into memory and validates its header.
+func Open(path string) (*File, error) {
+	mapped, err := Map(path)
+	if err != nil {
+		return nil, err
 	}
 	f, err := Parse(mapped)
 	if err != nil {
@@ -90,7 +96,7 @@ func Parse(content []byte) (*File, error) {
 	spans := map[string][]int{}
 	for name, message := range raw {
 		if name == metadataKey {
-			if err := json.Unmarshal(message, &f.Metadata); err != nil {
+			if err := json.Unmarshal(message, new(map[string]string)); err != nil {
 				return nil, fmt.Errorf("damaged safetensors metadata: %w", err)
 			}
 			continue

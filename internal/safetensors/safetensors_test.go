@@ -23,7 +23,7 @@ func TestRoundTrip(t *testing.T) {
 		{"b", F32, []int{2, 3}, AppendF32(nil, values)},
 		{"a", BF16, []int{6}, AppendBF16(nil, values)},
 		{"empty", F32, []int{0, 3}, nil},
-	}, map[string]string{"k": "v"})
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,8 +42,8 @@ func TestRoundTrip(t *testing.T) {
 			t.Errorf("%s = %v, %v", name, got, err)
 		}
 	}
-	if f.Metadata["k"] != "v" {
-		t.Errorf("metadata = %v", f.Metadata)
+	if f, err := Parse(fileWith(`{"__metadata__":{"k":"v"}}`, 0)); err != nil || len(f.Tensors) > 0 {
+		t.Errorf("metadata gave %v, %v", f, err)
 	}
 }
 

@@ -8,11 +8,8 @@ import (
 )
 
 // Write writes the tensors, in the order given, as one safetensors file.
-func Write(w io.Writer, tensors []Tensor, metadata map[string]string) error {
-	header := map[string]any{}
-	if len(metadata) > 0 {
-		header[metadataKey] = metadata
-	}
+func Write(w io.Writer, tensors []Tensor) error {
+	header := map[string]entry{}
 	end := 0
 	for _, t := range tensors {
 		size, err := byteSize(t.DType, t.Shape)

@@ -69,34 +69,16 @@ type File struct {
 
 // Open reads the headers of a file, telling its format by its content.
 func Open(path string) (*File, error) {
-	if info, err := os.Stat(path); err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil, fmt.Errorf("%s: empty, or not a regular file", path)
-	}
-	in, err := os.Open(path)
+	content, err := safetensors.Map(path)
 	if err != nil {
 		return nil, err
 	}
-	defer in.Close()
-	f := &File{}
-	content, err := f.mapFile(in)
-	if err == nil {
-		err = f.parse(content)
-	}
-	if err != nil {
+	f := &File{mapped: []mmap.MMap{content}}
+	if err := f.parse(content); err != nil {
 		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
-}
-
-func (f *File) mapFile(in *os.File) ([]byte, error) {
-	mapped, err := mmap.Map(in, mmap.RDONLY, 0)
-	if err == nil {
-		f.mapped = append(f.mapped, mapped)
-	}
-	return mapped, err
 }
 
 // Close releases the file. Its arrays may not be used afterwards.
@@ -247,5 +229,9 @@ func (f *File) spill(r io.Reader) ([]byte, error) {
 	if _, err := io.Copy(temp, r); err != nil {
 		return nil, err
 	}
-	return f.mapFile(temp)
+	mapped, err := mmap.Map(temp, mmap.RDONLY, 0)
+	if err == nil {
+		f.mapped = append(f.mapped, mapped)
+	}
+	return mapped, err
 }
