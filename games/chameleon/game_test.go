@@ -47,7 +47,7 @@ func TestTheDealerBreaksTies(t *testing.T) {
 		{1, 0, 0, 1}: {0.5, 0.5, 0, 0},
 		{1, 2, 3, 0}: {0.25, 0.25, 0.25, 0.25},
 	} {
-		if got := accusation(votes); !floats.EqualApprox(got, want, 1e-12) {
+		if got := accusation(votes[:]); !floats.EqualApprox(got, want, 1e-12) {
 			t.Errorf("votes %v: got %v, want %v", votes, got, want)
 		}
 	}

@@ -5,8 +5,10 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/combin"
 
 	"beliefscope/games/internal/play"
+	"beliefscope/internal/list"
 )
 
 const (
@@ -148,7 +150,7 @@ func favourites(belief []float64) []float64 {
 // accusation returns each seat's chance of being accused after the given votes.
 // A random dealer breaks a tie: by its own vote if that is among the tied, and
 // otherwise by lot among the tied other than itself.
-func accusation(votes [players]int) []float64 {
+func accusation(votes []int) []float64 {
 	counts := make([]float64, players)
 	for _, suspect := range votes {
 		counts[suspect]++
@@ -170,15 +172,7 @@ func accusation(votes [players]int) []float64 {
 
 // accusations holds the accusation after each set of votes, which are its index's digits.
 var accusations = sync.OnceValue(func() [][]float64 {
-	all := make([][]float64, players*players*players*players)
-	for i := range all {
-		var votes [players]int
-		for voter, rest := players-1, i; voter >= 0; voter, rest = voter-1, rest/players {
-			votes[voter] = rest % players
-		}
-		all[i] = accusation(votes)
-	}
-	return all
+	return list.Map(combin.Cartesian(slices.Repeat([]int{players}, players)), accusation)
 })
 
 // caught returns the chance that a seat is accused, when ballots[s] holds the

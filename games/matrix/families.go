@@ -2,10 +2,9 @@ package matrix
 
 import (
 	"math/rand/v2"
-	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
+	"beliefscope/internal/list"
 )
 
 // Family is a kind of game, defined by inequalities among its payoffs.
@@ -25,7 +24,7 @@ type Family struct {
 func Families() []Family {
 	const symmetric = "RS TP"
 	return []Family{
-		{"prisoners-dilemma", "Prisoner's Dilemma", symmetric, "", "T > R > P > S, 2R > T+S"},
+		{"prisoners-dilemma", "Prisoner's Dilemma", symmetric, "", "T > R > P > S, R+R > T+S"},
 		{"stag-hunt", "Stag Hunt", symmetric, "", "R > T > P > S"},
 		{"chicken", "Chicken", symmetric, "", "T > R > S > P"},
 		{"harmony", "Harmony", symmetric, "", "R > T > S > P"},
@@ -36,7 +35,7 @@ func Families() []Family {
 		{"matching-pennies", "Matching Pennies", "WL LW", "LW WL", "W > L"},
 		{"inspection", "Inspection", "AB CD", "EF GH", "A > C, D > B, F > E, G > H, A+B > C+D"},
 		{"boxed-pigs", "Boxed Pigs", "AB CD", "EF GH", "C > A, B > D, F > E, H > G"},
-		{"rock-paper-scissors", "Rock-Paper-Scissors", "DLW WDL LWD", "", "W > D > L, W+L = 2D"},
+		{"rock-paper-scissors", "Rock-Paper-Scissors", "DLW WDL LWD", "", "W > D > L, W+L = D+D"},
 		{"shapley", "Shapley's Game", "DLW WDL LWD", "", "W > L > D"},
 		{"minimum-effort", "Minimum Effort", "AAA DBB FEC", "", "C > B > A > D > F, B > E > F"},
 		{"travellers-dilemma", "Traveller's Dilemma", "AEE DBF DGC", "", "F > C > B > A > D, E > B > G"},
@@ -50,7 +49,7 @@ func (f Family) Sample(rng *rand.Rand) Game {
 	if f.row == "" {
 		return Game{}
 	}
-	rule := parseRule(f.rule)
+	chains := f.chains()
 	for {
 		var values letters
 		for _, letter := range f.row + f.column {
@@ -58,7 +57,7 @@ func (f Family) Sample(rng *rand.Rand) Game {
 				values[letter-'A'] = float64(rng.IntN(10))
 			}
 		}
-		if !rule.holds(&values) {
+		if !values.obey(chains) {
 			continue
 		}
 		g := f.build(&values)
@@ -89,45 +88,25 @@ func (f Family) build(values *letters) Game {
 	return g
 }
 
-// comparison says that a weighted sum of letters is positive, or else zero.
-type comparison struct {
-	weights letters
-	equal   bool
-}
+// chains cuts a rule such as "T > R > P, R+R = T+S" into its sums and the signs between them.
+func (f Family) chains() [][]string { return list.Map(strings.Split(f.rule, ","), strings.Fields) }
 
-type rule []comparison
-
-// parseRule reads chains such as "T > R > P, 2R = T+S".
-func parseRule(text string) (r rule) {
-	for chain := range strings.SplitSeq(text, ",") {
-		parts := strings.Fields(chain)
-		for i := 1; i < len(parts); i += 2 {
-			c := comparison{equal: parts[i] == "="}
-			c.add(parts[i-1], 1)
-			c.add(parts[i+1], -1)
-			r = append(r, c)
-		}
-	}
-	return r
-}
-
-func (c *comparison) add(sum string, sign float64) {
-	for term := range strings.SplitSeq(sum, "+") {
-		last := len(term) - 1
-		times, err := strconv.Atoi(term[:last])
-		if err != nil {
-			times = 1
-		}
-		c.weights[term[last]-'A'] += sign * float64(times)
-	}
-}
-
-func (r rule) holds(values *letters) bool {
-	for i := range r {
-		sum := floats.Dot(r[i].weights[:], values[:])
-		if (r[i].equal && sum != 0) || (!r[i].equal && sum <= 0) {
-			return false
+func (values *letters) obey(chains [][]string) bool {
+	for _, chain := range chains {
+		for i := 1; i < len(chain); i += 2 {
+			gap := values.sum(chain[i-1]) - values.sum(chain[i+1])
+			if gap < 0 || (gap == 0) != (chain[i] == "=") {
+				return false
+			}
 		}
 	}
 	return true
+}
+
+// sum adds up letters with plus signs between them.
+func (values *letters) sum(text string) (total float64) {
+	for i := 0; i < len(text); i += 2 {
+		total += values[text[i]-'A']
+	}
+	return total
 }

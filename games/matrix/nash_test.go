@@ -154,5 +154,5 @@ func (f Family) contains(g Game) bool {
 		}
 	}
 	built := f.build(&values)
-	return fmt.Sprint(built.Row, built.Column) == fmt.Sprint(g.Row, g.Column) && parseRule(f.rule).holds(&values)
+	return fmt.Sprint(built.Row, built.Column) == fmt.Sprint(g.Row, g.Column) && values.obey(f.chains())
 }

@@ -4,6 +4,8 @@ import (
 	"math/big"
 	"math/bits"
 	"slices"
+
+	"beliefscope/internal/list"
 )
 
 // vertex is a corner of a best-response polytope: a mixed strategy, unscaled.
@@ -78,12 +80,9 @@ type tableau struct {
 }
 
 func newTableau(payoffs [][]*big.Int) *tableau {
-	t := &tableau{actions: len(payoffs[0]), det: big.NewInt(1)}
+	t := &tableau{actions: len(payoffs[0]), free: list.UpTo(len(payoffs[0])), det: big.NewInt(1)}
 	for i, row := range payoffs {
 		t.cells, t.basic = append(t.cells, append(row, big.NewInt(1))), append(t.basic, t.actions+i)
-	}
-	for j := range t.actions {
-		t.free = append(t.free, j)
 	}
 	return t
 }
