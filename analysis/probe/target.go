@@ -63,31 +63,16 @@ func sliceColumn(y any) (c column) {
 	case [][]float64:
 		c.vectors = y
 	case []float64:
-		c.vectors = asRows(y)
-		for _, x := range y {
-			c.labels = append(c.labels, strconv.FormatFloat(x, 'g', -1, 64))
-		}
+		c.labels, c.vectors = list.Map(y, func(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }), asRows(y)
 	case []int:
-		c.whole = true
-		for _, x := range y {
-			c.labels, c.vectors = append(c.labels, strconv.Itoa(x)), append(c.vectors, []float64{float64(x)})
-		}
+		c.labels, c.vectors, c.whole = list.Map(y, strconv.Itoa), asRows(list.Map(y, func(n int) float64 { return float64(n) })), true
 	case []bool:
-		c.whole = true
-		for _, x := range y {
-			c.labels, c.vectors = append(c.labels, strconv.FormatBool(x)), append(c.vectors, []float64{list.Indicator(x)})
-		}
+		c.labels, c.vectors, c.whole = list.Map(y, strconv.FormatBool), asRows(list.Map(y, list.Indicator)), true
 	}
 	return c
 }
 
-func asRows(numbers []float64) [][]float64 {
-	rows := make([][]float64, len(numbers))
-	for i := range rows {
-		rows[i] = numbers[i : i+1 : i+1]
-	}
-	return rows
-}
+func asRows(numbers []float64) [][]float64 { return slices.Collect(slices.Chunk(numbers, 1)) }
 
 // target is what a probe predicts: a row of numbers for each row of data. For
 // classes that is a distribution, with all its mass on one class unless soft.

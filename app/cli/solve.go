@@ -12,6 +12,7 @@ import (
 
 	"beliefscope/games/kuhn"
 	"beliefscope/games/matrix"
+	"beliefscope/internal/list"
 )
 
 func init() { commands = append(commands, solveCommand) }
@@ -151,13 +152,7 @@ func (o solveOptions) solveKuhn(cmd *cobra.Command) error {
 	return result.print(cmd.OutOrStdout())
 }
 
-func moveNames(moves []kuhn.Move) []string {
-	names := make([]string, len(moves))
-	for i, move := range moves {
-		names[i] = move.String()
-	}
-	return names
-}
+func moveNames(moves []kuhn.Move) []string { return list.Map(moves, kuhn.Move.String) }
 
 func (r kuhnResult) print(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)

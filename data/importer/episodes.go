@@ -40,9 +40,5 @@ func (s *sheet) number(episodes, steps []int) {
 }
 
 func intColumn(name string, numbers []int) table.Column {
-	c := table.Column{Name: name, Type: table.Int, Values: make([]any, len(numbers))}
-	for row, n := range numbers {
-		c.Values[row] = n
-	}
-	return c
+	return table.Column{Name: name, Type: table.Int, Values: list.Map(numbers, func(n int) any { return n })}
 }

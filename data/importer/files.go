@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"beliefscope/data/importer/internal/arrays"
+	"beliefscope/internal/list"
 )
 
 const maxFiles = 10_000
@@ -119,18 +120,12 @@ func (p *part) choose(fits func(rows int) bool, bf16 bool) error {
 	return nil
 }
 
-func names(members []*arrays.Array) (names []string) {
-	for _, m := range members {
-		names = append(names, m.Name)
-	}
-	return names
+func names(members []*arrays.Array) []string {
+	return list.Map(members, func(m *arrays.Array) string { return m.Name })
 }
 
 func describeAll(all []*arrays.Array) string {
-	var parts []string
-	for _, a := range all[:min(len(all), 12)] {
-		parts = append(parts, a.String())
-	}
+	parts := list.Map(all[:min(len(all), 12)], (*arrays.Array).String)
 	if len(all) > len(parts) {
 		parts = append(parts, fmt.Sprintf("and %d more", len(all)-len(parts)))
 	}

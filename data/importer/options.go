@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"beliefscope/internal/list"
 )
 
 // Options says what to import. Only Table and Out are required. Column names
@@ -92,23 +94,15 @@ func (o Options) command() string {
 			}
 		}
 	}
-	for _, path := range o.tables() {
-		add("table", filepath.Base(path))
-	}
+	add("table", list.Map(o.tables(), filepath.Base)...)
 	add("unfold", o.Unfold)
 	add("where", o.Where...)
-	for _, spec := range o.activations() {
-		add("activations", baseName(spec))
-	}
+	add("activations", list.Map(o.activations(), baseName)...)
 	add("episode", o.Episode)
 	add("round", o.Round)
 	add("id", o.ID)
 	add("ids", baseName(o.IDs))
-	var layers []string
-	for _, layer := range o.Layers {
-		layers = append(layers, strconv.Itoa(layer))
-	}
-	add("layers", strings.Join(layers, ","))
+	add("layers", strings.Join(list.Map(o.Layers, strconv.Itoa), ","))
 	if o.BF16 {
 		words = append(words, "--bf16")
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"beliefscope/internal/list"
 )
 
 // Label spells a value so that 3 and 3.0 are the same, and a missing one is "".
@@ -27,13 +29,7 @@ func Label(value any) string {
 }
 
 // Labels gives the [Label] of each value.
-func (c Column) Labels() []string {
-	texts := make([]string, len(c.Values))
-	for row, value := range c.Values {
-		texts[row] = Label(value)
-	}
-	return texts
-}
+func (c Column) Labels() []string { return list.Map(c.Values, Label) }
 
 // AsText returns the column's labels as a column of that name.
 func (c Column) AsText(name string) Column {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"beliefscope/internal/list"
 )
 
 // unwrap finds the rows in a JSON file that is a single object: a list of rows
@@ -55,10 +57,7 @@ func (o *object) evenLists() bool {
 }
 
 func splitRows(line int, names, rows []any) ([]any, error) {
-	var keys []string
-	for _, name := range names {
-		keys = append(keys, jsonText(name))
-	}
+	keys := list.Map(names, jsonText)
 	for i, row := range rows {
 		values, _ := row.([]any)
 		if len(values) != len(keys) {
@@ -109,11 +108,7 @@ func (o *object) indexedRows() ([]any, error) {
 		if !slices.Equal(inner.keys, first.keys) {
 			return nil, fmt.Errorf("line %d: columns %.60q and %.60q number different rows", inner.line, key, o.keys[0])
 		}
-		list := []any{}
-		for _, index := range inner.keys {
-			list = append(list, inner.values[index])
-		}
-		o.values[key] = list
+		o.values[key] = list.Map(inner.keys, func(index string) any { return inner.values[index] })
 	}
 	if rows != nil {
 		return rows, nil

@@ -130,10 +130,7 @@ func (t *Table) Column(name string) (Column, error) {
 	if i := t.Index(name); i >= 0 {
 		return t.Columns[i], nil
 	}
-	var names []string
-	for _, c := range t.Columns {
-		names = append(names, c.Name)
-	}
+	names := list.Map(t.Columns, func(c Column) string { return c.Name })
 	return Column{}, fmt.Errorf("no column %q; %s", name, suggest.Among(name, names))
 }
 

@@ -198,10 +198,7 @@ func valueFor(holds series.Type, given any) (value, error) {
 	case holds == series.String && v.Kind() == reflect.String:
 		return value{text: v.String()}, nil
 	case holds == series.Bool && v.Kind() == reflect.Bool:
-		if v.Bool() {
-			return intValue(1), nil
-		}
-		return intValue(0), nil
+		return floatValue(list.Indicator(v.Bool())), nil
 	case numeric && v.CanInt():
 		return intValue(int(v.Int())), nil
 	case numeric && v.CanUint() && v.Uint() <= math.MaxInt:
