@@ -121,7 +121,7 @@ func (s *State) Prompt(seat int, notes Notes, wording games.Wording) (Prompt, er
 	for _, t := range s.turns {
 		p.History += turnText(w, t, seat)
 		p.Lines = append(p.Lines, Line{
-			End:      len(p.Rules) + len(p.History), answer: t.answer,
+			End: len(p.Rules) + len(p.History), answer: t.answer,
 			Received: t.seat != seat && t.hint != nil, Own: t.seat == seat && t.hint == nil,
 		})
 	}
