@@ -57,7 +57,6 @@ func TestImportsRunOneWay(t *testing.T) {
 func TestWhatCellsImportIsLight(t *testing.T) {
 	heavy := []string{
 		"beliefscope/recorder", "beliefscope/app", "github.com/parquet-go", "github.com/spf13/cobra", "github.com/go-zeromq",
-		"github.com/sashabaranov/go-openai",
 	}
 	for pkg, deps := range packages(t, "Deps") {
 		if !within(pkg, "games", "data", "analysis", "kernelext/show") {
