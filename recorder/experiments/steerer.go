@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -19,28 +20,29 @@ import (
 // steerer is what steering learns from its training pairs. It is stored with
 // the recording, as steering.json.
 type steerer struct {
-	Layer        int `json:"layer"`
+	site
 	ReadoutLayer int `json:"readout_layer"`
-	// Weights[z] is the probe's direction for value z at Layer, and Means[z] the
+	// Weights[z] is the probe's direction for value z at the site, and Means[z] the
 	// mean state there, each weighted by its posterior of z. Both are in raw units.
 	Weights [][]float64  `json:"weights"`
 	Means   [][]float64  `json:"means"`
 	Readout *probe.Probe `json:"readout"`
 }
 
-// examples holds the training states of each layer, and their posteriors.
-type examples struct {
-	states     [][][]float32
-	posteriors [][]float64
-	episodes   []int
+// An example is one history of a training pair, and the model's run on it.
+type example struct {
+	games.Moment
+	query model.Query
+	// Answer.States is by position, then by layer.
+	model.Answer
 }
 
-func fitSteerer(ctx context.Context, run *recorder.Run, game games.Paired, plain bool, settings SteeringSettings) (*steerer, error) {
+// examples holds training pairs, each with its actual history first.
+type examples [][2]example
+
+func fitSteerer(ctx context.Context, run *recorder.Run, game games.Paired, settings SteeringSettings) (*steerer, error) {
 	blocks := run.Model.Info().Blocks
-	first, last := max(1, blocks/4), max(1, 3*blocks/4)
-	if plain {
-		first = last
-	}
+	first, last := 1, max(1, blocks-1)
 	if settings.Layer != 0 {
 		first, last = settings.Layer, settings.Layer
 	}
@@ -51,20 +53,24 @@ func fitSteerer(ctx context.Context, run *recorder.Run, game games.Paired, plain
 	if err != nil {
 		return nil, err
 	}
+	sites, err := x.sites(ctx, run, first, last)
+	if err != nil {
+		return nil, err
+	}
 
 	var s steerer
 	var best *probe.Result
-	for layer := first; layer <= last; layer++ {
-		fit, err := x.fit(ctx, layer)
+	for _, at := range sites {
+		fit, err := x.fit(ctx, at)
 		if err != nil {
 			return nil, err
 		}
 		if best == nil || fit.Score.Value > best.Score.Value {
-			s.Layer, best = layer, fit
+			s.site, best = at, fit
 		}
 	}
 	s.ReadoutLayer = (s.Layer + blocks + 1) / 2
-	readout, err := x.fit(ctx, s.ReadoutLayer)
+	readout, err := x.fit(ctx, site{s.ReadoutLayer, s.Position})
 	if err != nil {
 		return nil, err
 	}
@@ -74,11 +80,11 @@ func fitSteerer(ctx context.Context, run *recorder.Run, game games.Paired, plain
 	if err != nil {
 		return nil, err
 	}
-	states := x.matrix(s.Layer)
+	states, posteriors, _ := x.at(s.site)
 	values, width := weights.Dims()
 	for z := range values {
 		mean, total := make([]float64, width), math.SmallestNonzeroFloat64
-		for i, posterior := range x.posteriors {
+		for i, posterior := range posteriors {
 			floats.AddScaled(mean, posterior[z], states.RawRowView(i))
 			total += posterior[z]
 		}
@@ -90,52 +96,46 @@ func fitSteerer(ctx context.Context, run *recorder.Run, game games.Paired, plain
 	return &s, nil
 }
 
-// collect reads the cue's states after both histories of n training pairs.
-func collect(ctx context.Context, run *recorder.Run, game games.Paired, n int) (*examples, error) {
-	episodes, err := run.Each(ctx, "train", n, func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
+// collect asks for the action after both histories of n training pairs, and reads every site.
+func collect(ctx context.Context, run *recorder.Run, game games.Paired, n int) (x examples, err error) {
+	all := make([]examples, n) // each episode writes its own
+	_, err = run.Each(ctx, "train", n, func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
 		actual, counterfactual, err := game.Pair(episode.Rand("game"))
 		if err != nil {
 			return nil, err
 		}
-		moments := []games.Moment{actual, counterfactual}
-		answers, err := episode.Model.Ask(ctx, []model.Query{ask.State(actual), ask.State(counterfactual)})
-		var rows []data.Row
-		for i, a := range answers {
-			if !a.Invalid {
-				rows = append(rows, data.Row{
-					Values: map[string]any{"posterior": moments[i].Hidden[0].Posterior},
-					States: map[string][][]float32{"belief": a.States[0]},
-				})
+		order := episode.Rand("choices").Perm(len(actual.Action.Options))
+		queries := []model.Query{ask.Action(actual, order), ask.Action(counterfactual, order)}
+		for i, q := range queries {
+			for position := range positions {
+				queries[i].Reads = append(queries[i].Reads, model.Read{Site: model.Residual, At: site{Position: position}.token(q)})
 			}
 		}
-		return rows, err
-	})
-	if err != nil {
+		answers, err := episode.Model.Ask(ctx, queries)
+		if err == nil && !answers[0].Invalid && !answers[1].Invalid {
+			all[episode.Index] = examples{{{actual, ask.Action(actual, order), answers[0]}, {Moment: counterfactual, Answer: answers[1]}}}
+		}
 		return nil, err
+	})
+	if x = slices.Concat(all...); err == nil && len(x) == 0 {
+		err = errNeverFinished
 	}
-	var x examples
-	for episode, rows := range episodes {
-		for _, row := range rows {
-			x.states = append(x.states, row.States["belief"])
-			x.posteriors = append(x.posteriors, row.Values["posterior"].([]float64))
-			x.episodes = append(x.episodes, episode)
+	return x, err
+}
+
+// at gives the states of a site, with each one's exact posterior and its pair.
+func (x examples) at(s site) (_ *mat.Dense, posteriors [][]float64, pairs []int) {
+	var states [][]float32
+	for i, pair := range x {
+		for _, e := range pair {
+			states, posteriors, pairs = append(states, e.States[s.Position][s.Layer]), append(posteriors, e.Hidden[0].Posterior), append(pairs, i)
 		}
 	}
-	if len(x.states) == 0 {
-		return nil, errNeverFinished
-	}
-	return &x, nil
+	return dense(states), posteriors, pairs
 }
 
-func (x *examples) matrix(layer int) *mat.Dense {
-	states := make([][]float32, len(x.states))
-	for i, layers := range x.states {
-		states[i] = layers[layer]
-	}
-	return dense(states)
-}
-
-// fit trains a probe on one layer, with the exact posteriors as soft labels.
-func (x *examples) fit(ctx context.Context, layer int) (*probe.Result, error) {
-	return probe.FitMatrix(x.matrix(layer), x.posteriors, x.episodes, probe.Logistic, probe.NoControls(), probe.Context(ctx))
+// fit trains a probe at one site, with the exact posteriors as soft labels.
+func (x examples) fit(ctx context.Context, s site) (*probe.Result, error) {
+	states, posteriors, pairs := x.at(s)
+	return probe.FitMatrix(states, posteriors, pairs, probe.Logistic, probe.NoControls(), probe.Context(ctx))
 }

@@ -19,19 +19,15 @@ import (
 
 // SteeringSettings varies [Steering].
 type SteeringSettings struct {
-	// Train is how many pairs of histories the directions are fitted on. They
-	// are not among the recorded ones.
+	// Train is how many pairs of histories the site is chosen and the directions are
+	// fitted on. They are not among the recorded ones.
 	Train int `json:"train" min:"20" max:"20000"`
-	// Layer is where to steer. Zero takes the layer, in the middle half of the
-	// model, whose probe does best on held-out training pairs. For plain text it
-	// takes the last of them: below it, later blocks read the belief from the text again.
+	// Layer is where to steer. Zero chooses one at which patching moves the action.
 	Layer int `json:"layer"`
 }
 
-const patched = "patched"
-
 var (
-	conditions = []string{"untouched", "counterfactual", "stated", "steered", patched}
+	conditions = []string{"untouched", "counterfactual", "stated", "placebo", "steered", "patched"}
 	directions = []string{"probe", "random", "mean-difference"}
 	doses      = []float64{0.5, 1, 2, 4}
 )
@@ -44,12 +40,14 @@ var payoffsColumn = data.Column{
 // one decision with two histories: the actual one, and a counterfactual one
 // that gives the target belief. It has a row for the action after each history
 // ("untouched", "counterfactual"), after the target is stated in the prompt
-// ("stated"), after each direction is added at each dose ("steered"), and after
-// the cue's state is replaced by the counterfactual history's ("patched").
+// ("stated"), after the same sentence states the actual history's belief
+// ("placebo"), after each direction is added at each dose ("steered"), and after
+// one state is replaced by the counterfactual history's ("patched").
 //
-// A direction is added at one layer, from the cue onward. All three have the
-// same norm: the dose times that of the mean difference. A probe on a later
-// layer shows whether the belief itself moved.
+// That state's site, a layer and a token, is one at which patching moved the action
+// in the training pairs, if there is any. A direction is added there, and at every
+// later token. All three have the same norm: the dose times that of the mean
+// difference. A probe on a later layer shows whether the belief itself moved.
 func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment, error) {
 	if err := atLeast("train", settings.Train, 20); err != nil {
 		return recorder.Experiment{}, err
@@ -75,14 +73,14 @@ func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment
 			{Name: schema.Dose, Type: data.Float, Description: "the norm added, as a multiple of the mean difference's"},
 			{Name: "norm", Type: data.Float, Description: "the norm added, in raw units"},
 			{Name: "layer", Type: data.Int, Description: "the layer that is steered"},
+			{Name: "position", Type: data.String, Levels: positions, Description: "the token that is steered: the cue, which ends the history, or the last before the answer"},
 			{Name: "readout_layer", Type: data.Int, Description: "the later layer at which the belief is decoded"},
 		}, main.columns(), []data.Column{
 			main.list(schema.Target, "the exact posterior under the counterfactual history"),
-			main.list(schema.Decoded, "the belief that a probe reads at the cue, at readout_layer"),
+			main.list(schema.Decoded, "the belief that a probe reads at that token, at readout_layer"),
 		}, actionColumns("the target belief"), []data.Column{payoffsColumn}),
-		Former: withoutPatching,
 		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
-			fitted, err = staged(ctx, run, "steering.json", func() (*steerer, error) { return fitSteerer(ctx, run, game, main.plain, settings) })
+			fitted, err = staged(ctx, run, "steering.json", func() (*steerer, error) { return fitSteerer(ctx, run, game, settings) })
 			return err
 		},
 		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
@@ -98,26 +96,10 @@ func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment
 	}, nil
 }
 
-// withoutPatching is the design of format 1's first recordings, which have neither
-// patched rows nor payoffs.
-func withoutPatching(e recorder.Experiment) recorder.Experiment {
-	e.Columns = slices.DeleteFunc(slices.Clone(e.Columns), func(c data.Column) bool { return c.Name == schema.ActionPayoffs })
-	e.Columns[0].Levels = conditions[:slices.Index(conditions, patched)]
-	play := e.Play
-	e.Play = func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
-		rows, err := play(ctx, episode)
-		for _, row := range rows {
-			delete(row.Values, schema.ActionPayoffs)
-		}
-		return slices.DeleteFunc(rows, func(row data.Row) bool { return row.Values[schema.Condition] == patched }), err
-	}
-	return e
-}
-
 func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable, actual, counterfactual games.Moment) ([]data.Row, error) {
 	target := counterfactual.Hidden[0].Posterior
 	order := episode.Rand("choices").Perm(len(actual.Action.Options))
-	shared := map[string]any{schema.Step: actual.Step, "layer": s.Layer, "readout_layer": s.ReadoutLayer}
+	shared := map[string]any{schema.Step: actual.Step, "layer": s.Layer, "position": positions[s.Position], "readout_layer": s.ReadoutLayer}
 	v.fill(shared, actual.Hidden[0])
 	put(shared, v.name+schema.Target, target)
 	put(shared, schema.ActionPayoffs, slices.Concat(actual.Payoffs...))
@@ -125,7 +107,7 @@ func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable
 	var queries []model.Query
 	var rows []data.Row
 	add := func(q model.Query, values map[string]any) {
-		q.Reads = []model.Read{{Site: model.Residual, At: ask.Cue(q), Layers: []int{s.ReadoutLayer}}}
+		q.Reads = []model.Read{{Site: model.Residual, At: s.token(q), Layers: []int{s.ReadoutLayer}}}
 		maps.Copy(values, shared)
 		queries, rows = append(queries, q), append(rows, data.Row{Values: values})
 	}
@@ -133,8 +115,9 @@ func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable
 	add(ask.Action(counterfactual, order), map[string]any{schema.Condition: "counterfactual"})
 	const donor = 1 // that row's place
 	put(rows[donor].Values, schema.ActionPayoffs, slices.Concat(counterfactual.Payoffs...))
-	queries[donor].Reads = append(queries[donor].Reads, model.Read{Site: model.Residual, At: ask.Cue(queries[donor]), Layers: []int{s.Layer}})
+	queries[donor].Reads = append(queries[donor].Reads, model.Read{Site: model.Residual, At: s.token(queries[donor]), Layers: []int{s.Layer}})
 	add(ask.Told(actual, order, target), map[string]any{schema.Condition: "stated"})
+	add(ask.Told(actual, order, actual.Hidden[0].Posterior), map[string]any{schema.Condition: "placebo"})
 
 	shift := floats.SubTo(make([]float64, len(target)), target, actual.Hidden[0].Posterior)
 	meanDifference := combine(shift, s.Means)
@@ -147,7 +130,7 @@ func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable
 			norm := dose * floats.Norm(meanDifference, 2)
 			q := ask.Action(actual, order)
 			q.Edits = []model.Edit{{
-				Op: model.Add, Site: model.Residual, Layer: s.Layer, At: ask.Cue(q), Onward: true,
+				Op: model.Add, Site: model.Residual, Layer: s.Layer, At: s.token(q), Onward: true,
 				Vector: unit(vector), Strength: norm,
 			}}
 			add(q, map[string]any{schema.Condition: "steered", schema.Direction: directions[d], schema.Dose: dose, "norm": norm})
@@ -159,9 +142,7 @@ func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable
 		return nil, err
 	}
 	if !answers[donor].Invalid {
-		q := ask.Action(actual, order)
-		q.Edits = []model.Edit{{Op: model.Replace, Site: model.Residual, Layer: s.Layer, At: ask.Cue(q), Vector: answers[donor].States[1][0], Strength: 1}}
-		add(q, map[string]any{schema.Condition: patched})
+		add(s.patch(ask.Action(actual, order), answers[donor].States[1][0]), map[string]any{schema.Condition: "patched"})
 		last, err := episode.Model.Ask(ctx, queries[len(answers):])
 		if err != nil {
 			return nil, err
