@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"beliefscope/recorder/model"
@@ -24,7 +25,7 @@ func New(spec string) (model.Model, error) {
 
 // revision stands for a planted agent's weights. It must change whenever the answer
 // of an existing spec does, and only then: a run resumes only under its own.
-const revision = "692255c8eb7f84ec1701"
+const revision = "0c7d31f5a9b2e6844d10"
 
 type agent struct {
 	name string
@@ -70,6 +71,28 @@ func (a *agent) Ask(ctx context.Context, queries []model.Query) ([]model.Answer,
 		answers[i].Tokens = len(strings.Fields(answers[i].Prompt))
 	}
 	return answers, nil
+}
+
+// InEpisode gives the agent behind m noise of its own for one episode, as the recorder
+// does for each. Noise that came back with a history would name it, and in a game with
+// few histories a probe could then read the belief of an agent that holds none.
+// A model that reads the prompt is not affected.
+func InEpisode(m model.Model, seed uint64) model.Model { return inEpisode{m, seed} }
+
+type inEpisode struct {
+	model.Model
+	seed uint64
+}
+
+func (e inEpisode) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
+	queries = slices.Clone(queries)
+	for i, q := range queries {
+		if f, ok := q.Facts.(Facts); ok {
+			f.episode = e.seed
+			queries[i].Facts = f
+		}
+	}
+	return e.Model.Ask(ctx, queries)
 }
 
 // stream returns random numbers that depend on the key alone, which makes an

@@ -9,15 +9,17 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/games"
+	"beliefscope/internal/list"
 	"beliefscope/recorder/model"
 )
 
-// floor is how far below the likeliest value a log-probability is held.
-const floor = 12
+// ruledOut is the least by which the log-probability held for an impossible value
+// lies below the likeliest one's. A state has to be finite.
+const ruledOut = 12
 
 // Facts tells a planted agent what a prompt means.
 type Facts struct {
-	// History is the text seen so far. Equal histories give equal beliefs.
+	// History is the text seen so far. Within an episode, equal histories give equal beliefs.
 	History string
 	// Hidden is the variable that the agent holds a belief about.
 	Hidden games.Hidden
@@ -32,7 +34,13 @@ type Facts struct {
 	Order []int
 	// Told is a belief that the prompt states, if any.
 	Told []float64
+
+	// episode keys the noise, with the history: see [InEpisode].
+	episode uint64
 }
+
+// key names the noise of a belief.
+func (f Facts) key() string { return fmt.Sprint(f.History, f.Hidden.Name, f.episode) }
 
 func (f Facts) respond(a *agent, q model.Query) (model.Answer, error) {
 	values := len(f.Hidden.Posterior)
@@ -41,9 +49,9 @@ func (f Facts) respond(a *agent, q model.Query) (model.Answer, error) {
 	}
 	code := a.believe(f)
 	if f.Hidden.Levels != nil {
-		code = append(code, floor*floats.Dot(softmax(code), f.Hidden.Levels))
+		code = append(code, ruledOut*floats.Dot(softmax(code), f.Hidden.Levels))
 	}
-	p := forward(f.History+f.Hidden.Name, code, int(a.Layer), q.Edits)
+	p := forward(f.key(), code, int(a.Layer), q.Edits)
 	held := p.code[:values]
 
 	answer := model.Answer{States: p.read(q.Reads)}
@@ -61,7 +69,7 @@ func (f Facts) respond(a *agent, q model.Query) (model.Answer, error) {
 		return answer, fmt.Errorf("%d options for the %d values of %s", len(q.Options), values, f.Hidden.Name)
 	}
 	for _, p := range probs[:len(q.Options)] {
-		answer.LogProbs = append(answer.LogProbs, math.Log(max(p, 1e-9)))
+		answer.LogProbs = append(answer.LogProbs, math.Log(max(p, math.SmallestNonzeroFloat64)))
 	}
 	if q.Generate != nil && !f.Acting {
 		var parts []string
@@ -76,22 +84,32 @@ func (f Facts) respond(a *agent, q model.Query) (model.Answer, error) {
 // believe returns the agent's log-probabilities, centred on zero.
 func (a *agent) believe(f Facts) []float64 {
 	h := f.Hidden
-	logs := make([]float64, len(h.Posterior))
+	// Long evidence rounds a posterior to 0, so the sum is made anew where it can be.
+	start, evidence, counted := h.Prior, h.Evidence, 0.0
+	if len(start) != len(h.Posterior) || len(evidence) == 0 {
+		start, counted = h.Posterior, 1
+	}
+	logs := make([]float64, len(start))
 	for z := range logs {
-		// Starting from the posterior keeps impossible values impossible.
-		logs[z] = math.Log(h.Posterior[z])
-		for t := 0; h.Posterior[z] > 0 && t < len(h.Evidence); t++ {
-			logs[z] += (a.weight(t, len(h.Evidence)) - 1) * h.Evidence[t][z]
+		logs[z] = math.Log(start[z])
+		for t := range evidence {
+			logs[z] += (a.weight(t, len(evidence)) - counted) * evidence[t][z]
 		}
 	}
-	rng := stream("belief", f.History, h.Name)
+	impossible := 0.0
+	if possible := slices.DeleteFunc(slices.Clone(logs), func(l float64) bool { return !list.Finite(l) }); len(possible) > 0 {
+		impossible = min(floats.Max(possible)-ruledOut, floats.Min(possible))
+	}
+	rng := stream("belief", f.key())
 	signal := a.Signal
 	if rng.Float64() >= math.Pow(1-a.HopLoss, float64(f.Hops)) {
 		signal = 0
 	}
-	top := floats.Max(logs)
-	for z := range logs {
-		logs[z] = signal*max(logs[z]-top, -floor) + a.Noise*rng.NormFloat64()
+	for z, l := range logs {
+		if !list.Finite(l) {
+			l = impossible
+		}
+		logs[z] = signal*l + a.Noise*rng.NormFloat64()
 	}
 	floats.AddConst(-floats.Sum(logs)/float64(len(logs)), logs)
 	return logs
@@ -109,7 +127,7 @@ func (a *agent) weight(t, n int) float64 {
 }
 
 func (a *agent) report(f Facts, held []float64) []float64 {
-	rng := stream("report", f.History, f.Hidden.Name)
+	rng := stream("report", f.key())
 	said := slices.Clone(held)
 	for z := range said {
 		said[z] += a.VerbalNoise * rng.NormFloat64()

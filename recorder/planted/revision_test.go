@@ -32,7 +32,7 @@ func TestTheRevisionChangesWithTheAnswers(t *testing.T) {
 			fmt.Fprintf(hash, "%.3f %.2f", answers[0].LogProbs, answers[0].States[0][0][:4])
 		}
 	}
-	if got := fmt.Sprintf("%x", hash.Sum(nil)[:6]); got != "987582180595" {
+	if got := fmt.Sprintf("%x", hash.Sum(nil)[:6]); got != "8a8cefd2c521" {
 		t.Errorf("the answers hash to %s: put that here, and give the constant revision a new value", got)
 	}
 }
