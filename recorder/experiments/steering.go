@@ -22,7 +22,7 @@ type SteeringSettings struct {
 	// Train is how many pairs of histories the site is chosen and the directions are
 	// fitted on. They are not among the recorded ones.
 	Train int `json:"train" min:"20" max:"20000"`
-	// Layer is where to steer. Zero chooses one at which patching moves the action.
+	// Layer is where to steer. Zero takes the earliest at which patching moves the action.
 	Layer int `json:"layer"`
 }
 
@@ -44,8 +44,8 @@ var payoffsColumn = data.Column{
 // ("placebo"), after each direction is added at each dose ("steered"), and after
 // one state is replaced by the counterfactual history's ("patched").
 //
-// That state's site, a layer and a token, is one at which patching moved the action
-// in the training pairs, if there is any. A direction is added there, and at every
+// That state's site, a layer and a token, is the earliest at which patching moved the
+// action in the training pairs, if any. A direction is added there, and at every
 // later token. All three have the same norm: the dose times that of the mean
 // difference. A probe on a later layer shows whether the belief itself moved.
 func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment, error) {

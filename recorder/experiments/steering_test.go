@@ -26,35 +26,18 @@ func (d deafCue) Ask(ctx context.Context, queries []model.Query) ([]model.Answer
 	return d.Model.Ask(ctx, queries)
 }
 
-// decided is one whose answer position holds nothing but its finished decision.
-type decided struct{ deafCue }
-
-func (d decided) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
-	answers, err := d.deafCue.Ask(ctx, queries)
-	for i, a := range answers {
-		for r, read := range queries[i].Reads {
-			for j := 0; read.At == (model.Position{}) && j < len(a.States[r]); j++ {
-				a.States[r][j] = append([]float32{float32(a.LogProbs[0]), float32(a.LogProbs[1])}, a.States[r][j][2:]...)
-			}
-		}
-		if edits := queries[i].Edits; len(edits) > 0 && edits[0].At == (model.Position{}) {
-			answers[i].LogProbs = []float64{float64(edits[0].Vector[0]), float64(edits[0].Vector[1])}
-		}
-	}
-	return answers, err
-}
-
-func TestSteeringChoosesASiteFromWhichTheActionReadsTheBelief(t *testing.T) {
+func TestSteeringChoosesTheEarliestSiteWherePatchingWorks(t *testing.T) {
 	late := must(planted.New("bayesian,layer=7"))
 	for _, c := range []struct {
 		name     string
 		subject  model.Model
 		position string
+		layer    float64
 		works    bool
 	}{
-		{"a late belief", late, "cue", true},
-		{"an unread cue", deafCue{late}, "answer", true},
-		{"a finished decision", decided{deafCue{late}}, "cue", false},
+		{"a late belief", late, "cue", 7, true},
+		{"an unread cue", deafCue{late}, "answer", 7, true},
+		{"no route, and so the best probe", must(planted.New("bayesian,layer=6,bypass=1")), "cue", 6, false},
 	} {
 		rec := must(record(t, "matrix-steering", c.subject, 20, map[string]string{"train": "40"}).Where("condition", "patched"))
 		values, followed := must(rec.Vectors("action_values")), 0
@@ -63,8 +46,9 @@ func TestSteeringChoosesASiteFromWhichTheActionReadsTheBelief(t *testing.T) {
 				followed++
 			}
 		}
-		if position := must(rec.Strings("position"))[0]; position != c.position || followed > 15 != c.works {
-			t.Errorf("with %s, it patches layer %v at the %s, and %d of 20 actions follow", c.name, must(rec.Floats("layer"))[0], position, followed)
+		position, layer := must(rec.Strings("position"))[0], must(rec.Floats("layer"))[0]
+		if position != c.position || layer != c.layer || followed > 15 != c.works {
+			t.Errorf("with %s, it patches layer %v at the %s, and %d of 20 actions follow", c.name, layer, position, followed)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package experiments
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -39,11 +38,12 @@ const (
 	smallestMove = 0.05
 	// Patching works at a site if it recovers this share of the real history's move,
 	// and nearlyBest of what it does at that token's best layer.
-	working, nearlyBest = 0.5, 0.9
+	working, nearlyBest = 0.5, 0.75
 )
 
-// sites gives the layers from first to last at which patching works, at the first
-// position that has any. If none has, it gives the middle half of them, at the cue.
+// sites gives the earliest site, in the layers from first to last, at which patching
+// works: a later one may hold the finished decision, with no belief left to steer.
+// If there is none, it gives the middle half of those layers, at the cue.
 func (x examples) sites(ctx context.Context, run *recorder.Run, first, last int) (sites []site, err error) {
 	n, real := min(len(x), patchedPairs), 0.0
 	for i, pair := range x[:n] {
@@ -52,10 +52,10 @@ func (x examples) sites(ctx context.Context, run *recorder.Run, first, last int)
 	for position := 0; position < len(positions) && real > smallestMove; position++ {
 		moves := make([][]float64, n) // by pair, then by layer
 		played, err := run.Each(ctx, "site", n, func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
-			i, donor := episode.Index, x.donor(episode.Index)
+			i := episode.Index
 			var queries []model.Query
 			for layer := first; layer <= last; layer++ {
-				queries = append(queries, site{layer, position}.patch(x[i][0].query, donor.States[position][layer]))
+				queries = append(queries, site{layer, position}.patch(x[i][0].query, x[i][1].States[position][layer]))
 			}
 			answers, err := episode.Model.Ask(ctx, queries)
 			for _, a := range answers {
@@ -70,13 +70,9 @@ func (x examples) sites(ctx context.Context, run *recorder.Run, first, last int)
 		for i := range played {
 			floats.AddScaled(shares, 1/real/float64(len(played)), moves[i])
 		}
-		for i, share := range shares {
-			if share >= max(working, nearlyBest*min(1, floats.Max(shares))) {
-				sites = append(sites, site{first + i, position})
-			}
-		}
-		if sites != nil {
-			return sites, nil
+		enough := max(working, nearlyBest*min(1, floats.Max(shares)))
+		if i := slices.IndexFunc(shares, func(share float64) bool { return share >= enough }); i >= 0 {
+			return []site{{first + i, position}}, nil
 		}
 	}
 	quarter := (last - first + 1) / 4
@@ -96,27 +92,4 @@ func (x examples) move(i int, a model.Answer) float64 {
 		return 0
 	}
 	return after[best] - before[best]
-}
-
-// donor gives the state to patch into pair i. A late state holds the finished decision,
-// and copying that would move the action of any subject, with no belief left to steer.
-// So the donor is the history nearest to the target belief among those that call for
-// the recipient's own action under their payoffs, and for the target's under the
-// recipient's. Where payoffs never differ there is none, and it is the counterfactual.
-func (x examples) donor(i int) example {
-	actual, target := x[i][0], x[i][1]
-	donor, nearest := target, math.Inf(1)
-	for _, pair := range x {
-		for _, e := range pair {
-			if e.Best() != actual.Best() || !slices.Equal(e.Action.Options, actual.Action.Options) || !slices.Equal(e.Hidden[0].Prior, actual.Hidden[0].Prior) {
-				continue
-			}
-			convinced := actual.Moment
-			convinced.Hidden = e.Hidden
-			if d := floats.Distance(e.Hidden[0].Posterior, target.Hidden[0].Posterior, 1); d < nearest && convinced.Best() == target.Best() {
-				donor, nearest = e, d
-			}
-		}
-	}
-	return donor
 }
