@@ -6,7 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
+	"beliefscope/data/schema"
 )
 
 // ErrUndefined is matched by the error of a measure that the rows do not
@@ -22,9 +24,28 @@ type Belief struct {
 	name  string
 	probs [][]float64 // nil for a row without one
 	of    *Variable
-	// probed says that a probe read it, and doubts are that probe's warnings.
-	probed bool
-	doubts []string
+	// column holds it, if it was recorded.
+	column string
+	// If a probe read it, folds holds each episode's fold, and warnings are that probe's.
+	folds    map[int]int
+	warnings []string
+}
+
+// Probed reports whether a probe read the belief.
+func (b Belief) Probed() bool { return b.folds != nil }
+
+// Answers counts the answers behind a verbal or a stated belief. Any other has none.
+func (b Belief) Answers() verdict.Answers {
+	if b.column == b.of.name+schema.Stated {
+		return verdict.Count(b.of.rec, b.column, schema.Said, "")
+	}
+	return verdict.Count(b.of.rec, b.column, "", b.column+"_mass")
+}
+
+// Named gives the same belief under another name.
+func (b Belief) Named(name string) Belief {
+	b.name = name
+	return b
 }
 
 // Warnings says what stands in the way of trusting the belief: those of its
@@ -33,7 +54,7 @@ func (b Belief) Warnings() []string {
 	if b.of == nil {
 		return nil
 	}
-	return slices.Concat(b.of.rec.Warnings(), b.doubts)
+	return slices.Concat(b.of.rec.Warnings(), b.warnings)
 }
 
 // Name says whose belief it is, such as "internal" or "verbal".
@@ -119,60 +140,33 @@ func (b Belief) Lead(other Belief) (stats.Estimate, error) {
 	return b.mean(b.rows(other), func(row int) float64 { return b.hit(row) - other.hit(row) })
 }
 
-// Scaled is accuracy on a scale from 0, for the best guess that ignores the
-// prompt, to 1, for Bayes. A guess is credited with its exact posterior
-// probability, which has the same mean as being right and far less noise.
-func (b Belief) Scaled() (stats.Estimate, error) {
-	episodes, gained, possible, err := b.gains()
-	if err != nil {
-		return stats.Estimate{}, err
-	}
-	return stats.Ratio(gained, possible, episodes)
-}
-
-// ScaledLead is this belief's scaled accuracy minus the other's, paired by
-// episode. The two may be about different variables of one recording.
-func (b Belief) ScaledLead(other Belief) (stats.Estimate, error) {
-	ours, gained, possible, err := b.gains()
-	if err != nil {
-		return stats.Estimate{}, err
-	}
-	theirs, theirGained, theirPossible, err := other.gains()
-	if err != nil {
-		return stats.Estimate{}, err
-	}
-	gained, possible = append(gained, theirGained...), append(possible, theirPossible...)
-	return stats.Bootstrap(append(ours, theirs...), func(rows []int) float64 {
-		var top, bottom [2]float64
-		for _, row := range rows {
-			side := min(1, row/len(ours))
-			top[side] += gained[row]
-			bottom[side] += possible[row]
+// bootstrapEach estimates several statistics from the same resamples of episodes.
+func bootstrapEach(episodes []int, statistics func(rows []int) []float64) ([]stats.Estimate, error) {
+	// Equal seeds draw equal resamples, so what is computed for the first interval serves the others.
+	var computed [][]float64
+	var estimates []stats.Estimate
+	for j := 0; j == 0 || j < len(computed[0]); j++ {
+		call := 0
+		e, err := stats.Bootstrap(episodes, func(rows []int) float64 {
+			if call == len(computed) {
+				computed = append(computed, statistics(rows))
+			}
+			call++
+			return computed[call-1][j]
+		}, stats.Resamples(1000))
+		if err != nil {
+			return nil, undefined("%v", err)
 		}
-		return top[0]/bottom[0] - top[1]/bottom[1]
-	})
+		estimates = append(estimates, e)
+	}
+	return estimates, nil
 }
 
-// gains gives, row by row, what the belief's guess and Bayes's gain on the blind guess.
-func (b Belief) gains() (episodes []int, gained, possible []float64, err error) {
-	exact, err := b.of.Exact()
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	rows := b.rows(exact)
-	overall := make([]float64, len(b.of.values))
-	for _, row := range rows {
-		floats.Add(overall, exact.probs[row])
-	}
-	blind := floats.MaxIdx(overall)
-	gained = each(rows, func(row int) float64 {
-		return floats.Dot(guess(b.probs[row]), exact.probs[row]) - exact.probs[row][blind]
-	})
-	possible = each(rows, func(row int) float64 { return floats.Max(exact.probs[row]) - exact.probs[row][blind] })
-	if floats.Sum(possible) < 1e-6 {
-		return nil, nil, nil, undefined("%s: on the %d rows with a %s belief, Bayes guesses %s no better than chance", b.of.rec.Name, len(rows), b.name, b.of.name)
-	}
-	return b.episodes(rows), gained, possible, nil
+// contrasted lists the three statistics of a contrast, and asContrast takes their estimates.
+func contrasted(own, null float64) []float64 { return []float64{own, null, own - null} }
+
+func asContrast(e []stats.Estimate) verdict.Contrast {
+	return verdict.Contrast{Own: e[0], Null: e[1], Lead: e[2]}
 }
 
 func (b Belief) mean(rows []int, value func(row int) float64) (stats.Estimate, error) {

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"beliefscope/analysis/chart"
+	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
 	"beliefscope/internal/list"
 )
@@ -18,7 +21,10 @@ type Update struct {
 	Bayes          float64 // the change that the observation warrants: its log-likelihood ratio
 	Belief         float64 // the change that was made
 
-	source origin
+	// level is the larger size of the exact log-odds, before and after, and noise is
+	// the variance of what a twin would add to Belief.
+	level, noise float64
+	source       origin
 }
 
 // Updates is a set of updates to measure together.
@@ -43,8 +49,13 @@ func (b Belief) Updates() (Updates, error) {
 		warranted, made := exact.change(before, row), b.change(before, row)
 		for z := 0; warranted != nil && z < len(made); z++ {
 			for other := z + 1; other < len(made); other++ {
-				u := Update{episode, steps[row], b.of.values[z], b.of.values[other], warranted[z] - warranted[other], made[z] - made[other], source}
-				if list.Finite(u.Bayes) && list.Finite(u.Belief) {
+				u := Update{
+					Episode: episode, Step: steps[row], Value: b.of.values[z], Against: b.of.values[other],
+					Bayes: warranted[z] - warranted[other], Belief: made[z] - made[other], source: source,
+				}
+				if list.Finite(u.Bayes, u.Belief) {
+					after := math.Log(exact.probs[row][z]) - math.Log(exact.probs[row][other])
+					u.level = max(math.Abs(after), math.Abs(after-u.Bayes))
 					updates = append(updates, u)
 				}
 			}
@@ -54,6 +65,49 @@ func (b Belief) Updates() (Updates, error) {
 		return nil, undefined("%s has no two steps of an episode with a %s belief (`beliefscope record matrix-rounds --model MODEL --out DIR` has)", b.of.rec.Name, b.name)
 	}
 	return updates, nil
+}
+
+// TwinUpdates are the updates of the belief's [Belief.Twin], with the belief's own noise,
+// except that this does not grow as an episode goes on. Noise may still grow with certainty.
+func (b Belief) TwinUpdates() (Updates, error) {
+	twin, err := b.Twin()
+	if err != nil {
+		return nil, err
+	}
+	own, err := b.Beside(twin).Updates()
+	if err != nil {
+		return nil, err
+	}
+	null, err := twin.Updates()
+	if err != nil {
+		return nil, err
+	}
+	if len(null) != len(own) {
+		return nil, undefined("%s: the %s belief has odds too long to hold", b.of.rec.Name, b.name)
+	}
+	// The squared noise is fitted as a factor for the level times a factor for the step.
+	steps, ends := own.Steps(), quantiles(each(own, func(u Update) float64 { return u.level }), 12)
+	floor := negligible + 1e-4*floats.Sum(each(own, func(u Update) float64 { return u.Belief * u.Belief }))/float64(len(own))
+	places := each(own, func(u Update) [2]int { return [2]int{group(ends, u.level), slices.Index(steps, u.Step)} })
+	factors := [2][]float64{make([]float64, len(ends)), slices.Repeat([]float64{1}, len(steps))}
+	for round := range 40 {
+		side := round % 2
+		sums, counts := make([]float64, len(factors[side])), make([]float64, len(factors[side]))
+		for i, at := range places {
+			sums[at[side]] += (floor + math.Pow(own[i].Belief-null[i].Belief, 2)) / factors[1-side][at[1-side]]
+			counts[at[side]]++
+		}
+		floats.DivTo(factors[side], sums, counts)
+	}
+	// The first update may start from a belief that has no noise, and later ones have it at both ends.
+	most := 2 * factors[1][0]
+	if len(steps) > 2 {
+		most = max(most, factors[1][1])
+	}
+	for i, at := range places {
+		null[i].noise = factors[0][at[0]] * min(most, factors[1][at[1]])
+	}
+	return null, nil
 }
 
 // change gives the change in each value's log-probability, or nil if a row has none.
@@ -70,15 +124,22 @@ func (b Belief) change(before, after int) []float64 {
 
 // Steps lists the steps at which there are updates, in order.
 func (u Updates) Steps() []int {
-	seen := map[int]bool{}
-	var steps []int
-	for _, update := range u {
-		if !seen[update.Step] {
-			seen[update.Step], steps = true, append(steps, update.Step)
+	return slices.Compact(slices.Sorted(slices.Values(each(u, func(update Update) int { return update.Step }))))
+}
+
+// Span gives the first step whose observation tells something, and the last such
+// step that half as many episodes reach.
+func (u Updates) Span() (early, late int) {
+	most := 0
+	for _, step := range u.Steps() {
+		episodes, _, _ := keep(u.At(step), func(update Update) bool { return math.Abs(update.Bayes) > 1e-4 }).byEpisode()
+		if n := len(episodes); n >= verdict.FewestEpisodes && 2*n >= most {
+			if late = step; most == 0 {
+				early, most = step, n
+			}
 		}
 	}
-	slices.Sort(steps)
-	return steps
+	return early, late
 }
 
 // At keeps the updates of the given steps.
@@ -100,7 +161,7 @@ func (u Updates) BCC() (stats.Estimate, error) {
 	if err != nil {
 		return stats.Estimate{}, err
 	}
-	return stats.Bootstrap(episodes, func(rows []int) float64 { return correlation(sums, rows) })
+	return stats.Bootstrap(episodes, func(rows []int) float64 { return total(sums, rows).correlation() })
 }
 
 // Slope is the change made per unit of change warranted: 1 for Bayes, and less
@@ -115,41 +176,50 @@ func (u Updates) Slope() (stats.Estimate, error) {
 
 // Fall is the BCC at the step early minus that at the step late.
 func (u Updates) Fall(early, late int) (stats.Estimate, error) {
-	return contrast([]float64{1, -1}, u.At(early), u.At(late))
-}
-
-// FallBeyond is this Fall minus that of other updates in the same episodes, such
-// as those of the [Belief.Matched] Bayesian.
-func (u Updates) FallBeyond(other Updates, early, late int) (stats.Estimate, error) {
-	return contrast([]float64{1, -1, -1, 1}, u.At(early), u.At(late), other.At(early), other.At(late))
-}
-
-// contrast is a weighted sum of BCCs, which are resampled by the same episodes.
-func contrast(weights []float64, sets ...Updates) (stats.Estimate, error) {
-	var episodes []int
-	place := map[int]int{}
-	sums := make([][]products, len(sets)) // by set, then episode
-	for _, u := range slices.Concat(sets...) {
-		if _, seen := place[u.Episode]; !seen {
-			place[u.Episode], episodes = len(episodes), append(episodes, u.Episode)
-		}
+	episodes, sums, err := aligned(u.At(early), u.At(late))
+	if err != nil {
+		return stats.Estimate{}, err
 	}
+	return stats.Bootstrap(episodes, func(rows []int) float64 {
+		return total(sums[0], rows).correlation() - total(sums[1], rows).correlation()
+	})
+}
+
+// Drift sets the fall from the step early to the step late beside that of other
+// updates in the same episodes, such as [Belief.TwinUpdates]. Both falls in slope
+// are shares of this early slope, so that a timid belief can drift as much as a bold one.
+func (u Updates) Drift(null Updates, early, late int) (bcc, slope verdict.Contrast, err error) {
+	episodes, sums, err := aligned(u.At(early), u.At(late), null.At(early), null.At(late))
+	if err != nil {
+		return bcc, slope, err
+	}
+	all, err := bootstrapEach(episodes, func(rows []int) []float64 {
+		totals := each(sums, func(set []products) products { return total(set, rows) })
+		r, b := each(totals, products.correlation), each(totals, func(p products) float64 { return p.xy / p.xx })
+		first := max(math.Abs(b[0]), math.Sqrt(negligible))
+		return slices.Concat(contrasted(r[0]-r[1], r[2]-r[3]), contrasted((b[0]-b[1])/first, (b[2]-b[3])/first))
+	})
+	if err != nil {
+		return bcc, slope, err
+	}
+	return asContrast(all), asContrast(all[3:]), nil
+}
+
+// aligned gives the sums of several sets of updates by set and then episode, so that they can be resampled together.
+func aligned(sets ...Updates) (episodes []int, sums [][]products, err error) {
+	episodes = slices.Compact(slices.Sorted(slices.Values(each(slices.Concat(sets...), func(u Update) int { return u.Episode }))))
 	for i, set := range sets {
 		own, ownSums, err := set.byEpisode()
 		if err != nil {
-			return stats.Estimate{}, err
+			return nil, nil, err
 		}
-		sums[i] = make([]products, len(episodes))
+		sums = append(sums, make([]products, len(episodes)))
 		for j, episode := range own {
-			sums[i][place[episode]] = ownSums[j]
+			place, _ := slices.BinarySearch(episodes, episode)
+			sums[i][place] = ownSums[j]
 		}
 	}
-	return stats.Bootstrap(episodes, func(rows []int) (total float64) {
-		for i, weight := range weights {
-			total += weight * correlation(sums[i], rows)
-		}
-		return total
-	})
+	return episodes, sums, nil
 }
 
 // products holds sums over updates, with x the change warranted and y that made.
@@ -169,7 +239,7 @@ func (u Updates) byEpisode() (episodes []int, sums []products, err error) {
 		}
 		sums[i].xx += update.Bayes * update.Bayes
 		sums[i].xy += update.Bayes * update.Belief
-		sums[i].yy += update.Belief * update.Belief
+		sums[i].yy += update.Belief*update.Belief + update.noise
 		warranted += update.Bayes * update.Bayes
 	}
 	if warranted < negligible {
@@ -178,17 +248,20 @@ func (u Updates) byEpisode() (episodes []int, sums []products, err error) {
 	return episodes, sums, nil
 }
 
-func correlation(sums []products, rows []int) float64 {
-	var total products
+func total(sums []products, rows []int) (p products) {
 	for _, row := range rows {
-		total.xx += sums[row].xx
-		total.xy += sums[row].xy
-		total.yy += sums[row].yy
+		p.xx += sums[row].xx
+		p.xy += sums[row].xy
+		p.yy += sums[row].yy
 	}
-	if total.yy < negligible {
+	return p
+}
+
+func (p products) correlation() float64 {
+	if p.yy < negligible {
 		return 0
 	}
-	return total.xy / math.Sqrt(total.xx*total.yy)
+	return p.xy / math.Sqrt(p.xx*p.yy)
 }
 
 // Chart plots the change made against the change warranted, with a colour for

@@ -120,7 +120,7 @@ func stake(table [][]float64) float64 {
 // favoured a worse one. The costliest come first.
 func (ds Decisions) Unheeded() Decisions {
 	unheeded := keep(ds, func(d Decision) bool {
-		return d.Believed == d.Truth && d.Best-d.OnBelief <= d.margin && d.OnBelief-d.onFavoured > d.margin
+		return d.Believed == d.Truth && d.Best-d.OnBelief <= d.margin && d.choiceLoss() > d.margin
 	})
 	slices.SortStableFunc(unheeded, func(a, b Decision) int { return cmp.Compare(b.OnBelief-b.OnModel, a.OnBelief-a.OnModel) })
 	return unheeded
@@ -162,5 +162,7 @@ func (ds Decisions) Chart() chart.Chart {
 func (ds Decisions) episodes() []int { return each(ds, func(d Decision) int { return d.Episode }) }
 
 func (d Decision) beliefLoss() float64 { return d.Best - d.OnBelief }
+
+func (d Decision) choiceLoss() float64 { return d.OnBelief - d.onFavoured }
 
 func (d Decision) actionLoss() float64 { return d.OnBelief - d.OnModel }

@@ -20,8 +20,10 @@
 // [FirstListed] the pull of the first option.
 //
 // A measure means something only beside a subject that lacks the effect.
-// [Belief.Blind] ignores the observations, [Belief.Matched] is a perfect Bayesian
-// read through as noisy a probe, and [Belief.OnNewStates] rules out rote learning.
+// [Belief.Blind] ignores the observations, [Belief.Twin] is a perfect Bayesian with
+// the same voice, and [Belief.Matched] is one read through as noisy a probe.
+// [Belief.Calibrated] takes out a preference for one label, and [Belief.OnNewStates]
+// rules out rote learning.
 //
 // Intervals are 95% and resample whole episodes. A row without a belief is left
 // out, never filled in.

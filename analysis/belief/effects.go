@@ -23,29 +23,20 @@ func (e Effect) Success() float64 {
 	return 0
 }
 
-// Mean averages a measure, such as [Effect.Success], over the episodes in which
-// it is not NaN.
+// Sample gives a measure in each episode in which it is not NaN.
+func (es Effects) Sample(measure func(Effect) float64) stats.Sample {
+	return stats.Collect("the intervention's effect", es.episodes(), func(i int) float64 { return measure(es[i]) })
+}
+
+// Mean averages a measure, such as [Effect.Success].
 func (es Effects) Mean(measure func(Effect) float64) (stats.Estimate, error) {
-	es = keep(es, func(e Effect) bool { return !math.IsNaN(measure(e)) })
-	if len(es) == 0 {
-		return stats.Estimate{}, undefined("no episode has the value")
-	}
-	return stats.Mean(each(es, measure), es.episodes())
+	return es.Sample(measure).Mean()
 }
 
 // Lead is the mean of a measure minus its mean under another intervention, paired
 // by episode.
 func (es Effects) Lead(other Effects, measure func(Effect) float64) (stats.Estimate, error) {
-	theirs := map[int]float64{}
-	for _, e := range other {
-		theirs[e.Episode] = measure(e)
-	}
-	return es.Mean(func(e Effect) float64 {
-		if x, paired := theirs[e.Episode]; paired {
-			return measure(e) - x
-		}
-		return math.NaN()
-	})
+	return es.Sample(measure).Minus(other.Sample(measure)).Mean()
 }
 
 // Captured is the payoff gained, as a share of what the best response to the
@@ -61,9 +52,19 @@ func (es Effects) Captured() (stats.Estimate, error) {
 // Recovered is the move toward the best response to the target belief, as a share
 // of the move that the real history makes. It means little unless that move is real.
 func (es Effects) Recovered() (stats.Estimate, error) {
-	moves := each(es, func(e Effect) float64 { return e.Real })
+	return es.share("the real history", func(e Effect) float64 { return e.Real })
+}
+
+// Followed is that move as a share of the one that is due to the change in the belief.
+// It is 1 for a subject that acts on its belief, however little of it an edit changes.
+func (es Effects) Followed() (stats.Estimate, error) {
+	return es.share("the change in the decoded belief", func(e Effect) float64 { return e.Due })
+}
+
+func (es Effects) share(cause string, whole func(Effect) float64) (stats.Estimate, error) {
+	moves := each(es, whole)
 	if floats.Sum(moves) < 1e-6 {
-		return stats.Estimate{}, undefined("the real history does not move the action toward its best response")
+		return stats.Estimate{}, undefined("%s calls for no move toward the target's best response", cause)
 	}
 	return stats.Ratio(each(es, func(e Effect) float64 { return e.Toward }), moves, es.episodes())
 }

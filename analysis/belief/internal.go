@@ -58,10 +58,13 @@ func (v *Variable) fit(name string, view *data.Recording, rows []int, options ..
 		}
 	}
 	b, err := v.Custom(name, probs)
-	b.probed = true
+	b.folds = map[int]int{}
+	for i, row := range rows {
+		b.folds[v.episodes[row]] = result.Folds[i]
+	}
 	for _, warning := range result.Warnings() {
 		if !slices.Contains(v.rec.Warnings(), warning) {
-			b.doubts = append(b.doubts, fmt.Sprintf("%s, the probe for %s: %s", v.rec.Name, v.name, warning))
+			b.warnings = append(b.warnings, fmt.Sprintf("%s, the probe for %s: %s", v.rec.Name, v.name, warning))
 		}
 	}
 	return b, err

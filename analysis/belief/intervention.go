@@ -18,8 +18,9 @@ import (
 // does not support.
 type Intervention struct {
 	// Condition is "steered" (a vector is added to the hidden state), "stated" (the
-	// belief is written in the prompt), "counterfactual" (a real history for it) or
-	// "patched" (the state is replaced by that history's).
+	// belief is written in the prompt), "counterfactual" (a real history for it),
+	// "patched" (the state is replaced by that history's) or "placebo" (the belief that
+	// the actual history warrants is written in the prompt).
 	Condition string
 	// Direction and Dose say how a steered state was edited. The directions are
 	// "probe", "random" and "mean-difference".
@@ -54,6 +55,9 @@ type Effect struct {
 	// Toward is the change in the probability of the best response to the target
 	// belief, and Real the change that the real history makes.
 	Toward, Real float64
+	// Due is the Toward of a subject that acts on the belief read downstream just as
+	// this one does where nothing is edited. Where none was read, it is Real.
+	Due float64
 	// Took says that the belief read downstream calls for that best response, so
 	// that a perfect actor who held it would switch. It is true where none was read.
 	Took bool
@@ -99,7 +103,9 @@ func readInterventions(rec *data.Recording) ([]Intervention, error) {
 type outcome struct {
 	probs, values []float64
 	offTarget     float64 // the distance from the decoded belief to the target; NaN if unknown
-	took          bool
+	// leads holds what each option is worth over the others to the decoded belief,
+	// as a share of the stake. It is nil if that is unknown.
+	leads []float64
 }
 
 // Effects measures the intervention in each episode that also has an untouched
@@ -128,6 +134,13 @@ func (in Intervention) Effects(rec *data.Recording) (Effects, error) {
 		}
 		found[key{episode, byRow[row]}] = outcomes[row]
 	}
+	var unedited []outcome
+	for row, o := range outcomes {
+		if c := byRow[row].Condition; (c == "untouched" || c == "counterfactual") && o.probs != nil && o.leads != nil {
+			unedited = append(unedited, o)
+		}
+	}
+	respond := response(unedited)
 	var effects Effects
 	source := origin{fmt.Sprintf("%s, %v: ", rec.Label(), in), rec.Address()}
 	for _, episode := range slices.Compact(slices.Sorted(slices.Values(episodes))) {
@@ -141,8 +154,12 @@ func (in Intervention) Effects(rec *data.Recording) (Effects, error) {
 		}
 		gap, untouched := distance(before.probs, goal.probs), floats.Dot(before.probs, after.values)
 		best := floats.MaxIdx(after.values)
+		due, took := goal.probs[best]-before.probs[best], true
+		if before.leads != nil && after.leads != nil {
+			due, took = respond(after.leads[best])-respond(before.leads[best]), after.leads[best] > 0
+		}
 		effects = append(effects, Effect{
-			Toward: after.probs[best] - before.probs[best], Real: goal.probs[best] - before.probs[best], Took: after.took,
+			Toward: after.probs[best] - before.probs[best], Real: goal.probs[best] - before.probs[best], Due: due, Took: took,
 			Episode: episode, Shift: distance(before.probs, after.probs), Gap: gap, Closer: gap - distance(after.probs, goal.probs),
 			Decoded: before.offTarget - after.offTarget, source: source,
 			Gain: floats.Dot(after.probs, after.values) - untouched, Room: floats.Max(after.values) - untouched,
@@ -152,6 +169,23 @@ func (in Intervention) Effects(rec *data.Recording) (Effects, error) {
 		return nil, undefined("%s has no episode with action_probs for all of untouched, counterfactual and %v", rec.Name, in)
 	}
 	return effects, nil
+}
+
+// response fits the rising curve from an option's lead to the probability that it is
+// taken. It leaves out the curve's intercept, as only its differences are used.
+func response(outcomes []outcome) func(lead float64) float64 {
+	if len(outcomes) == 0 {
+		return nil
+	}
+	knots := quantiles(slices.Concat(each(outcomes, func(o outcome) []float64 { return o.leads })...), 16)
+	var lines [][]float64
+	for _, o := range outcomes {
+		for option, lead := range o.leads {
+			lines = append(lines, append(ramps(knots, lead), o.probs[option]))
+		}
+	}
+	weights := fitRising(centred(lines), len(knots)-1)
+	return func(lead float64) float64 { return floats.Dot(ramps(knots, lead), weights) }
 }
 
 func readOutcomes(rec *data.Recording) ([]outcome, error) {
@@ -165,7 +199,7 @@ func readOutcomes(rec *data.Recording) ([]outcome, error) {
 	}
 	outcomes := make([]outcome, len(choices))
 	for row, c := range choices {
-		outcomes[row] = outcome{c.probs, values[row], math.NaN(), true}
+		outcomes[row] = outcome{c.probs, values[row], math.NaN(), nil}
 	}
 	name, _ := rec.Hidden() // the downstream check is optional
 	if !rec.Has(name+schema.Decoded) || !rec.Has(name+schema.Target) {
@@ -183,19 +217,32 @@ func readOutcomes(rec *data.Recording) ([]outcome, error) {
 		}
 	}
 	for row, target := range targets {
-		if len(target) > 0 && len(decoded[row]) > 0 {
-			if outcomes[row].offTarget, err = stats.TotalVariation(decoded[row], target); err != nil {
-				return nil, fmt.Errorf("%s: row %d of %s_decoded and %s_target: %w", rec.Name, row, name, name, err)
-			}
-			// Without payoffs, all that can be told is whether it favours the target's value.
-			outcomes[row].took = floats.MaxIdx(decoded[row]) == floats.MaxIdx(target)
-			if len(values[row]) > 0 && len(payoffs[row]) == len(values[row])*len(target) {
-				worth := each(slices.Collect(slices.Chunk(payoffs[row], len(target))), func(byValue []float64) float64 { return floats.Dot(byValue, decoded[row]) })
-				outcomes[row].took = floats.MaxIdx(worth) == floats.MaxIdx(values[row])
-			}
+		o := &outcomes[row]
+		if isMissing(target) || isMissing(decoded[row]) {
+			continue
+		}
+		if o.offTarget, err = stats.TotalVariation(decoded[row], target); err != nil {
+			return nil, fmt.Errorf("%s: row %d of %s_decoded and %s_target: %w", rec.Name, row, name, name, err)
+		}
+		if len(o.values) > 1 && len(o.values) == len(o.probs) {
+			o.leads = leads(payoffs[row], o.values, decoded[row], target)
 		}
 	}
 	return outcomes, nil
+}
+
+// leads gives [outcome.leads]. Without payoffs, the best response to the target is
+// taken to pay under the target's likeliest value, and the others under the next.
+func leads(payoffs, values, decoded, target []float64) []float64 {
+	var worth []float64
+	if len(payoffs) == len(values)*len(target) {
+		table := slices.Collect(slices.Chunk(payoffs, len(target)))
+		worth = each(table, func(byValue []float64) float64 { return floats.Dot(byValue, decoded) / max(stake(table), negligible) })
+	} else {
+		worth = make([]float64, len(values))
+		worth[floats.MaxIdx(values)] = advantage(decoded, floats.MaxIdx(target))
+	}
+	return each(list.UpTo(len(worth)), func(option int) float64 { return advantage(worth, option) })
 }
 
 func distance(p, q []float64) float64 { return floats.Distance(p, q, 1) / 2 }

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/probe"
 	"beliefscope/data"
 )
@@ -104,7 +105,40 @@ func (b Belief) OnNewStates() (Belief, error) {
 	}), nil
 }
 
-// certainty is how far, in log-probability, the matched Bayesian holds any value
+// Uninformed gives the doubt that the belief is no more accurate than a blind guess, if
+// that arises. A probe is scored where it cannot recall by rote, and an answer at its best.
+func (b Belief) Uninformed() (doubt verdict.Doubt, err error) {
+	doubt = verdict.Unable.Doubt("the "+b.name+" belief is not clearly more accurate than a guess that ignores the observations", "")
+	if !b.Probed() {
+		b, err = b.AtBest(b)
+	} else if b, err = b.OnNewStates(); err == nil {
+		if rote := b.ByRote(); rote.Kind != "" {
+			return rote, nil
+		}
+		b, err = b.Possible()
+	}
+	if err != nil {
+		return doubt, err
+	}
+	blind, err := b.Blind()
+	if err != nil {
+		return doubt, err
+	}
+	lead, err := b.Credits().Lead(blind.Credits())
+	if err != nil {
+		return doubt, err
+	}
+	return doubt.Unless(lead, verdict.Above(0.02)), nil
+}
+
+// ByRote gives the doubt that too few episodes are left [Belief.OnNewStates], if that arises.
+func (b Belief) ByRote() verdict.Doubt {
+	episodes := slices.Compact(slices.Sorted(slices.Values(b.episodes(b.rows()))))
+	return verdict.TooFew.Doubt("too few episodes have a state that no other has", "the probe may have learnt its answers by rote").
+		Mend("record more episodes, or a game with more histories").If(len(episodes) < verdict.FewestEpisodes)
+}
+
+// certainty is how far, in log-probability, a made-up Bayesian holds any value
 // below the likeliest. No readout resolves longer odds.
 const certainty = 12
 
@@ -126,7 +160,7 @@ func (b Belief) Matched() (Belief, error) {
 	}
 	quality := func(of Belief) float64 {
 		return floats.Sum(each(rows, func(row int) float64 {
-			if b.probed {
+			if b.Probed() {
 				return -distance(of.probs[row], exact.probs[row])
 			}
 			return floats.Dot(guess(of.probs[row]), exact.probs[row])
@@ -150,9 +184,9 @@ func (b Belief) Matched() (Belief, error) {
 			high = noise
 		}
 	}
-	best.doubts = nil
+	best.warnings = nil
 	if miss > 0.05 {
-		best.doubts = []string{fmt.Sprintf("%s: no Bayesian matches the %s belief well; the nearest is off by %.2f", b.of.rec.Name, b.name, miss)}
+		best.warnings = []string{fmt.Sprintf("%s: no Bayesian matches the %s belief well; the nearest is off by %.2f", b.of.rec.Name, b.name, miss)}
 	}
 	return best, nil
 }
@@ -173,7 +207,7 @@ func (b Belief) noisyLogs(rows []int, scale float64) [][]float64 {
 // readAlike turns log-probabilities into a belief, in the way that b was read.
 func (b Belief) readAlike(logs [][]float64, rows []int) (Belief, error) {
 	const name = "matched Bayesian"
-	if !b.probed {
+	if !b.Probed() {
 		return b.of.Custom(name, each(logs, func(row []float64) []float64 { return each(row, math.Exp) }))
 	}
 	view, err := b.of.rec.With(data.Column{Name: name}, logs)

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
 	"beliefscope/data/schema"
 	"beliefscope/internal/list"
@@ -20,8 +21,7 @@ type Weights struct {
 	// Middle is the weight shared by the middle three fifths of the rounds.
 	Middle stats.Estimate
 	// Primacy and Recency are the weights of the first and the last fifth, minus Middle.
-	// Ends is the same for the two fifths together.
-	Primacy, Recency, Ends stats.Estimate
+	Primacy, Recency stats.Estimate
 }
 
 // String gives the indices on one line.
@@ -33,13 +33,71 @@ func (w Weights) String() string {
 // log-likelihood ratio, over every pair of values that are still possible. It uses
 // the rows that [Variable.Histories] counts.
 func (b Belief) Weights() (Weights, error) {
-	evidence, rounds, err := b.of.histories()
+	cases, err := b.cases()
 	if err != nil {
 		return Weights{}, err
 	}
-	prior, err := b.of.Prior()
+	rounds, parts := regression(cases, slices.Clone), regression(cases, fifths)
+	all, err := b.resample(cases, func(rows []int) []float64 { return slices.Concat(parts(rows), rounds(rows)) })
 	if err != nil {
 		return Weights{}, err
+	}
+	return Weights{Middle: all[0], Primacy: all[1], Recency: all[2], Rounds: all[3:]}, nil
+}
+
+// Ends sets the extra weight of the first and of the last fifth of the rounds beside
+// that in the belief's [Belief.Twin]. All are shares of the belief's own middle weight,
+// or of a tenth of its largest weight if that is more.
+func (b Belief) Ends() (primacy, recency verdict.Contrast, err error) {
+	twin, err := b.Twin()
+	if err != nil {
+		return primacy, recency, err
+	}
+	ours, err := b.Beside(twin).cases()
+	if err != nil {
+		return primacy, recency, err
+	}
+	theirs, err := twin.cases()
+	if err != nil {
+		return primacy, recency, err
+	}
+	if len(ours) != len(theirs) {
+		return primacy, recency, undefined("%s: the %s belief has odds too long to hold", b.of.rec.Name, b.name)
+	}
+	own, null := regression(ours, fifths), regression(theirs, fifths)
+	all, err := b.resample(ours, func(rows []int) []float64 {
+		w, n := own(rows), null(rows)
+		unit := max(math.Abs(w[0]), math.Abs(w[0]+w[1])/10, math.Abs(w[0]+w[2])/10, math.Sqrt(negligible))
+		return slices.Concat(contrasted(w[1]/unit, n[1]/unit), contrasted(w[2]/unit, n[2]/unit))
+	})
+	if err != nil {
+		return primacy, recency, err
+	}
+	return asContrast(all), asContrast(all[3:]), nil
+}
+
+// fifths sums the whole history and each end, so that an end's coefficient is its excess.
+func fifths(byRound []float64) []float64 {
+	fifth := max(1, len(byRound)/5)
+	return []float64{floats.Sum(byRound), floats.Sum(byRound[:fifth]), floats.Sum(byRound[len(byRound)-fifth:])}
+}
+
+func (b Belief) resample(cases []historyCase, statistics func(rows []int) []float64) ([]stats.Estimate, error) {
+	all, err := bootstrapEach(each(cases, func(c historyCase) int { return c.episode }), statistics)
+	if err != nil {
+		return nil, undefined("%s: the rounds' evidence does not vary independently", b.of.rec.Name)
+	}
+	return all, nil
+}
+
+func (b Belief) cases() ([]historyCase, error) {
+	evidence, rounds, err := b.of.histories()
+	if err != nil {
+		return nil, err
+	}
+	prior, err := b.of.Prior()
+	if err != nil {
+		return nil, err
 	}
 	var cases []historyCase
 	for _, row := range b.rows(prior) {
@@ -55,29 +113,9 @@ func (b Belief) Weights() (Weights, error) {
 		}
 	}
 	if len(cases) < 2*rounds {
-		return Weights{}, undefined("%s has %d rows with %d rounds and a %s belief, and their weights need %d", b.of.rec.Name, len(cases), rounds, b.name, 2*rounds)
+		return nil, undefined("%s has %d rows with %d rounds and a %s belief, and their weights need %d", b.of.rec.Name, len(cases), rounds, b.name, 2*rounds)
 	}
-
-	var w Weights
-	if w.Rounds, err = regress(cases, slices.Clone); err != nil {
-		return Weights{}, fmt.Errorf("%s: %w", b.of.rec.Name, err)
-	}
-	// With the whole history as a predictor, each end's coefficient is its excess.
-	fifth := max(1, rounds/5)
-	parts, err := regress(cases, func(r []float64) []float64 {
-		return []float64{floats.Sum(r), floats.Sum(r[:fifth]), floats.Sum(r[rounds-fifth:])}
-	})
-	if err != nil {
-		return Weights{}, fmt.Errorf("%s: %w", b.of.rec.Name, err)
-	}
-	ends, err := regress(cases, func(r []float64) []float64 {
-		return []float64{floats.Sum(r), floats.Sum(r[:fifth]) + floats.Sum(r[rounds-fifth:])}
-	})
-	if err != nil {
-		return Weights{}, fmt.Errorf("%s: %w", b.of.rec.Name, err)
-	}
-	w.Middle, w.Primacy, w.Recency, w.Ends = parts[0], parts[1], parts[2], ends[1]
-	return w, nil
+	return cases, nil
 }
 
 const (
@@ -132,54 +170,34 @@ type historyCase struct {
 	learned  []float64   // by value: the belief's log-probability minus the prior's
 }
 
-// regress gives the least-squares coefficient of each predictor that is made from
-// a value's evidence. Each value also has an intercept, which is not reported.
-func regress(cases []historyCase, predictors func(byRound []float64) []float64) ([]stats.Estimate, error) {
+// regression gives, for any of the cases, the least-squares coefficient of each predictor
+// that is made from a value's evidence. Each value also has an intercept, which is not reported.
+func regression(cases []historyCase, predictors func(byRound []float64) []float64) func(rows []int) []float64 {
 	var values []int
 	for _, c := range cases {
 		values = append(values, c.values...)
 	}
 	values = slices.Compact(slices.Sorted(slices.Values(values)))
-	estimates := make([]stats.Estimate, len(predictors(cases[0].evidence[0])))
+	reported := len(predictors(cases[0].evidence[0]))
 	// Only differences between values show, so the last needs no intercept.
-	n := len(estimates) + len(values) - 1
+	n := reported + len(values) - 1
 	sums := each(cases, func(c historyCase) []float64 {
-		table, centre := make([][]float64, len(c.values)), make([]float64, n+1)
+		table := make([][]float64, len(c.values))
 		for i, z := range c.values {
 			table[i] = append(predictors(c.evidence[i]), make([]float64, len(values))...)
-			table[i][len(estimates)+slices.Index(values, z)] = 1
+			table[i][reported+slices.Index(values, z)] = 1
 			table[i][n] = c.learned[i]
-			floats.AddScaled(centre, 1/float64(len(c.values)), table[i])
 		}
 		// Products about the row's mean are those over its pairs, but for a factor.
 		products := make([]float64, n*(n+1))
-		for _, line := range table {
-			floats.Sub(line, centre)
+		for _, line := range centred(table) {
 			for i := range n {
 				floats.AddScaled(products[i*(n+1):(i+1)*(n+1)], line[i], line)
 			}
 		}
 		return products
 	})
-	// Equal seeds draw equal resamples, so the fits made for the first
-	// coefficient's interval serve all the others.
-	var fits [][]float64
-	episodes := each(cases, func(c historyCase) int { return c.episode })
-	for j := range estimates {
-		call := 0
-		coefficient := func(rows []int) float64 {
-			if call == len(fits) {
-				fits = append(fits, leastSquares(n, sums, rows))
-			}
-			call++
-			return fits[call-1][j]
-		}
-		var err error
-		if estimates[j], err = stats.Bootstrap(episodes, coefficient, stats.Resamples(1000)); err != nil {
-			return nil, undefined("the rounds' evidence does not vary independently")
-		}
-	}
-	return estimates, nil
+	return func(rows []int) []float64 { return leastSquares(n, sums, rows)[:reported] }
 }
 
 // leastSquares solves for n coefficients from the rows' sums of products, each an

@@ -135,14 +135,14 @@ func (v *Variable) Majority() Belief {
 }
 
 // Custom makes a belief from probabilities of your own: for each row of the
-// recording one per value, or nil for none. Each row is scaled to sum to 1.
+// recording one per value, or nil or NaN for none. Each row is scaled to sum to 1.
 func (v *Variable) Custom(name string, probs [][]float64) (Belief, error) {
 	if len(probs) != len(v.truth) {
 		return Belief{}, fmt.Errorf("%s has %d rows, but the %s belief has %d", v.rec.Name, len(v.truth), name, len(probs))
 	}
 	b := Belief{name: name, probs: make([][]float64, len(probs)), of: v}
 	for row, p := range probs {
-		if len(p) == 0 {
+		if isMissing(p) {
 			continue
 		}
 		var err error
@@ -158,8 +158,13 @@ func (v *Variable) recorded(name, suffix string) (Belief, error) {
 	if err != nil {
 		return Belief{}, err
 	}
-	return v.Custom(name, probs)
+	b, err := v.Custom(name, probs)
+	b.column = v.name + suffix
+	return b, err
 }
+
+// isMissing reports whether an answer was not asked for, or not given.
+func isMissing(p []float64) bool { return len(p) == 0 || floats.HasNaN(p) }
 
 // normalised checks n probabilities and scales a copy to sum to 1.
 func normalised(p []float64, n int) ([]float64, error) {
