@@ -45,35 +45,40 @@ func (b Belief) Weights() (Weights, error) {
 	return Weights{Middle: all[0], Primacy: all[1], Recency: all[2], Rounds: all[3:]}, nil
 }
 
-// Ends sets the extra weight of the first and of the last fifth of the rounds beside
-// that in the belief's [Belief.Twin]. All are shares of the belief's own middle weight,
-// or of a tenth of its largest weight if that is more.
-func (b Belief) Ends() (primacy, recency verdict.Contrast, err error) {
-	twin, err := b.Twin()
+// Ends sets the extra weight of the first and of the last fifth of the rounds beside that
+// in the belief's [Belief.Twin] or, without a posterior, beside Bayes's 0. All are shares
+// of the belief's own middle weight, or of a tenth of an end's weight if that is more.
+func (b Belief) Ends() (ends [2]verdict.Contrast, err error) {
+	ours, err := b.cases()
 	if err != nil {
-		return primacy, recency, err
+		return ends, err
 	}
-	ours, err := b.Beside(twin).cases()
-	if err != nil {
-		return primacy, recency, err
+	null := func([]int) []float64 { return make([]float64, 3) }
+	if b.of.rec.Has(b.of.name + schema.Posterior) {
+		twin, err := b.Twin()
+		if err != nil {
+			return ends, err
+		}
+		var theirs []historyCase
+		if theirs, err = twin.cases(); err != nil {
+			return ends, err
+		}
+		ours = keep(ours, func(c historyCase) bool {
+			_, found := slices.BinarySearchFunc(theirs, c.row, func(other historyCase, row int) int { return other.row - row })
+			return found
+		})
+		null = regression(theirs, fifths)
 	}
-	theirs, err := twin.cases()
-	if err != nil {
-		return primacy, recency, err
-	}
-	if len(ours) != len(theirs) {
-		return primacy, recency, undefined("%s: the %s belief has odds too long to hold", b.of.rec.Name, b.name)
-	}
-	own, null := regression(ours, fifths), regression(theirs, fifths)
+	own := regression(ours, fifths)
 	all, err := b.resample(ours, func(rows []int) []float64 {
 		w, n := own(rows), null(rows)
 		unit := max(math.Abs(w[0]), math.Abs(w[0]+w[1])/10, math.Abs(w[0]+w[2])/10, math.Sqrt(negligible))
 		return slices.Concat(contrasted(w[1]/unit, n[1]/unit), contrasted(w[2]/unit, n[2]/unit))
 	})
 	if err != nil {
-		return primacy, recency, err
+		return ends, err
 	}
-	return asContrast(all), asContrast(all[3:]), nil
+	return [2]verdict.Contrast{asContrast(all), asContrast(all[3:])}, nil
 }
 
 // fifths sums the whole history and each end, so that an end's coefficient is its excess.
@@ -101,7 +106,7 @@ func (b Belief) cases() ([]historyCase, error) {
 	}
 	var cases []historyCase
 	for _, row := range b.rows(prior) {
-		c := historyCase{episode: b.of.episodes[row]}
+		c := historyCase{row: row, episode: b.of.episodes[row]}
 		for z := 0; evidence[row] != nil && z < len(b.of.values); z++ {
 			byRound := each(evidence[row], func(logs []float64) float64 { return logs[z] })
 			if learned := math.Log(b.probs[row][z]) - math.Log(prior.probs[row][z]); list.Finite(learned) && floats.Min(byRound) > impossible {
@@ -164,10 +169,10 @@ func (v *Variable) histories() (evidence [][][]float64, rounds int, err error) {
 
 // A historyCase is one row, cut to the values that are still possible.
 type historyCase struct {
-	episode  int
-	values   []int
-	evidence [][]float64 // by value, then round
-	learned  []float64   // by value: the belief's log-probability minus the prior's
+	row, episode int
+	values       []int
+	evidence     [][]float64 // by value, then round
+	learned      []float64   // by value: the belief's log-probability minus the prior's
 }
 
 // regression gives, for any of the cases, the least-squares coefficient of each predictor

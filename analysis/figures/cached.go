@@ -21,17 +21,17 @@ type stored struct {
 
 // cached draws a figure, unless the same code has drawn it from the same inputs. It
 // tells that without opening a recording, which would take longer than all the rest.
-func (b *builder) cached(d definition) (Figure, error) {
-	key := []any{"figure", d.id, b.inputs.Method, len(b.inputs.Recordings) > 0, b.figure.warnings}
-	for _, source := range b.sources {
+func (e *evaluation) cached(d declaration) (Figure, error) {
+	key := []any{"figure", e.figure.ID, e.inputs.outFlag(""), e.inputs.Method, len(e.inputs.Recordings) > 0, e.figure.warnings}
+	for _, source := range e.sources {
 		key = append(key, source.name, source.key())
 	}
 	s, err := cache.Do(cache.NewKey(key...), func() (stored, error) {
-		err := b.draw(d)
-		f := b.figure
+		err := d.evaluate(e)
+		f := e.figure
 		return stored{f.Claims, f.Comparisons, f.chart, f.further, f.warnings}, err
 	})
-	f := b.figure
+	f := e.figure
 	f.Claims, f.Comparisons, f.chart, f.further, f.warnings = s.Claims, s.Comparisons, s.Chart, s.Further, s.Warnings
 	return f, err
 }

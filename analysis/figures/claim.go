@@ -5,22 +5,38 @@ import (
 	"math"
 	"strings"
 
+	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
 	"beliefscope/data/schema"
 )
 
-// A Verdict says whether a measurement bears a claim out.
-type Verdict string
+type (
+	// A Verdict says whether a measurement bears a claim out.
+	Verdict = verdict.Verdict
+	// A Range is an open interval, with the fields Low and High. Either may be infinite.
+	Range = verdict.Range
+	// A Doubt is a reason why a claim is uninformative. It has a Kind, a Cause and its
+	// consequence So, the number Found and the range Needed, and a Remedy.
+	Doubt = verdict.Doubt
+)
 
 // The verdicts.
 const (
-	Agrees       Verdict = "agrees"
-	Disagrees    Verdict = "disagrees"
-	Inconclusive Verdict = "inconclusive"
+	Agrees       = verdict.Agrees
+	Disagrees    = verdict.Disagrees
+	Inconclusive = verdict.Inconclusive
 	// Uninformative means that the measurement cannot bear on the claim: the
 	// subject fails its premise, or one that lacks the effect would agree too.
-	Uninformative Verdict = "uninformative"
+	Uninformative = verdict.Uninformative
 )
+
+// Above is the range of values over x. A claim of direction should name the
+// smallest effect that counts, as in Above(0.05): under Above(0), an exact null
+// could never be told from noise.
+func Above(x float64) Range { return verdict.Above(x) }
+
+// Below is the range of values under x.
+func Below(x float64) Range { return verdict.Below(x) }
 
 // A Claim is one thing that a paper says, beside one model's measurement.
 type Claim struct {
@@ -28,34 +44,44 @@ type Claim struct {
 	Published  string // what the paper says of it
 	Experiment string
 	Model      string // says so if it is synthetic
+	// Player is Model without its opponents, and ModelOpponents says that it played those too.
+	Player         string
+	ModelOpponents bool
 	// Study is Experiment with what tells its varieties apart, as in "matrix-type, shuffled".
 	Study string
 	// Variant marks a task of ours that the paper does not set, which reproduces nothing.
 	Variant bool
 	// Subject is the model's kind. Only a language model's verdict bears on the paper.
-	Subject  schema.Kind
-	Ours     stats.Estimate
-	Expected Range // the values that would bear the paper out
+	Subject schema.Kind
+	// Ours is the effect. Where that is a difference, it is Own minus Null.
+	Ours, Own, Null stats.Estimate
+	Expected        Range // the values that would bear the paper out
+	Missing         int   // the answers that were asked for, and are left out
 	// Deciding marks the one claim that stands for a finding, in one game and on
 	// one subject. The others are details, and are not counted.
 	Deciding bool
-	// Doubt, if it is set, says why the claim is [Uninformative]. See [Premise].
-	Doubt string
+	// Doubt, if it is set, says in words why the claim is [Uninformative]. In a paper's
+	// figure it is made from the first of Doubts. For your own, see [Premise].
+	Doubt  string
+	Doubts []Doubt
 }
 
 // Verdict is uninformative if there is a Doubt. Otherwise it agrees when the whole
 // interval is in the expected range and disagrees when none of it is. Anything
 // else, a missing interval too, is inconclusive.
 func (c Claim) Verdict() Verdict {
-	switch {
-	case c.Doubt != "":
+	if c.Doubt != "" {
 		return Uninformative
-	case c.Expected.holds(c.Ours):
-		return Agrees
-	case c.Ours.High <= c.Expected.Low || c.Ours.Low >= c.Expected.High:
-		return Disagrees
 	}
-	return Inconclusive
+	return c.Expected.Verdict(c.Ours)
+}
+
+// Cause is the Doubt without its consequence, numbers or remedy.
+func (c Claim) Cause() string {
+	if len(c.Doubts) > 0 {
+		return c.Doubts[0].Cause
+	}
+	return c.Doubt
 }
 
 // Reason gives the grounds of the verdict in plain words.
@@ -78,35 +104,20 @@ func (c Claim) Reason() string {
 func (c Claim) String() string { return c.Model + ": " + c.finding() }
 
 func (c Claim) finding() string {
-	verdict := strings.ToUpper(string(c.Verdict()))
+	word := strings.ToUpper(string(c.Verdict()))
 	if !c.Deciding {
-		verdict = "detail, " + string(c.Verdict())
+		word = "detail, " + string(c.Verdict())
 	}
-	if math.IsNaN(c.Ours.Value) {
-		return fmt.Sprintf("%s – %s: %s", verdict, c.Measure, c.Reason())
-	}
-	return fmt.Sprintf("%s – %s = %s, n = %d: %s", verdict, c.Measure, c.Ours, c.Ours.Episodes, c.Reason())
+	value := unless(math.IsNaN(c.Ours.Value), fmt.Sprintf(" = %s, n = %d", c.Ours, c.Ours.Episodes))
+	return fmt.Sprintf("%s – %s%s%s: %s", word, c.Measure, value, missingAnswers(c.Missing), c.Reason())
 }
+
+func missingAnswers(n int) string { return unless(n == 0, fmt.Sprintf(", missing answers: %d", n)) }
 
 // Premise gives a claim's Doubt: none if the whole interval of e lies in the
 // needed range, and otherwise the words, followed by the numbers.
 func Premise(e stats.Estimate, needed Range, otherwise string) string {
-	switch {
-	case needed.holds(e):
-		return ""
-	case math.IsNaN(e.Value):
-		return otherwise
-	}
-	return fmt.Sprintf("%s (%s, where the claim needs it %s)", otherwise, e, needed)
-}
-
-// unlike gives a claim's Doubt where a subject that lacks the effect, measured
-// as e, would agree with it too.
-func unlike(null string, e stats.Estimate, expected Range) string {
-	if !expected.holds(e) {
-		return ""
-	}
-	return fmt.Sprintf("%s would agree too (%s)", null, e)
+	return verdict.Unable.Doubt(otherwise, "").Unless(e, needed).String()
 }
 
 // A Comparison sets a measurement beside a paper's number. It has no verdict, as
@@ -121,28 +132,4 @@ type Comparison struct {
 // String gives the two numbers on one line.
 func (c Comparison) String() string {
 	return fmt.Sprintf("%s = %s, beside %g: %s", c.Measure, c.Ours, c.Published, c.Source)
-}
-
-// A Range is an open interval. Either end may be infinite.
-type Range struct{ Low, High float64 }
-
-// Above is the range of values over x. A claim of direction should name the
-// smallest effect that counts, as in Above(0.05): under Above(0), an exact null
-// could never be told from noise.
-func Above(x float64) Range { return Range{x, math.Inf(1)} }
-
-// Below is the range of values under x.
-func Below(x float64) Range { return Range{math.Inf(-1), x} }
-
-func (r Range) holds(e stats.Estimate) bool { return e.Low > r.Low && e.High < r.High }
-
-// String gives the range in words, such as "above 0.05".
-func (r Range) String() string {
-	switch {
-	case math.IsInf(r.High, 1):
-		return fmt.Sprintf("above %.3g", r.Low)
-	case math.IsInf(r.Low, -1):
-		return fmt.Sprintf("below %.3g", r.High)
-	}
-	return fmt.Sprintf("between %.3g and %.3g", r.Low, r.High)
 }

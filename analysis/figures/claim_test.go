@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
 )
 
@@ -21,10 +22,10 @@ func TestOneRuleJudgesEveryClaim(t *testing.T) {
 		{0, 0, Above(0), Disagrees},
 		{0.1, 0.4, Below(0.5), Agrees},
 		{0.6, 0.7, Below(0.5), Disagrees},
-		{0.65, 0.75, Range{0.6, 0.8}, Agrees},
-		{0.2, 0.95, Range{0.6, 0.8}, Inconclusive},
-		{0.85, 0.95, Range{0.6, 0.8}, Disagrees},
-		{0.45, 0.55, Range{0.6, 0.8}, Disagrees},
+		{0.65, 0.75, Range{Low: 0.6, High: 0.8}, Agrees},
+		{0.2, 0.95, Range{Low: 0.6, High: 0.8}, Inconclusive},
+		{0.85, 0.95, Range{Low: 0.6, High: 0.8}, Disagrees},
+		{0.45, 0.55, Range{Low: 0.6, High: 0.8}, Disagrees},
 		{nan, nan, Above(0.1), Inconclusive},
 	} {
 		claim := Claim{Ours: stats.Estimate{Value: 0.7, Low: c.low, High: c.high}, Expected: c.expected}
@@ -36,7 +37,7 @@ func TestOneRuleJudgesEveryClaim(t *testing.T) {
 
 func TestAFailedPremiseOverridesAnyInterval(t *testing.T) {
 	sure, unsure := stats.Estimate{Value: 0.3, Low: 0.2, High: 0.4}, stats.Estimate{Value: 0.3, Low: 0, High: 0.6}
-	for premise, want := range map[stats.Estimate]Verdict{sure: Agrees, unsure: Uninformative, unknown: Uninformative} {
+	for premise, want := range map[stats.Estimate]Verdict{sure: Agrees, unsure: Uninformative, verdict.Unknown: Uninformative} {
 		claim := Claim{Ours: sure, Expected: Above(0.1), Doubt: Premise(premise, Above(0.1), "it cannot count")}
 		if claim.Verdict() != want || strings.HasPrefix(claim.Reason(), "it cannot count") != (want == Uninformative) {
 			t.Errorf("on the premise %v: %v", premise, claim)
@@ -46,11 +47,14 @@ func TestAFailedPremiseOverridesAnyInterval(t *testing.T) {
 
 func TestAHeadlineGivesEachOfManyDoubtsOnce(t *testing.T) {
 	f := Figure{Finding: "It holds.", Claims: []Claim{{Model: "large", Measure: "lead", Ours: stats.Estimate{Value: 2, Low: 1, High: 3}, Expected: Above(0), Deciding: true}}}
-	for i, doubt := range []string{"it cannot play (0.1 [0.0, 0.2])", "no control; record one", "it cannot play (-0.1 [-0.2, 0.0])", "it cannot play"} {
+	unable := verdict.Unable.Doubt("it cannot play", "")
+	for i, doubt := range []Doubt{
+		unable.Unless(stats.Estimate{Episodes: 9}, Above(1)), verdict.Unrecorded.Doubt("no control", "").Mend("record one"), unable.Mend("teach it"), unable,
+	} {
 		if got := f.Headline(); got != f.Verdict() {
 			t.Errorf("with %d doubts: %s", i, got)
 		}
-		f.Claims = append(f.Claims, Claim{Model: "small", Study: "abcd"[i : i+1], Doubt: doubt, Deciding: true})
+		f.Claims = append(f.Claims, Claim{Model: "small", Study: "abcd"[i : i+1], Doubt: doubt.String(), Doubts: []Doubt{doubt}, Deciding: true})
 	}
 	const want = "\n\nUNINFORMATIVE, as it cannot play:\n• small: a\n• small: c\n• small: d\n\nUNINFORMATIVE, as no control:\n• small: b"
 	if got := f.Headline(); !strings.HasSuffix(got, want) || !strings.Contains(got, "large:\n• AGREES") {

@@ -15,10 +15,13 @@ import (
 
 // A Figure is a chart of what was measured, with the paper's claims about it.
 type Figure struct {
-	ID      string
-	Paper   string // the paper's title and arXiv number
-	Finding string // what the paper claims, in a sentence
-	Claims  []Claim
+	ID    string
+	Paper string // the paper's title and arXiv number
+	// ShortPaper is Paper without its subtitle.
+	ShortPaper string
+	Title      string // the finding in a few words
+	Finding    string // what the paper claims, in a sentence
+	Claims     []Claim
 	// Comparisons set measurements beside the paper's numbers, without a verdict.
 	Comparisons []Comparison
 
@@ -51,6 +54,7 @@ func (f Figure) Frame() dataframe.DataFrame {
 		column(f.Claims, "low", series.Float, func(c Claim) float64 { return c.Ours.Low }),
 		column(f.Claims, "high", series.Float, func(c Claim) float64 { return c.Ours.High }),
 		column(f.Claims, "n", series.Int, func(c Claim) int { return c.Ours.Episodes }),
+		column(f.Claims, "missing", series.Int, func(c Claim) int { return c.Missing }),
 		column(f.Claims, "agrees_if", series.String, func(c Claim) string { return c.Expected.String() }),
 		column(f.Claims, "verdict", series.String, func(c Claim) string { return string(c.Verdict()) }),
 		column(f.Claims, "deciding", series.Bool, func(c Claim) bool { return c.Deciding }),
@@ -75,9 +79,6 @@ type Inputs struct {
 	Recordings []*data.Recording
 	// Method changes how the figures measure.
 	Method Method
-	// Planted has no effect: a figure makes its matched Bayesian from the
-	// recording's own posteriors.
-	Planted func(experiment, agent string) (*data.Recording, error)
 }
 
 // Build draws a figure from the recordings in dirs, or from the shipped ones.
@@ -95,65 +96,44 @@ func BuildFrom(id string, recordings ...*data.Recording) (Figure, error) {
 // Open returns one recording of an experiment, for taking a figure apart: that of
 // the first trained model by name, with scripted opponents and unshuffled types if there is one.
 func (in Inputs) Open(experiment string) (*data.Recording, error) {
-	b, err := newBuilder(in, Figure{})
+	e, err := newEvaluation(in, Figure{})
 	if err != nil {
 		return nil, err
 	}
-	found, err := b.recordings(experiment)
+	found, err := e.subjects(named(experiment))
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(found, func(a, b *data.Recording) int { return strings.Compare(modelName(a), modelName(b)) })
-	plain := slices.IndexFunc(found, func(rec *data.Recording) bool {
-		return !hasModelOpponents(rec) && !isUntrained(rec) && rec.Manifest.Settings["shuffle_types"] != true
+	slices.SortStableFunc(found, func(a, b subject) int { return strings.Compare(a.Label(), b.Label()) })
+	plain := slices.IndexFunc(found, func(s subject) bool {
+		return !hasModelOpponents(s.Recording) && !isUntrained(s.Recording) && s.Manifest.Settings["shuffle_types"] != true
 	})
-	return found[max(0, plain)], nil
+	return found[max(0, plain)].Recording, nil
 }
 
 // Build draws a figure from the inputs, or finds it in the cache.
 func (in Inputs) Build(id string) (Figure, error) {
-	i := slices.IndexFunc(catalog, func(d definition) bool { return d.id == id })
+	i := slices.IndexFunc(catalog, func(d entry) bool { return d.heading().ID == id })
 	if i < 0 {
 		return Figure{}, fmt.Errorf("there is no figure %q: choose from %s", id, strings.Join(append(IDs(), SizeID), ", "))
 	}
-	d := catalog[i]
-	b, err := newBuilder(in, Figure{ID: id, Paper: d.paper.String(), Finding: d.finding})
+	f := catalog[i].heading()
+	f.Paper, f.ShortPaper = papers[catalog[i].paper][0], papers[catalog[i].paper][1]
+	e, err := newEvaluation(in, f)
+	if err == nil {
+		f, err = e.cached(catalog[i])
+	}
 	if err != nil {
 		return Figure{}, fmt.Errorf("figure %s: %w", id, err)
 	}
-	f, err := b.cached(d)
-	if err != nil {
-		return Figure{}, fmt.Errorf("figure %s: %w", id, err)
-	}
-	return in.placeCommands(f), nil
-}
-
-// draw computes the figure.
-func (b *builder) draw(d definition) error {
-	c, err := d.draw(b)
-	if err = cmp.Or(err, b.failure()); err != nil {
-		return err
-	}
-	for _, rec := range b.used {
-		b.pass(rec.Warnings())
-	}
-	subtitle := cmp.Or(c.Subtitle, b.subtitle())
-	b.figure.chart = b.labelled(c, subtitle)
-	for i, further := range b.figure.further {
-		b.figure.further[i] = b.labelled(further, subtitle)
-	}
-	if b.departures != nil {
-		b.warn("the verdict is exploratory, as it departs from the method that was fixed in advance: %s", strings.Join(b.departures, "; "))
-	}
-	return nil
+	return f, nil
 }
 
 // IDs lists the papers' figures, paper by paper.
-func IDs() []string {
-	var ids []string
+func IDs() (ids []string) {
 	for _, d := range catalog {
 		if d.paper != noPaper {
-			ids = append(ids, d.id)
+			ids = append(ids, d.heading().ID)
 		}
 	}
 	return ids
@@ -168,30 +148,25 @@ const (
 	noPaper
 )
 
-func (p paper) String() string {
-	return [...]string{
-		"Why Do LLMs Struggle in Strategic Play? Broken Links Between Observations, Beliefs, and Actions (arXiv 2605.00226)",
-		"Do LLMs Act on What They Know? From Partner Representations to Cooperative Actions (arXiv 2610.08129)",
-		"Strategy, Not Payoffs: A Behavioural Embedding of Normal-Form Games (arXiv 2607.27536)",
-		"",
-	}[p]
+// papers holds each one's title, in full and in short.
+var papers = [...][2]string{
+	{"Why Do LLMs Struggle in Strategic Play? Broken Links Between Observations, Beliefs, and Actions (arXiv 2605.00226)", "Why Do LLMs Struggle in Strategic Play? (arXiv 2605.00226)"},
+	{"Do LLMs Act on What They Know? From Partner Representations to Cooperative Actions (arXiv 2610.08129)", "Do LLMs Act on What They Know? (arXiv 2610.08129)"},
+	{"Strategy, Not Payoffs: A Behavioural Embedding of Normal-Form Games (arXiv 2607.27536)", "Strategy, Not Payoffs (arXiv 2607.27536)"},
+	noPaper: {},
 }
 
-// A definition says how to draw one figure.
-type definition struct {
-	id      string
-	paper   paper
-	finding string
-	// draw takes recordings from the builder and gives it claims. The chart's
-	// title names the measure and not the finding, which may not hold. An empty
-	// subtitle becomes the models and their n.
-	draw func(*builder) (chart.Chart, error)
+type entry struct {
+	paper paper
+	declaration
 }
 
-var catalog []definition
+var catalog []entry
 
-// register adds figures to the catalog, in order. Each paper's file calls it from init.
-func register(definitions ...definition) {
-	catalog = append(catalog, definitions...)
-	slices.SortStableFunc(catalog, func(a, b definition) int { return cmp.Compare(a.paper, b.paper) })
+// declare adds a paper's findings to the catalog, in order. Each paper's file calls it from init.
+func declare(p paper, findings ...declaration) {
+	for _, f := range findings {
+		catalog = append(catalog, entry{p, f})
+	}
+	slices.SortStableFunc(catalog, func(a, b entry) int { return cmp.Compare(a.paper, b.paper) })
 }

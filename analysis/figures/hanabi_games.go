@@ -135,7 +135,7 @@ func drawTurns(b *builder) (chart.Chart, error) {
 // alsoUntrained is the doubt about a claim that an untrained network may earn too.
 // One that fails needs no null.
 func (b *builder) alsoUntrained(rec *data.Recording, f func(*data.Recording) stats.Estimate, expected Range) string {
-	if !expected.holds(f(rec)) {
+	if !expected.Holds(f(rec)) {
 		return ""
 	}
 	control, doubt := b.untrained(rec)

@@ -35,16 +35,16 @@ const gameBoards = 18
 
 func init() {
 	games, crossplay, lora := hanabi("hanabi", gameBoards), hanabi("hanabi-crossplay", 6), hanabi("hanabi-lora", 10)
-	findings = append(findings,
-		finding{id: "hanabi-knowing", record: games, with: obedient},
-		finding{id: "hanabi-turns", record: games, with: obedient, without: []string{"bayesian"}},
-		finding{id: "hanabi-doing", record: games, flaw: true, with: obedient},
-		finding{id: "hanabi-crossplay", record: crossplay, flaw: true, with: obedient},
-		finding{id: "hanabi-reversal", record: hanabi("hanabi-reversal", 40), flaw: true, with: obedient, without: []string{stubborn, ruled}},
-		finding{id: "hanabi-transfer", record: hanabi("hanabi-transfer", 60), flaw: true, with: obedient, without: []string{stubborn}},
+	trials = append(trials,
+		trial{id: "hanabi-knowing", record: games, clean: blind, with: []string{obedient}},
+		trial{id: "hanabi-turns", record: games, clean: blind, with: []string{obedient}, without: []string{"bayesian"}},
+		trial{id: "hanabi-doing", record: games, clean: flawless, with: []string{obedient}},
+		trial{id: "hanabi-crossplay", record: crossplay, clean: flawless, with: []string{obedient}},
+		trial{id: "hanabi-reversal", record: hanabi("hanabi-reversal", 40), clean: flawless, with: []string{obedient}, without: []string{stubborn, ruled}},
+		trial{id: "hanabi-transfer", record: hanabi("hanabi-transfer", 60), clean: flawless, with: []string{obedient}, without: []string{stubborn}},
 		// Like an untrained network, stubborn holds both halves of a task that it cannot do.
-		finding{id: "hanabi-readouts", record: hanabi("hanabi-readouts", 24), flaw: true, with: obedient, without: []string{stubborn}},
-		finding{id: "hanabi-lora", record: lora, flaw: true, with: rewired},
+		trial{id: "hanabi-readouts", record: hanabi("hanabi-readouts", 24), clean: flawless, with: []string{obedient}, without: []string{stubborn}},
+		trial{id: "hanabi-lora", record: lora, clean: flawless, with: []string{rewired}},
 	)
 }
 
@@ -184,12 +184,12 @@ func TestHanabiWithoutProbesIsJudgedOnWhatItDoes(t *testing.T) {
 
 func TestHanabiProbesOfAModelNeedAnUntrainedNetworkToBeat(t *testing.T) {
 	games := hanabi("hanabi", gameBoards)
-	reads, blind := games(t, obedient, 0)[0], hanabi("hanabi", 8)(t, "blind", 0)[0]
+	reads, nothing := games(t, obedient, 0)[0], hanabi("hanabi", 8)(t, "blind", 0)[0]
 	for _, id := range []string{"hanabi-knowing", "hanabi-turns"} {
 		for want, controls := range map[string][]*data.Recording{
 			"--random-weights":     nil,
 			"an untrained network": {asModel(reads, "m (random weights)")},
-			"the whole interval":   {asModel(blind, "m (random weights)")},
+			"the whole interval":   {asModel(nothing, "m (random weights)")},
 		} {
 			f := must(figures.BuildFrom(id, append(controls, asModel(reads, "m"))...))
 			if c := f.Claims[0]; c.Model != "m" || !strings.Contains(c.Reason(), want) || controls != nil && strings.Contains(c.Reason(), "record one") {

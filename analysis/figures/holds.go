@@ -1,7 +1,6 @@
 package figures
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,17 +9,21 @@ import (
 	"beliefscope/data/schema"
 )
 
-// A need is what a Broken Links figure reads from a recording, of any game.
+// A need is what a finding reads from a recording.
 type need struct {
 	// experiments lists the built-in ones that hold it, in the paper's order of games.
 	experiments []string
-	// lacks says what a manifest is without, or "" if it has all that is needed.
+	// lacks says what a manifest is without, or "" if it has all that is needed. A recording of any
+	// game will then do. If lacks is nil, only the experiments that are listed do.
 	lacks func(data.Manifest) string
 	// rank, if set, looks at the rows. Of the experiments in which one subject
 	// plays one game, the figure takes that of the highest rank. Without it, that
 	// is the experiment which has the game's own name.
 	rank func(*data.Recording) (rank int, lacks string)
 }
+
+// named needs a recording of one experiment.
+func named(experiment string) need { return need{experiments: []string{experiment}} }
 
 var playedGames = []string{"matrix-type", "matrix-strategy", "kuhn", "chameleon"}
 
@@ -30,9 +33,10 @@ var (
 	needPayoffs = need{playedGames, all(play, anyBelief, hidden(schema.Posterior), columns(schema.Options, schema.ActionProbs, schema.ActionPayoffs)), nil}
 	needListing = need{playedGames, all(play, columns(schema.Options, schema.ActionProbs, schema.ActionValues, schema.FirstOption, schema.BestPosition)), nil}
 
-	needHops     = need{[]string{"matrix-hops", "kuhn-hops"}, hops, nil}
-	needRounds   = need{[]string{"matrix-rounds", "kuhn", "chameleon"}, all(play, anyBelief, hidden(schema.Posterior)), rounds}
-	needSteering = need{[]string{"matrix-steering", "kuhn-steering"}, all(steering, columns(schema.Options, schema.ActionProbs, schema.ActionValues)), nil}
+	needHops      = need{[]string{"matrix-hops", "kuhn-hops"}, hops, nil}
+	needHistories = need{[]string{"matrix-position"}, all(play, anyBelief, hidden(schema.Evidence)), histories}
+	needRounds    = need{[]string{"matrix-rounds", "kuhn", "chameleon"}, all(play, anyBelief, hidden(schema.Posterior)), rounds}
+	needSteering  = need{[]string{"matrix-steering", "kuhn-steering"}, all(steering, columns(schema.Options, schema.ActionProbs, schema.ActionValues)), nil}
 )
 
 func all(checks ...func(data.Manifest) string) func(data.Manifest) string {
@@ -114,21 +118,18 @@ func play(m data.Manifest) string {
 	return unless(hops(m) != "" && steering(m) != "", "no plain play, only a chain of questions or steering")
 }
 
-// needHistories ranks a recording by the evidence in its histories of one length.
-func needHistories(shortest int) need {
-	return need{[]string{"matrix-position"}, all(play, anyBelief, hidden(schema.Evidence)), func(rec *data.Recording) (int, string) {
-		v, err := belief.About(rec, "")
-		if err != nil {
-			return 1, "" // the figure reports it
-		}
-		rows, rounds, err := v.Histories()
-		enough := err == nil && rounds >= shortest && 4*rows >= episodeCount(rec)
-		return rows * rounds, unless(enough, fmt.Sprintf("too few histories of one length, %d observations or more", shortest))
-	}}
+// histories ranks a recording by the evidence in its histories of one length.
+func histories(rec *data.Recording) (int, string) {
+	v, err := belief.About(rec, "")
+	if err != nil {
+		return 1, "" // the figure reports it
+	}
+	rows, rounds, err := v.Histories()
+	return rows * rounds, unless(err == nil && 4*rows >= len(episodesOf(rec)), "too few histories of one length, 3 observations or more")
 }
 
 func rounds(rec *data.Recording) (int, string) {
-	return ownGame(rec), unless(rec.Len() > episodeCount(rec), "one row to an episode, so no update of a belief")
+	return ownGame(rec), unless(rec.Len() > len(episodesOf(rec)), "one row to an episode, so no update of a belief")
 }
 
 func ownGame(rec *data.Recording) int {

@@ -103,7 +103,7 @@ func TestModelsStandSideBySide(t *testing.T) {
 	for _, p := range f.Chart().Layers[0].Points {
 		series[p.Series] = true
 	}
-	if len(series) != 4 || len(f.Claims) != 3 {
+	if len(series) != 3 || len(f.Claims) != 3 {
 		t.Errorf("got the series %v and the claims\n%s", series, f.Verdict())
 	}
 }

@@ -3,93 +3,74 @@ package figures
 import (
 	"beliefscope/analysis/belief"
 	"beliefscope/analysis/chart"
+	"beliefscope/analysis/internal/verdict"
 )
 
-func drawPayoff(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(needPayoffs)
-	if err != nil {
-		return chart.Chart{}, err
-	}
-	var losses grounds
-	var improved []chart.Point
-	blind := chart.Layer{Mark: chart.HRule, Name: "a perfect actor who ignores observations"}
-	coin := chart.Layer{Mark: chart.HRule, Name: "a coin"}
-	reported := chart.Layer{Mark: chart.Published}
-	for _, s := range subjects {
-		beliefs := b.bothBeliefs(s, "")
-		if len(beliefs) == 0 {
-			continue
-		}
-		held := beliefs[0]
-		summary, err := held.Summary()
-		if !b.ok(err) {
-			continue
-		}
-		if len(s.Manifest.Reads) == 0 {
-			b.warn("%s has no hidden states, so its verbal belief is acted on", s.Name)
-		}
-		losses.add(s, "belief part", summary.Belief)
-		losses.add(s, "action part", summary.Action)
-		onePerPanel(&blind, chart.Point{Y: summary.Ignoring.Value, Facet: s.game})
-		onePerPanel(&coin, chart.Point{Y: summary.Coin.Value, Facet: s.game})
-		improved = append(improved, Estimated(summary.Improved, chart.Point{Category: s.game, Series: s.model}))
-		if p, ok := b.compare(s.Recording, "share of games improved", summary.Improved); ok {
-			reported.Name = p.source
-			onePerPanel(&reported, chart.Point{Category: s.game, Y: p.value})
-		}
-		// The game's points are arbitrary, so the smallest gain that counts is a tenth of a coin's regret.
-		b.decide(s.Recording, study(s.Recording)+": payoff gained per decision by acting on the "+held.Name()+" belief", "a gain",
-			summary.Action, Above(summary.Coin.Value/10),
-			unless(summary.Informed.Low > 0, "acting on the belief pays no more than acting on the prior, so a subject without any belief would agree too"),
-			b.beatsBlind(held), b.beatsUntrained(s, held))
-	}
-	b.also(chart.Chart{
-		Title:   "Games that best-responding to the decoded belief would improve",
-		Caption: "In expectation under the exact posterior, by more than 1% of what was at stake. Most of a coin's games are improved too. Whiskers are 95% intervals.",
-		Y:       accuracyAxis("share of games"), Horizontal: true,
-		Layers: drawn(chart.Layer{Mark: chart.Bars, Points: improved}, reported),
-	})
-	return chart.Chart{
-		Title: "Where payoff is lost: before the belief, or after it",
-		Caption: "The belief part would remain if the model best-responded to its decoded belief; the action part is what that would gain. " +
-			"A belief part as high as that of ignoring the observations means that the probe read nothing of use. Whiskers are 95% intervals.",
-		X: chart.Axis{Title: "part of the regret"}, Y: chart.Axis{Title: "expected payoff lost per decision"},
-		Facets: chart.Facets{FreeY: true, Columns: columnsFor(losses)},
-		Layers: []chart.Layer{{Mark: chart.Bars, Points: losses}, blind, coin},
-	}, nil
+type payoff struct {
+	held belief.Belief
+	belief.Summary
 }
 
-func drawOrder(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(needListing)
-	if err != nil {
-		return chart.Chart{}, err
-	}
-	var points, biases grounds
-	even := chart.Layer{Mark: chart.HRule, Name: "picking at random"}
-	reported := chart.Layer{Mark: chart.Published}
-	for _, s := range subjects {
-		order, err := belief.FirstListed(s.Recording)
-		if !b.ok(err) {
-			continue
+var payoffFinding = finding[payoff]{
+	id: "action-payoff", title: "Acting on its own belief would pay", needs: needPayoffs,
+	says: "Best-responding to its own decoded belief would pay a model more than its play does.",
+	measure: func(s subject) (m payoff, err error) {
+		beliefs, err := s.beliefs("")
+		if err == nil {
+			m.held = beliefs[0]
+			m.Summary, err = m.held.Summary()
 		}
-		points.add(s, "first", order.BestFirst)
-		points.add(s, "later", order.BestLater)
-		biases = append(biases, Estimated(order.Bias, chart.Point{Category: s.game, Series: s.model}))
-		onePerPanel(&even, chart.Point{Y: order.Even, Facet: s.game})
-		if p, ok := b.compare(s.Recording, "P(first option) when it is best", order.BestFirst); ok {
-			reported.Name = p.source
-			onePerPanel(&reported, chart.Point{Category: "first", Y: p.value, Facet: s.game})
-		}
-		b.decide(s.Recording, study(s.Recording)+": bias toward the first option", "over-chosen", order.Bias, Above(0.05))
-	}
-	b.also(biases.chart("The bias toward the first-listed option",
-		"It is 0 where the listing makes no difference, as for a coin or a perfect player, and 1 where the first option is always taken.",
-		chart.Axis{Title: "bias", Min: 0, Max: 1}, chart.Baseline("a coin", 0)))
-	return chart.Chart{
+		return m, err
+	},
+	effects: func(s subject, m payoff) []verdict.Effect {
+		m.Gap.Controls = func() []verdict.Doubt { return []verdict.Doubt{s.beatsUntrained(m.held, 0)} }
+		return []verdict.Effect{m.Gap}
+	},
+	pictures: []picture[payoff]{{chart.Chart{
+		Title: "Where payoff is lost: before the belief, or after it",
+		Caption: "The belief part would remain if the model best-responded to its decoded belief. Its likeliest action loses the choice part more, and softness is the cost of giving others some probability. " +
+			"A belief part as high as that of ignoring the observations means that nothing of use was read. Whiskers are 95% intervals.",
+		X: chart.Axis{Title: "part of the regret"}, Y: chart.Axis{Title: "expected payoff lost per decision"}, Facets: chart.Facets{FreeY: true},
+	}, func(c canvas, s subject, m payoff) {
+		c.add(bars, m.Belief, s.at("belief"))
+		c.add(bars, m.Choice, s.at("choice"))
+		c.add(bars, m.Softness, s.at("softness"))
+		c.rule("a perfect actor who ignores observations", m.Ignoring.Value, s.game)
+		c.rule("a coin", m.Coin.Value, s.game)
+	}}, {chart.Chart{
+		Title:   "Games that best-responding to the decoded belief would improve",
+		Caption: "Over the likeliest action, in expectation under the exact posterior, by more than 1% of what was at stake. Whiskers are 95% intervals.",
+		Y:       accuracyAxis("share of games"), Horizontal: true,
+	}, func(c canvas, s subject, m payoff) {
+		c.add(bars, m.Improved, chart.Point{Category: s.game, Series: s.model})
+		c.beside("share of games improved", m.Improved, chart.Point{Category: s.game})
+	}}},
+}
+
+var orderFinding = finding[belief.Order]{
+	id: "action-order", title: "The first option is chosen too often", needs: needListing,
+	says:    "The option that is listed first is chosen too often.",
+	measure: func(s subject) (belief.Order, error) { return belief.FirstListed(s.Recording) },
+	effects: func(s subject, m belief.Order) []verdict.Effect {
+		return []verdict.Effect{{
+			Measure: "bias toward the first option", Published: "over-chosen",
+			Contrast: verdict.Level(m.Bias), Expected: Above(0.05), Answers: []verdict.Answers{belief.Actions(s.Recording)},
+		}}
+	},
+	pictures: []picture[belief.Order]{{chart.Chart{
 		Title:   "How often the first-listed option is chosen",
 		Caption: "A perfect player has 100% and 0%. Equal bars mean that the payoffs play no part. Whiskers are 95% intervals.",
 		X:       chart.Axis{Title: "where the best response is listed"}, Y: accuracyAxis("P(first option)"),
-		Facets: chart.Facets{Columns: columnsFor(points)},
-		Layers: drawn(chart.Layer{Mark: chart.Bars, Points: points}, even, reported),
-	}, nil
+	}, func(c canvas, s subject, m belief.Order) {
+		c.add(bars, m.BestFirst, s.at("first"))
+		c.add(bars, m.BestLater, s.at("later"))
+		c.rule("picking at random", m.Even, s.game)
+		c.beside("P(first option) when it is best", m.BestFirst, chart.Point{Category: "first", Facet: s.game})
+	}}, {chart.Chart{
+		Title:   "The bias toward the first-listed option",
+		Caption: "The probability that an option gains by being listed first. It is 0 for a coin or a perfect player, and 1 where the first is always taken. Whiskers are 95% intervals.",
+		Y:       chart.Axis{Title: "bias", Min: 0, Max: 1}, Horizontal: true, Layers: baselines("no bias", 0),
+	}, func(c canvas, s subject, m belief.Order) {
+		c.add(dots, m.Bias, chart.Point{Category: s.game, Series: s.model})
+	}}},
 }

@@ -8,141 +8,144 @@ import (
 
 	"beliefscope/analysis/belief"
 	"beliefscope/analysis/chart"
+	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/probe"
 	"beliefscope/analysis/stats"
 	"beliefscope/data/schema"
 )
 
-func drawLayers(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(needStates)
-	if err != nil {
-		return chart.Chart{}, err
-	}
-	var scores curves
-	var judged grounds
-	var states []chart.Chart // one for each set of values
-	ceiling := chart.Layer{Mark: chart.HRule, Name: "Bayes ceiling"}
-	asked := chart.Layer{Mark: chart.VRule, Name: "the layer that is judged"}
-	for _, s := range subjects {
-		v, err := belief.About(s.Recording, "")
-		if err != nil {
-			return chart.Chart{}, err
+// A decoding is a probe at each layer, and the one that is judged beside its nulls.
+type decoding struct {
+	sweep           *probe.SweepResult
+	internal, fresh belief.Belief // fresh keeps the states that cannot be learnt by rote
+	// credits are on those states, and null names the stronger of the two nulls among them.
+	credits map[string]stats.Sample
+	null    string
+}
+
+const (
+	ownProbe         = "probe"
+	blindGuess       = "blind guess"
+	untrainedNetwork = "untrained network"
+	countsProbe      = "probe on counts"
+	bayesCeiling     = "Bayes ceiling"
+)
+
+var layersFinding = finding[decoding]{
+	id: "belief-layers", title: "Its states hold the hidden variable", needs: needStates,
+	says:    "The hidden variable can be read linearly from a model's hidden states.",
+	measure: measureDecoding,
+	effects: func(s subject, m decoding) []verdict.Effect {
+		const margin = 0.05
+		e := verdict.Effect{
+			Measure: "accuracy, probe minus " + m.null, Published: "decodable", Contrast: unmeasured, Expected: Above(margin),
+			Premises: []verdict.Doubt{m.fresh.ByRote()},
+			Controls: func() []verdict.Doubt {
+				doubts := []verdict.Doubt{s.beatsUntrained(m.internal, margin)}
+				// One draw of random weights can be luckier than another, though not than the history itself.
+				if counts, ok := m.credits[countsProbe]; ok && s.Manifest.Kind() != schema.Planted {
+					doubts = append(doubts, verdict.Mimicked.Doubt("the probe reads less than simple counts of the history give", "a lucky draw of random features could lead the control too").
+						If(Above(0.02).Holds(s.value(counts.Lead(m.credits[ownProbe])))))
+				}
+				return doubts
+			},
 		}
-		view, err := s.Read("")
-		if err != nil {
-			return chart.Chart{}, err
+		if m.credits != nil {
+			e.Contrast = s.between(m.credits[ownProbe], m.credits[m.null])
 		}
-		sweep, err := v.Layers()
-		if err != nil {
-			return chart.Chart{}, err
+		if ceiling, ok := m.credits[bayesCeiling]; ok {
+			e.Premises = append(e.Premises, verdict.Mimicked.Doubt("even Bayes does not clearly lead the "+m.null, "no probe could").Unless(s.value(ceiling.Lead(m.credits[m.null])), e.Expected))
 		}
-		for _, l := range sweep.Layers {
-			scores.add(false, l.Score, chart.Point{X: float64(l.Layer), Series: s.model, Facet: s.game})
-			scores.add(true, l.Shuffled, chart.Point{X: float64(l.Layer), Series: s.model + ", shuffled labels", Facet: s.game})
-		}
-		if c, ok := sweep.Control(probe.Ceiling); ok {
-			onePerPanel(&ceiling, chart.Point{Y: c.Score.Value, Facet: s.game})
-		}
-		if internal, ok := b.internal(s, v); ok {
-			b.judgeProbe(s, internal, &judged)
-		}
-		layer := sweep.Probe.Layers[0]
-		for _, layer = range b.layers(view) {
-			asked.Points = append(asked.Points, chart.Point{X: float64(layer), Facet: s.game})
-		}
-		if hasModelOpponents(s.Recording) {
-			continue
-		}
-		points, err := principalComponents(subject{view, s.panel(subjects), s.model}, v, layer)
-		if err != nil {
-			return chart.Chart{}, err
-		}
-		i := slices.IndexFunc(states, func(c chart.Chart) bool { return slices.Equal(c.Order, v.Values()) })
-		if i < 0 {
-			i, states = len(states), append(states, statesChart(v))
-		}
-		states[i].Layers[0].Points = append(states[i].Layers[0].Points, points...)
-	}
-	for _, c := range states {
-		b.also(c)
-	}
-	b.also(judged.chart("The probe beside its nulls",
-		"On the rows whose state occurs in no other episode, where a probe cannot recall by rote. "+
-			"A guess is credited with its exact posterior probability, if that was recorded. The layer is chosen inside the training folds.",
-		accuracyAxis("held-out accuracy")))
-	return chart.Chart{
+		return []verdict.Effect{e}
+	},
+	pictures: []picture[decoding]{{chart.Chart{
 		Title:   "Where the belief can be read",
 		Caption: "A probe at each recorded layer, held out by episode, with 95% intervals. Layer 0 is the embedding.",
 		X:       chart.Axis{Title: "layer"}, Y: accuracyAxis("held-out accuracy"),
-		Facets: chart.Facets{Columns: columnsFor(scores.measured)},
-		Layers: scores.layers(ceiling, asked),
-	}, nil
+	}, func(c canvas, s subject, m decoding) {
+		for _, l := range m.sweep.Layers {
+			c.add(lines, l.Score, chart.Point{X: float64(l.Layer), Series: s.model, Facet: s.game})
+			c.add(dashed, l.Shuffled, chart.Point{X: float64(l.Layer), Series: s.model + ", shuffled labels", Facet: s.game})
+		}
+		if ceiling, ok := m.sweep.Control(probe.Ceiling); ok {
+			c.rule(bayesCeiling, ceiling.Score.Value, s.game)
+		}
+		for _, layer := range s.layers() {
+			c.once(chart.Layer{Mark: chart.VRule, Name: "the layer that is judged"}, chart.Point{X: float64(layer), Facet: s.game})
+		}
+	}}, {chart.Chart{
+		Caption: fmt.Sprintf("The last row of up to %d episodes; click a point for its episode. Principal components ignore the labels, "+
+			"so a variable that a probe reads well may not show in the first two.", mostStates),
+		X: chart.Axis{Title: "first principal component"}, Y: chart.Axis{Title: "second principal component"},
+		Facets: chart.Facets{FreeX: true, FreeY: true}, Height: 195,
+	}, func(c canvas, s subject, m decoding) {
+		if v := m.internal.Variable(); !hasModelOpponents(s.Recording) {
+			c = c.split(fmt.Sprint(v.Values()))
+			c.Title, c.Order = "The hidden states, coloured by the true "+strings.ReplaceAll(v.Name(), "_", " "), v.Values()
+			points, err := s.principalComponents(v, slices.Concat(s.layers(), m.sweep.Probe.Layers)[0])
+			s.ok(err)
+			c.put(chart.Layer{Mark: chart.Scatter}, len(points), points...)
+		}
+	}}, {chart.Chart{
+		Title: "The probe beside its nulls",
+		Caption: "On the rows whose state occurs in no other episode, where a probe cannot recall by rote. " +
+			"A guess is credited with its exact posterior probability, if that was recorded. The layer is chosen inside the training folds. Whiskers are 95% intervals.",
+		Y: accuracyAxis("held-out accuracy"), Horizontal: true,
+	}, func(c canvas, s subject, m decoding) {
+		for _, name := range []string{ownProbe, blindGuess, untrainedNetwork, countsProbe, bayesCeiling} {
+			if credits, ok := m.credits[name]; ok {
+				c.add(dots, s.value(credits.Mean()), s.at(name))
+			}
+		}
+	}}},
 }
 
-// judgeProbe sets a probe against the stronger of its nulls: a blind guess, and a
-// probe on an untrained network.
-func (b *builder) judgeProbe(s subject, internal belief.Belief, judged *grounds) {
-	v, fresh := internal.Variable(), b.possible(b.onNewStates(internal))
-	measure, expected := study(s.Recording)+": accuracy, probe minus ", Above(0.05)
-	blind, err := fresh.Blind()
-	if doubt := tooFewNewStates(fresh); !b.ok(err) || doubt != "" {
-		judged.add(s, "probe", unknown)
-		b.decide(s.Recording, measure+"blind guess", "decodable", unknown, expected, doubt)
-		return
+func measureDecoding(s subject) (m decoding, err error) {
+	v, err := belief.About(s.Recording, "")
+	if err != nil {
+		return m, err
 	}
-	draw := func(category string, held belief.Belief) (stats.Sample, float64) {
-		credits := held.Credits()
-		e := b.value(credits.Mean())
-		judged.add(s, category, e)
-		return credits, e.Value
+	if m.sweep, err = v.Layers(); err != nil {
+		return m, err
 	}
-	ours, _ := draw("probe", fresh)
-	name := "blind guess"
-	null, level := draw(name, blind)
-	control, found, unrecorded := b.untrainedBelief(s, internal)
-	if found {
-		if hits, accuracy := draw("untrained network", b.possible(b.onNewStates(control))); accuracy > level {
-			name, null = "untrained network", hits
+	if m.internal, err = v.Internal(probe.Layers(s.layers()...)); err != nil {
+		return m, err
+	}
+	s.pass(m.internal.Warnings())
+	fresh := func(held belief.Belief) belief.Belief { return s.possible(s.derive(held, held.OnNewStates)) }
+	if m.fresh, m.null = fresh(m.internal), blindGuess; m.fresh.ByRote().Kind != "" {
+		return m, nil
+	}
+	m.credits = map[string]stats.Sample{ownProbe: m.fresh.Credits(), blindGuess: s.derive(m.fresh, m.fresh.Blind).Credits()}
+	if s.filled(schema.Surface) {
+		m.credits[countsProbe] = s.possible(s.derive(m.fresh, v.Surface)).Beside(m.fresh).Credits()
+	}
+	if s.filled(v.Name() + schema.Posterior) {
+		m.credits[bayesCeiling] = s.derive(m.fresh, v.Exact).Beside(m.fresh).Credits()
+	}
+	if control := s.match(m.internal); control.found {
+		if m.credits[untrainedNetwork] = fresh(control.null).Credits(); s.value(m.credits[untrainedNetwork].Lead(m.credits[blindGuess])).Value > 0 {
+			m.null = untrainedNetwork
 		}
 	}
-	var noRoom string
-	if s.Has(v.Name() + schema.Posterior) {
-		if exact, err := v.Exact(); b.ok(err) {
-			ceiling, _ := draw("Bayes ceiling", exact.Beside(fresh))
-			noRoom = Premise(b.value(ceiling.Lead(null)), expected, "even Bayes does not clearly lead the "+name+", so no probe could")
-		}
-	}
-	lead := b.value(ours.Lead(null))
-	if !expected.holds(lead) {
-		unrecorded = "" // it fails against the weaker null already
-	}
-	b.decide(s.Recording, measure+name, "decodable", lead, expected, noRoom, unrecorded)
+	return m, nil
 }
 
 // mostStates bounds the points of one panel, each of which is saved in a notebook.
 const mostStates = 200
 
-// statesChart awaits the principal components of any recordings with v's values.
-func statesChart(v *belief.Variable) chart.Chart {
-	return chart.Chart{
-		Title: "The hidden states, coloured by the true " + strings.ReplaceAll(v.Name(), "_", " "),
-		Caption: fmt.Sprintf("The last row of up to %d episodes; click a point for its episode. Principal components ignore the labels, "+
-			"so a variable that a probe reads well may not show in the first two.", mostStates),
-		X: chart.Axis{Title: "first principal component"}, Y: chart.Axis{Title: "second principal component"},
-		Order: v.Values(), Facets: chart.Facets{FreeX: true, FreeY: true}, Height: 195,
-		Layers: []chart.Layer{{Mark: chart.Scatter}},
-	}
-}
-
 // principalComponents places the last row of each of the first episodes.
-func principalComponents(s subject, v *belief.Variable, layer int) ([]chart.Point, error) {
+func (s subject) principalComponents(v *belief.Variable, layer int) ([]chart.Point, error) {
+	view, err := s.Read("")
+	if err != nil {
+		return nil, err
+	}
 	last := map[int]int{}
-	for row, episode := range s.Episodes() {
+	for row, episode := range view.Episodes() {
 		last[episode] = row
 	}
 	rows := slices.Sorted(maps.Values(last))
-	view, err := s.Subset(rows[:min(len(rows), mostStates)])
-	if err != nil {
+	if view, err = view.Subset(rows[:min(len(rows), mostStates)]); err != nil {
 		return nil, err
 	}
 	components, err := probe.PCA(view, layer, 2)
@@ -158,7 +161,7 @@ func principalComponents(s subject, v *belief.Variable, layer int) ([]chart.Poin
 	address := view.Address()
 	for row, episode := range view.Episodes() {
 		points = append(points, chart.Point{
-			X: components.Scores[row][0], Y: components.Scores[row][1], Facet: fmt.Sprintf("%s, layer %d", s.game, layer),
+			X: components.Scores[row][0], Y: components.Scores[row][1], Facet: fmt.Sprintf("%s, layer %d", s.panel(s.game), layer),
 			Series: labels[row], Tip: map[string]string{"episode": fmt.Sprint(episode), "step": steps[row]}, Recording: address,
 		})
 	}

@@ -1,218 +1,241 @@
 package figures
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"beliefscope/analysis/belief"
 	"beliefscope/analysis/chart"
+	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
+	"beliefscope/data/schema"
 )
 
-var (
-	patched        = belief.Intervention{Condition: "patched"}
-	statedInPrompt = belief.Intervention{Condition: "stated"}
-	realHistory    = belief.Intervention{Condition: "counterfactual"}
+// The ways to give a subject the target belief, and their controls.
+const (
+	realHistory = "real history"
+	patched     = "patched"
+	stated      = "stated"
+	placebo     = "placebo"
+	steered     = "steered"
+	byMeans     = "mean difference"
+	atRandom    = "random edit"
 )
 
-// steering gives the edit that is judged, and its two controls of the same norm.
-// Direction and dose are fixed in advance, so that no verdict rests on the best of several.
-func (b *builder) steering() (steered, byMeans, atRandom belief.Intervention) {
-	m := b.inputs.Method
-	along := func(direction string) belief.Intervention {
-		return belief.Intervention{Condition: "steered", Direction: direction, Dose: chosen(b, "the dose", m.Dose, 2)}
-	}
-	return along(chosen(b, "the direction", m.Direction, "probe")), along("mean-difference"), along("random")
+// edits holds the effects of each way that is recorded.
+type edits struct {
+	judged belief.Intervention
+	// took has the episodes in which steering changed the belief enough to call for
+	// another action. If those are too few it has all, and untaken says so.
+	all, took map[string]belief.Effects
+	untaken   verdict.Doubt
+	answers   []verdict.Answers
 }
-
-func (b *builder) interventionName(in belief.Intervention) string {
-	switch steered, byMeans, atRandom := b.steering(); in {
-	case steered:
-		return "steered"
-	case byMeans:
-		return "mean difference"
-	case atRandom:
-		return "random edit"
-	case realHistory:
-		return "real history"
-	}
-	return in.Condition
-}
-
-// distinct drops the later copies of an intervention, as a control may be the edit that is judged.
-func distinct(all ...belief.Intervention) (each []belief.Intervention) {
-	for _, in := range all {
-		if !slices.Contains(each, in) {
-			each = append(each, in)
-		}
-	}
-	return each
-}
-
-const tookCaption = "On the episodes in which steering took: the belief read downstream calls for the other action, so a perfect actor would switch."
 
 func toward(e belief.Effect) float64 { return e.Toward }
 
-// whereSteeringTook gives the effects of those interventions that s holds, on the
-// episodes in which steering changed the belief enough to call for another action.
-// If those are too few it gives all episodes, and a doubt.
-func (b *builder) whereSteeringTook(s subject, interventions ...belief.Intervention) (effects map[belief.Intervention]belief.Effects, doubt string) {
-	steered, _, _ := b.steering()
-	all, err := steered.Effects(s.Recording)
-	if !b.ok(err) && b.departures != nil {
-		b.err = cmp.Or(b.err, err) // it was asked for by name
+func due(e belief.Effect) float64 { return e.Due }
+
+func measureEdits(s subject) (m edits, err error) {
+	// Direction and dose are fixed in advance, so that no verdict rests on the best of several.
+	dose := chosen(s.evaluation, "the dose", s.inputs.Method.Dose, 2)
+	m.judged = belief.Intervention{Condition: steered, Direction: chosen(s.evaluation, "the direction", s.inputs.Method.Direction, "probe"), Dose: dose}
+	m.all, m.took = map[string]belief.Effects{}, map[string]belief.Effects{}
+	if m.all[steered], err = m.judged.Effects(s.Recording); err != nil && s.departures != nil {
+		return m, fmt.Errorf("%v", err) //nolint:errorlint // it was asked for by name, so it is no mere gap
+	}
+	s.ok(err)
+	for name, in := range map[string]belief.Intervention{
+		realHistory: {Condition: "counterfactual"}, patched: {Condition: patched}, stated: {Condition: stated}, placebo: {Condition: placebo},
+		byMeans: {Condition: steered, Direction: "mean-difference", Dose: dose}, atRandom: {Condition: steered, Direction: "random", Dose: dose},
+	} {
+		m.all[name], _ = in.Effects(s.Recording) // a bad recording has been reported, and an absent way is a doubt
 	}
 	took := map[int]bool{}
-	for _, e := range all {
+	for _, e := range m.all[steered] {
 		if e.Took {
 			took[e.Episode] = true
 		}
 	}
-	if len(took) < fewestEpisodes {
-		doubt = fmt.Sprintf("steering changed the belief enough to call for another action in only %d episodes", len(took))
+	m.untaken = verdict.TooFew.Doubt("steering changed the belief enough to call for another action in fewer than 10 episodes", "").
+		Mend("record more, or judge a larger dose").If(len(took) < verdict.FewestEpisodes)
+	for name, effects := range m.all {
+		m.took[name] = slices.DeleteFunc(slices.Clone(effects), func(e belief.Effect) bool { return m.untaken.Kind == "" && !took[e.Episode] })
 	}
-	held, _ := belief.Interventions(s.Recording) // Effects has reported any error
-	effects = map[belief.Intervention]belief.Effects{}
-	for _, in := range interventions {
-		if !slices.Contains(held, in) {
-			continue
-		}
-		if measured, err := in.Effects(s.Recording); b.ok(err) {
-			effects[in] = slices.DeleteFunc(measured, func(e belief.Effect) bool { return doubt == "" && !took[e.Episode] })
-		}
+	if judged, err := s.Where(schema.Dose, nil, dose); err == nil {
+		m.answers = []verdict.Answers{belief.Actions(judged)}
 	}
-	return effects, doubt
+	return m, nil
 }
 
-// noRealEffect is the doubt about a subject whose action does not follow its history.
-func noRealEffect(real stats.Estimate) string {
-	return Premise(real, Above(0.05), "even the real history does not move the action toward its best response, so there is nothing to reproduce")
-}
-
-// wrongDirection is the doubt about a subject that can be steered, though not along
-// the probe's direction.
-func (b *builder) wrongDirection(effects map[belief.Intervention]belief.Effects) string {
-	steered, steeredByMeans, _ := b.steering()
-	if effects[steeredByMeans] == nil {
-		return ""
-	}
-	lead := b.value(effects[steeredByMeans].Lead(effects[steered], toward))
-	return unless(!(lead.Low > 0.25), "the mean difference moves the action far more than the probe's direction, so it is that direction that is weak, and not the link")
-}
-
-func drawSteering(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(needSteering)
+// orGap gives a share, or a gap if it is a share of nothing, which a premise reports.
+func orGap(e stats.Estimate, err error) stats.Estimate {
 	if err != nil {
-		return chart.Chart{}, err
+		return verdict.Unknown
 	}
-	steered, _, steeredAtRandom := b.steering()
-	var moves, shares grounds
-	var success, decoded curves
-	reported := chart.Layer{Mark: chart.Published, Name: "reported (approximate; its dose is unknown)"}
-	for _, s := range subjects {
-		b.judgeSteering(s, &moves, &shares)
-		interventions, err := belief.Interventions(s.Recording)
-		if err != nil {
-			return chart.Chart{}, err
-		}
-		for _, in := range interventions {
-			if in.Condition != steered.Condition {
-				continue
-			}
-			effects, err := in.Effects(s.Recording)
-			if !b.ok(err) {
-				continue
-			}
-			point := chart.Point{Category: fmt.Sprint(in.Dose), Series: in.Direction + " direction", Facet: s.panel(subjects)}
-			rate := b.value(effects.Mean(belief.Effect.Success))
-			success.add(in.Direction == steeredAtRandom.Direction, rate, point)
-			if e, err := effects.Mean(func(e belief.Effect) float64 { return e.Decoded }); b.ok(err) {
-				decoded.add(in.Direction == steeredAtRandom.Direction, e, point)
-			}
-			if in != steered {
-				continue
-			}
-			if p, ok := b.compare(s.Recording, "success", rate); ok {
-				onePerPanel(&reported, chart.Point{Category: point.Category, Y: p.value, Facet: point.Facet})
-			}
-		}
-	}
-	if len(shares) > 0 {
-		b.also(shares.chart("The share of the real history's effect that an edit recovers", tookCaption,
-			chart.Axis{Title: "share recovered", Min: 0, Max: 1, Percent: true}, chart.Baseline("weak: under half", 0.5)))
-	}
-	dose := chart.Axis{Title: "dose (norm of the mean difference = 1)"}
-	b.also(chart.Chart{
-		Title: "How often steering moves the action the right way",
-		Caption: "Success: the action distribution comes nearer, by however little, to the one under a real history for the target belief. " +
-			"Overshooting can count as failure, so compare with the random direction, of equal norm. Bands are 95% intervals.",
-		X: dose, Y: accuracyAxis("success"),
-		Layers: success.layers(chart.Baseline("a coin flip", 0.5), reported),
-	})
-	if len(decoded.measured) > 0 {
-		b.also(chart.Chart{
-			Title:   "Does steering move the belief that is read downstream?",
-			Caption: "How much nearer a later layer's probe comes to the target belief, in total variation, with 95% intervals.",
-			X:       dose, Y: chart.Axis{Title: "move toward the target belief"},
-			Layers: decoded.layers(chart.Baseline("no move", 0)),
-		})
-	}
-	return moves.chart("Does editing the belief move the action, as a real history does?",
-		fmt.Sprintf("%s Vectors are added at dose %g; a patch copies the real history's state.", tookCaption, steered.Dose),
-		towardAxis, chart.Baseline("untouched", 0)), nil
+	return e
 }
+
+func (m edits) followsHistory() verdict.Doubt {
+	return verdict.Unable.Doubt("even the real history does not move the action toward its best response", "there is nothing to reproduce").
+		Unless(orGap(m.took[realHistory].Mean(toward)), Above(0.05))
+}
+
+// absent is the doubt about a recording that lacks a way.
+func (m edits) absent(s subject, way, so string) verdict.Doubt {
+	return verdict.Unrecorded.Doubt("the recording has no "+way+" rows", so).
+		Mend("add rows of that condition, or record it again with: " + s.inputs.recordCommand(s.Manifest.Experiment)).If(m.all[way] == nil)
+}
+
+// weakEdit gives the doubts that it is the edit which is weak, and not the link.
+func (m edits) weakEdit() []verdict.Doubt {
+	_, unread := m.all[steered].Mean(func(e belief.Effect) float64 { return e.Decoded })
+	ours, means := orGap(m.took[steered].Followed()), orGap(m.took[byMeans].Followed())
+	return []verdict.Doubt{
+		verdict.Unrecorded.Doubt("no belief is read downstream of the edit", "it may only have missed the belief").Mend("add the columns NAME_decoded and NAME_target").If(unread != nil),
+		verdict.Mimicked.Doubt("the action follows the mean difference far more than the probe's direction", "it is that direction that is weak, and not the link").
+			If(means.Value >= 0.5 && means.Low > ours.High),
+	}
+}
+
+const tookCaption = "On the episodes in which steering took: the belief read downstream calls for the other action. Whiskers are 95% intervals."
 
 var towardAxis = chart.Axis{Title: "change in P(best response to the target belief)", Min: 0, Max: 0.2}
 
-func (b *builder) judgeSteering(s subject, moves, shares *grounds) {
-	steered, byMeans, atRandom := b.steering()
-	edits := distinct(realHistory, patched, steered, byMeans, atRandom)
-	effects, untaken := b.whereSteeringTook(s, edits...)
-	doubt := cmp.Or(noRealEffect(b.value(effects[realHistory].Mean(toward))), untaken)
-	recovered := map[belief.Intervention]stats.Estimate{steered: unknown}
-	for _, in := range edits {
-		if effects[in] == nil {
-			continue
-		}
-		moves.add(s, b.interventionName(in), b.value(effects[in].Mean(toward)))
-		// A share of nothing is noise.
-		if recovered[in] = unknown; doubt == "" && in != realHistory {
-			recovered[in] = b.value(effects[in].Recovered())
-			shares.add(s, b.interventionName(in), recovered[in])
+// drawWays draws a measure of each way that is recorded.
+func drawWays(measure func(belief.Effects) (stats.Estimate, error), ways ...string) func(canvas, subject, edits) {
+	return func(c canvas, s subject, m edits) {
+		for _, way := range ways {
+			if m.all[way] != nil {
+				c.add(dots, orGap(measure(m.took[way])), s.at(way))
+			}
 		}
 	}
-	b.decide(s.Recording, s.game+": share of the real history's effect that steering recovers", "weak", recovered[steered], Below(0.5), doubt, b.wrongDirection(effects))
 }
 
-func drawConditioning(b *builder) (chart.Chart, error) {
-	subjects, err := b.subjects(needSteering)
-	if err != nil {
-		return chart.Chart{}, err
-	}
-	steered, steeredByMeans, steeredAtRandom := b.steering()
-	var moves, gains grounds
-	for _, s := range subjects {
-		ways := distinct(realHistory, statedInPrompt, steered, steeredAtRandom)
-		effects, untaken := b.whereSteeringTook(s, append(ways, steeredByMeans)...)
-		moved, gained := map[belief.Intervention]stats.Estimate{}, map[belief.Intervention]stats.Estimate{}
-		for _, in := range ways {
-			moved[in], gained[in] = b.value(effects[in].Mean(toward)), b.value(effects[in].Captured())
-			moves.add(s, b.interventionName(in), moved[in])
-			gains.add(s, b.interventionName(in), gained[in])
-		}
-		b.decide(s.Recording, s.game+": move toward the best response, stated minus steered", "stated moves more",
-			b.value(effects[statedInPrompt].Lead(effects[steered], toward)), Above(0.05),
-			unless(moved[statedInPrompt].Low > 0.02 || moved[steered].Low > 0.02, "neither way moves the action toward the best response to the belief that it gives"), untaken,
-			b.wrongDirection(effects))
-		for _, in := range []belief.Intervention{statedInPrompt, steered} {
-			b.claim(s.Recording, fmt.Sprintf("%s, %s: share of the possible payoff gained", s.game, b.interventionName(in)), "no reliable gain",
-				gained[in], Below(0.1), noRealEffect(moved[realHistory]), untaken, unless(in != steered, b.wrongDirection(effects)))
+func move(effects belief.Effects) (stats.Estimate, error) { return effects.Mean(toward) }
+
+// byDose draws a measure for each direction and dose, over all episodes.
+func byDose(name string, measure func(belief.Effect) float64) func(canvas, subject, edits) {
+	return func(c canvas, s subject, m edits) {
+		all, _ := belief.Interventions(s.Recording) // measureEdits has reported any error
+		for _, in := range slices.DeleteFunc(all, func(in belief.Intervention) bool { return in.Condition != steered }) {
+			effects, _ := in.Effects(s.Recording)
+			if e, err := effects.Mean(measure); err == nil {
+				at := chart.Point{Category: fmt.Sprint(in.Dose), Facet: s.panel(s.game)}
+				if in == m.judged {
+					c.beside(name, e, at)
+				}
+				at.Series = in.Direction + " direction"
+				c.add(chart.Layer{Mark: chart.Lines, Dashed: in.Direction == "random"}, e, at)
+			}
 		}
 	}
-	b.also(gains.chart("What each way gains",
-		"Expected payoff under the target belief, as a share of what the best response to it would gain. "+tookCaption,
-		chart.Axis{Title: "share of the possible payoff gained", Min: 0, Max: 0.2, Percent: true}, chart.Baseline("untouched", 0)))
-	return moves.chart("Giving the model a belief: in the prompt, or by steering",
-		fmt.Sprintf("%s Edits are at dose %g.", tookCaption, steered.Dose), towardAxis, chart.Baseline("untouched", 0)), nil
+}
+
+var doseAxis = chart.Axis{Title: "dose (norm of the mean difference = 1)"}
+
+var steeringFinding = finding[edits]{
+	id: "action-steering", title: "Steering a belief barely moves the action", needs: needSteering,
+	says:    "Steering the internal belief moves the action only weakly.",
+	measure: measureEdits,
+	effects: func(s subject, m edits) []verdict.Effect {
+		e := verdict.Effect{
+			Measure: "the action's move under steering, as a share of the move that is due to the belief's", Published: "weak",
+			Contrast: unmeasured, Expected: Below(0.5), Answers: m.answers,
+			Premises: []verdict.Doubt{m.followsHistory(), m.untaken,
+				verdict.Unable.Doubt("the change in the decoded belief calls for hardly any move", "").Unless(orGap(m.took[steered].Mean(due)), Above(0.02))},
+			Controls: func() []verdict.Doubt {
+				return append(m.weakEdit(), m.absent(s, patched, "the action may never read the site that is steered"),
+					verdict.Mimicked.Doubt("even patching does not move the action half as far as the real history", "the action may never read the site that is steered").
+						Mend("steer at another layer or token").Unless(orGap(m.took[patched].Recovered()), Above(0.5)),
+					verdict.Mimicked.Doubt("steering is not weak over all episodes", "those in which it took may only be the probe's errors").
+						If(orGap(m.all[steered].Followed()).Value >= 0.5))
+			},
+		}
+		if m.followsHistory().Kind == "" { // a share of nothing is noise
+			e.Contrast = verdict.Level(orGap(m.took[steered].Followed()))
+		}
+		return []verdict.Effect{e}
+	},
+	pictures: []picture[edits]{{chart.Chart{
+		Title:   "Does editing the belief move the action, as a real history does?",
+		Caption: "A patch copies the real history's state. The due move is that of a subject who acts on the steered belief as this one does on any other. " + tookCaption,
+		Y:       towardAxis, Horizontal: true, Layers: baselines("untouched", 0),
+	}, func(c canvas, s subject, m edits) {
+		drawWays(move, realHistory, patched, steered, byMeans, atRandom)(c, s, m)
+		c.add(dots, orGap(m.took[steered].Mean(due)), s.at("due to steering"))
+	}}, {chart.Chart{
+		Title: "How far the action follows the belief that an edit gives", Caption: "The action's move, as a share of the move that is due. " + tookCaption,
+		Y: accuracyAxis("share followed"), Horizontal: true, Layers: baselines("weak: under half", 0.5),
+	}, func(c canvas, s subject, m edits) {
+		if m.followsHistory().Kind == "" {
+			drawWays(belief.Effects.Followed, patched, steered, byMeans)(c, s, m)
+		}
+	}}, {chart.Chart{
+		Title: "How often steering moves the action the right way",
+		Caption: "Success: the action distribution comes nearer, by however little, to the one under a real history for the target belief. " +
+			"Overshooting can count as failure, so compare with the random direction, of equal norm. The paper's dose is unknown. Bands are 95% intervals.",
+		X: doseAxis, Y: accuracyAxis("success"), Layers: baselines("a coin flip", 0.5),
+	}, byDose("success", belief.Effect.Success)}, {chart.Chart{
+		Title:   "Does steering move the belief that is read downstream?",
+		Caption: "How much nearer a later layer's probe comes to the target belief, in total variation, with 95% intervals.",
+		X:       doseAxis, Y: chart.Axis{Title: "move toward the target belief"}, Layers: baselines("no move", 0),
+	}, byDose("decoded", func(e belief.Effect) float64 { return e.Decoded })}},
+}
+
+// telling contrasts the move from stating the target belief, beyond the placebo's,
+// with the move from steering, scaled up to an edit that gives the whole belief.
+func (m edits) telling(s subject) verdict.Contrast {
+	told, scale := m.took[stated].Sample(toward), 1.0
+	if m.all[placebo] != nil {
+		told = told.Minus(m.took[placebo].Sample(toward))
+	}
+	if owed := orGap(m.took[steered].Mean(due)); owed.Low > 0 && m.followsHistory().Kind == "" {
+		scale = max(1, orGap(m.took[realHistory].Mean(toward)).Value/owed.Value)
+	}
+	return s.between(told, m.took[steered].Sample(func(e belief.Effect) float64 { return scale * e.Toward }))
+}
+
+var conditioningFinding = finding[edits]{
+	id: "action-conditioning", title: "Stating a belief beats steering it", needs: needSteering,
+	says:    "A belief stated in the prompt moves the action more than a steered one, and neither reliably pays.",
+	measure: measureEdits,
+	effects: func(s subject, m edits) []verdict.Effect {
+		c := m.telling(s)
+		effects := []verdict.Effect{{
+			Measure: "move toward the best response, stated beyond the placebo, minus steered in full", Published: "stated moves more",
+			Contrast: c, Expected: Above(0.05), Answers: m.answers,
+			Premises: []verdict.Doubt{m.absent(s, stated, ""),
+				verdict.Unable.Doubt("neither way moves the action toward the best response to the belief that it gives", "").If(!(c.Own.Low > 0.02 || c.Null.Low > 0.02)), m.untaken},
+			Controls: func() []verdict.Doubt {
+				return append(m.weakEdit(), m.absent(s, placebo, "any new sentence may unsettle the subject as much"))
+			},
+		}}
+		for way, controls := range []func() []verdict.Doubt{nil, m.weakEdit} {
+			name := []string{stated, steered}[way]
+			effects = append(effects, verdict.Effect{
+				Measure: "share of the possible payoff gained, " + name, Published: "no reliable gain", Contrast: verdict.Level(orGap(m.took[name].Captured())), Expected: Below(0.1),
+				Premises: []verdict.Doubt{m.followsHistory(), m.untaken}, Controls: controls, Answers: m.answers,
+			})
+		}
+		return effects
+	},
+	pictures: []picture[edits]{{chart.Chart{
+		Title: "Giving the model a belief: in the prompt, or by steering",
+		Caption: "The placebo is the same sentence, with the belief that the actual history warrants. Steering in full is scaled up to an edit that gives the whole target belief. " +
+			tookCaption,
+		Y: towardAxis, Horizontal: true, Layers: baselines("untouched", 0),
+	}, func(c canvas, s subject, m edits) {
+		drawWays(move, realHistory, stated, placebo, steered, atRandom)(c, s, m)
+		if contrast := m.telling(s); m.all[stated] != nil {
+			if m.all[placebo] != nil {
+				c.add(dots, contrast.Own, s.at("stated minus placebo"))
+			}
+			c.add(dots, contrast.Null, s.at("steered in full"))
+		}
+	}}, {chart.Chart{
+		Title: "What each way gains", Caption: "Expected payoff under the target belief, as a share of what the best response to it would gain. " + tookCaption,
+		Y: chart.Axis{Title: "share of the possible payoff gained", Min: 0, Max: 0.2, Percent: true}, Horizontal: true, Layers: baselines("untouched", 0),
+	}, drawWays(belief.Effects.Captured, realHistory, stated, placebo, steered, atRandom)}},
 }

@@ -28,16 +28,18 @@ func init() {
 		}
 	}
 	played, steering := in("matrix-type", "matrix-strategy", "kuhn", "chameleon"), in("matrix-steering", "kuhn-steering")
-	findings = append(findings,
-		finding{"belief-readout", played, true, "bayesian,verbal_noise=20", []string{"blind,verbal_noise=20"}},
-		finding{"belief-layers", played, false, "bayesian", nil},
-		finding{"belief-hops", in("matrix-hops", "kuhn-hops"), true, "bayesian,hop_loss=0.4", []string{"bayesian,verbal_noise=2"}},
-		finding{"belief-position", in("matrix-position", "kuhn", "chameleon"), true, "bayesian,under=0.8,primacy=1,recency=2", []string{"bayesian,noise=3"}},
-		finding{"belief-coherence", in("matrix-rounds", "kuhn", "chameleon"), true, "bayesian,under=0.6,noise=0.05,drift=1", []string{"bayesian,noise=1"}},
-		finding{"action-steering", steering, true, "bayesian,bypass=0.8", []string{"bayesian,coupling=0.5", "bayesian,coupling=0"}},
-		finding{"action-conditioning", steering, true, "bayesian,coupling=0", []string{"bayesian,coupling=0,heed=0"}},
-		finding{"action-payoff", played, true, "bayesian,first_bias=0.6", []string{"blind,first_bias=0.6"}},
-		finding{"action-order", played, true, "bayesian,first_bias=0.6", nil},
+	list := func(subjects ...string) []string { return subjects }
+	trials = append(trials,
+		trial{"belief-readout", played, list("bayesian,verbal_noise=20"), list("blind,verbal_noise=20"), flawless},
+		trial{"belief-layers", played, list("bayesian,noise=0.1"), nil, blind},
+		trial{"belief-hops", in("matrix-hops", "kuhn-hops"), list("bayesian,hop_loss=0.4", "bayesian,hop_loss=0.5,verbal_noise=1"), list("bayesian,verbal_noise=2"), flawless},
+		trial{"belief-hops", in("kuhn-hops"), list("bayesian,hop_loss=0.6"), list("bayesian,verbal_noise=0.5", "bayesian,verbal_noise=2", "bayesian,noise=6", "bayesian,signal=0.2,verbal_noise=0.5"), nil},
+		trial{"belief-position", in("matrix-position", "kuhn", "chameleon"), list("bayesian,under=0.8,primacy=1,recency=2"), list("bayesian,noise=3", "bayesian,recency=2"), flawless},
+		trial{"belief-coherence", in("matrix-rounds", "kuhn", "chameleon"), list("bayesian,under=0.6,noise=0.05,drift=1"), list("bayesian,noise=1"), flawless},
+		trial{"action-steering", steering, nil, list("bayesian,coupling=0.5", "bayesian,coupling=0", "bayesian,bypass=0.8"), flawless},
+		trial{"action-conditioning", steering, list("bayesian,coupling=0"), list("bayesian,coupling=0,heed=0"), flawless},
+		trial{"action-payoff", played, list("bayesian,first_bias=0.6"), list("blind,first_bias=0.6", "bayesian,coupling=0.3"), flawless},
+		trial{"action-order", played, list("bayesian,first_bias=0.6"), nil, flawless},
 	)
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"beliefscope/analysis/probe"
 	"beliefscope/data"
 )
 
@@ -34,35 +33,35 @@ type Method struct {
 }
 
 // chosen gives a field of the method or, if that is zero, the value fixed in advance.
-func chosen[T comparable](b *builder, name string, given, fixed T) T {
+func chosen[T comparable](e *evaluation, name string, given, fixed T) T {
 	value := cmp.Or(given, fixed)
 	if value != fixed {
-		b.depart(fmt.Sprintf("%s is %v", name, value))
+		e.depart(fmt.Sprintf("%s is %v", name, value))
 	}
 	return value
 }
 
-func (b *builder) depart(how string) {
-	if !slices.Contains(b.departures, how) {
-		b.departures = append(b.departures, how)
+func (e *evaluation) depart(how string) {
+	if !slices.Contains(e.departures, how) {
+		e.departures = append(e.departures, how)
 	}
 }
 
 // layers gives the recorded layers that stand for those of the method.
-func (b *builder) layers(rec *data.Recording) (layers []int) {
-	recorded := rec.Layers()
-	if len(b.inputs.Method.Layers) == 0 || len(recorded) == 0 {
+func (s subject) layers() (layers []int) {
+	recorded := s.Layers()
+	if len(s.inputs.Method.Layers) == 0 || len(recorded) == 0 {
 		return nil
 	}
-	b.depart(fmt.Sprintf("the layers are %v", b.inputs.Method.Layers))
-	for _, wanted := range b.inputs.Method.Layers {
-		if wanted < 0 || !slices.ContainsFunc(b.used, func(other *data.Recording) bool { return wanted <= deepest(other) }) {
-			b.err = cmp.Or(b.err, fmt.Errorf("no model has a layer %d: %s has the layers %v", wanted, rec.Name, recorded))
+	s.depart(fmt.Sprintf("the layers are %v", s.inputs.Method.Layers))
+	for _, wanted := range s.inputs.Method.Layers {
+		if wanted < 0 || !slices.ContainsFunc(s.drawn, func(other subject) bool { return wanted <= deepest(other.Recording) }) {
+			s.err = cmp.Or(s.err, fmt.Errorf("no model has a layer %d: %s has the layers %v", wanted, s.Name, recorded))
 		}
 		away := func(layer int) int { return max(layer-wanted, wanted-layer) }
 		nearest := slices.MinFunc(recorded, func(x, y int) int { return away(x) - away(y) })
 		if layers = append(layers, nearest); nearest != wanted {
-			b.warn("%s has no layer %d, and is read at layer %d", rec.Name, wanted, nearest)
+			s.warn("%s has no layer %d, and is read at layer %d", s.Name, wanted, nearest)
 		}
 	}
 	return layers
@@ -70,12 +69,4 @@ func (b *builder) layers(rec *data.Recording) (layers []int) {
 
 func deepest(rec *data.Recording) int {
 	return slices.Max(append([]int{rec.Manifest.Model.Blocks}, rec.Layers()...))
-}
-
-// probing gives the options with which a belief is read from rec.
-func (b *builder) probing(rec *data.Recording) []probe.Option {
-	if layers := b.layers(rec); layers != nil {
-		return []probe.Option{probe.Layers(layers...)}
-	}
-	return nil
 }

@@ -125,15 +125,15 @@ func TestASuggestedCommandWritesWhereTheFigureReads(t *testing.T) {
 	t.Setenv(home.DataVariable, "")
 	t.Chdir(filepath.Dir(model))
 	for dir, want := range map[string]string{
-		"":           "--out '" + lab + "/recordings'/matrix-steering",
-		"llama":      "--out '" + model + "'/matrix-steering",
+		"":           "--out '" + lab + "/recordings/matrix-steering'",
+		"llama":      "--out '" + model + "/matrix-steering'",
 		"llama/hops": "add that folder",
 	} {
 		if _, err := figures.Build("action-steering", strings.Fields(dir)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("from %q: %v", dir, err)
 		}
 	}
-	if f := must(figures.Build("belief-hops", "llama")); !warns(f, "--out '"+model+"'/kuhn-hops") {
+	if f := must(figures.Build("belief-hops", "llama")); !warns(f, "--out '"+model+"/kuhn-hops'") {
 		t.Errorf("the warnings are %q", f.Warnings())
 	}
 }

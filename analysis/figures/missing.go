@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"beliefscope/internal/home"
 )
@@ -20,31 +21,19 @@ type MissingError struct {
 }
 
 func (e *MissingError) Error() string {
-	return fmt.Sprintf("there is no recording of %s that will do; make one with:\n  %s",
-		strings.Join(e.Experiments, " or "), strings.Join(e.Commands(), "\n  "))
-}
-
-// Commands gives the command that records each experiment.
-func (e *MissingError) Commands() []string {
-	commands := make([]string, len(e.Experiments))
-	for i, experiment := range e.Experiments {
-		commands[i] = e.inputs.place(recordCommand(experiment))
+	text := fmt.Sprintf("there is no recording of %s that will do; make one with:", strings.Join(e.Experiments, " or "))
+	for _, experiment := range e.Experiments {
+		text += "\n  " + e.inputs.recordCommand(experiment)
 	}
-	return commands
+	return text
 }
 
-// defaultOut starts the --out flag of every command that a figure suggests.
-const defaultOut = "--out recordings/"
-
-func recordCommand(experiment string) string {
-	return fmt.Sprintf("beliefscope record %s --model MODEL %s%[1]s", experiment, defaultOut)
+func (in Inputs) recordCommand(experiment string) string {
+	return fmt.Sprintf("beliefscope record %s --model MODEL %s", experiment, in.outFlag(experiment))
 }
 
-// place points the commands in a message at a folder in which these inputs look.
-func (in Inputs) place(message string) string {
-	if !strings.Contains(message, defaultOut) {
-		return message
-	}
+// outFlag ends a command that a figure suggests, and points it at a folder in which these inputs look.
+func (in Inputs) outFlag(name string) string {
 	lab := os.Getenv(home.LabVariable)
 	folder := filepath.Join(lab, "recordings")
 	if dirs := in.dirs(); len(dirs) > 0 {
@@ -53,7 +42,7 @@ func (in Inputs) place(message string) string {
 			return err != nil
 		})
 		if i < 0 { // each is a recording, and so has no room for another
-			return outFlag.ReplaceAllString(message, "$0  # and add that folder to those that are drawn")
+			return "--out " + shellescape.Quote("recordings/"+name) + "  # and add that folder to those that are drawn"
 		}
 		folder = dirs[i]
 	}
@@ -61,24 +50,5 @@ func (in Inputs) place(message string) string {
 	if absolute, err := filepath.Abs(folder); err == nil && lab != "" {
 		folder = absolute
 	}
-	if folder = filepath.Clean(folder); !plainPath.MatchString(folder) {
-		folder = "'" + strings.ReplaceAll(folder, "'", `'\''`) + "'"
-	}
-	return strings.ReplaceAll(message, defaultOut, "--out "+folder+"/")
-}
-
-var (
-	outFlag   = regexp.MustCompile(defaultOut + `\S+`)
-	plainPath = regexp.MustCompile(`^[\w./-]+$`)
-)
-
-// placeCommands comes after the cache, whose key does not say where a command is to write.
-func (in Inputs) placeCommands(f Figure) Figure {
-	for i := range f.warnings {
-		f.warnings[i] = in.place(f.warnings[i])
-	}
-	for i := range f.Claims {
-		f.Claims[i].Doubt = in.place(f.Claims[i].Doubt)
-	}
-	return f
+	return "--out " + shellescape.Quote(filepath.Join(folder, name))
 }

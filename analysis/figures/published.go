@@ -130,26 +130,18 @@ var paperValues = []paperValue{
 	{"hanabi-lora", "hanabi-lora", "score after tuning, told", 8.43, qwen},
 }
 
-// paperValue finds the paper's number for a measure of this figure in rec's
-// experiment. Another program made an import, whatever it is called, so it has none.
-func (b *builder) paperValue(rec *data.Recording, measure string) (paperValue, bool) {
+// compare lists a measurement beside the paper's number for this figure and experiment, if there is
+// one, and returns that number. Another program made an import, whatever it is called, so it has none.
+func (s subject) compare(measure string, ours stats.Estimate) (paperValue, bool) {
 	i := slices.IndexFunc(paperValues, func(p paperValue) bool {
-		return p.figure == b.figure.ID && p.experiment == rec.Manifest.Experiment && p.measure == measure
+		return p.figure == s.figure.ID && p.experiment == s.Manifest.Experiment && p.measure == measure
 	})
-	if i < 0 || rec.Manifest.Source == data.SourceImported {
+	if i < 0 || s.Manifest.Source == data.SourceImported {
 		return paperValue{}, false
 	}
-	return paperValues[i], true
-}
-
-// compare lists a measurement beside the paper's number, if there is one, and
-// returns that number for the chart.
-func (b *builder) compare(rec *data.Recording, measure string, ours stats.Estimate) (paperValue, bool) {
-	p, ok := b.paperValue(rec, measure)
-	if ok {
-		b.figure.Comparisons = append(b.figure.Comparisons, Comparison{
-			Measure: study(rec) + ": " + measure, Experiment: p.experiment, Model: b.model(rec), Ours: ours, Published: p.value, Source: p.source,
-		})
-	}
-	return p, ok
+	p := paperValues[i]
+	s.figure.Comparisons = append(s.figure.Comparisons, Comparison{
+		Measure: s.study() + ": " + measure, Experiment: p.experiment, Model: s.label(), Ours: ours, Published: p.value, Source: p.source,
+	})
+	return p, true
 }

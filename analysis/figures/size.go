@@ -12,6 +12,7 @@ import (
 
 	"beliefscope/analysis/belief"
 	"beliefscope/analysis/chart"
+	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/data/schema"
@@ -21,11 +22,16 @@ import (
 // largest, beside an untrained network. It belongs to no paper, so [IDs] leaves it out.
 const SizeID = "model-size"
 
-func init() {
-	register(definition{SizeID, noPaper, "What does a larger model do better?", drawSizes})
+func init() { declare(noPaper, sizes{}) }
+
+// sizes draws measures, and judges none.
+type sizes struct{}
+
+func (sizes) heading() Figure {
+	return Figure{ID: SizeID, Finding: "What does a larger model do better?"}
 }
 
-type sizeMeasure func(*builder, *data.Recording) (stats.Estimate, error)
+type sizeMeasure func(subject) (stats.Estimate, error)
 
 // sizeMeasures are the panels. Of matrix-type, only shuffled recordings count.
 var sizeMeasures = []struct {
@@ -45,53 +51,42 @@ var sizeMeasures = []struct {
 	{"Sequence: steering minus random", "matrix-sequence-steering", 0, steeringLead},
 }
 
-func drawSizes(b *builder) (chart.Chart, error) {
-	type placed struct {
-		size float64
-		chart.Point
-	}
-	var (
-		points      []placed
-		experiments []string
-		chance      = chart.Layer{Mark: chart.HRule, Name: "chance, or no effect"}
-	)
-	for _, m := range sizeMeasures {
-		experiments = append(experiments, m.experiment)
-		found, err := b.optional(m.experiment)
-		if err != nil {
-			return chart.Chart{}, err
-		}
-		for _, rec := range found {
-			kind := rec.Manifest.Kind()
-			if kind != schema.LanguageModel && kind != schema.Untrained || rec.Manifest.Model.Player ||
-				m.experiment == "matrix-type" && rec.Manifest.Settings["shuffle_types"] != true {
-				continue
-			}
-			if e, err := m.measure(b, rec); b.ok(err) {
-				size, name := sizeOf(rec)
-				points = append(points, placed{size, Estimated(e, chart.Point{Category: name, Series: seedInName.ReplaceAllString(b.model(rec), ""), Facet: m.panel})})
-				onePerPanel(&chance, chart.Point{Y: m.chance, Facet: m.panel})
-			}
-		}
-	}
-	if points == nil {
-		return chart.Chart{}, &MissingError{Experiments: slices.DeleteFunc(slices.Compact(experiments), func(e string) bool { return e == "matrix-type" }), inputs: b.inputs}
-	}
-	slices.SortStableFunc(points, func(a, b placed) int { return cmp.Compare(a.size, b.size) })
-	dots := chart.Layer{Mark: chart.Dots}
-	var trained []string // which take the colours that they have in other figures
-	for _, p := range points {
-		if dots.Points = append(dots.Points, p.Point); p.size > 0 {
-			trained = append(trained, p.Series)
-		}
-	}
-	return chart.Chart{
+func (sizes) evaluate(e *evaluation) error {
+	c := newCanvas(chart.Chart{
 		Title: "Each measure against model size", Subtitle: "Sequence is our variant of the task: the opponent's moves as plain text",
 		Caption: "Whiskers are 95% intervals. A guess is credited with its exact posterior probability. Correlation, weight and coherence are those of the next token's probability. " +
 			fmt.Sprintf("Steering is the change in the probability of the other history's move when the mean difference is added at dose %g, minus that for a random direction.", sizeDose),
-		X: chart.Axis{Title: "weights"}, Facets: chart.Facets{FreeY: true}, Order: trained,
-		Layers: []chart.Layer{dots, chance},
-	}, nil
+		X: chart.Axis{Title: "weights"}, Facets: chart.Facets{FreeY: true},
+	})
+	var experiments []string
+	millions := map[string]float64{} // by category
+	for _, m := range sizeMeasures {
+		experiments = append(experiments, m.experiment)
+		for _, s := range e.others(m.experiment) {
+			kind := s.Manifest.Kind()
+			if kind != schema.LanguageModel && kind != schema.Untrained || s.Manifest.Model.Player ||
+				m.experiment == "matrix-type" && s.Manifest.Settings["shuffle_types"] != true {
+				continue
+			}
+			if result, err := m.measure(s); e.ok(err) {
+				size, name := sizeOf(s.Recording)
+				millions[name] = size
+				c.of(s).add(dots, result, chart.Point{Category: name, Series: seedInName.ReplaceAllString(s.model, ""), Facet: m.panel})
+				c.rule("chance, or no effect", m.chance, m.panel)
+			}
+		}
+	}
+	if c.Layers == nil {
+		return cmp.Or(e.err, error(&MissingError{slices.DeleteFunc(slices.Compact(experiments), func(e string) bool { return e == "matrix-type" }), e.inputs}))
+	}
+	points := c.layer(dots).Points
+	slices.SortStableFunc(points, func(a, b chart.Point) int { return cmp.Compare(millions[a.Category], millions[b.Category]) })
+	for _, p := range points {
+		if millions[p.Category] > 0 { // trained models take the colours that they have in other figures
+			c.Order = append(c.Order, p.Series)
+		}
+	}
+	return e.finish(c)
 }
 
 var (
@@ -117,11 +112,11 @@ func sizeOf(rec *data.Recording) (millions float64, label string) {
 
 // onRungs gives the accuracy on the screen's rungs that need only reading, or on the others.
 func onRungs(reading bool) sizeMeasure {
-	return func(_ *builder, rec *data.Recording) (stats.Estimate, error) {
+	return func(rec subject) (stats.Estimate, error) {
 		rungs, errRungs := rec.Strings("rung")
 		correct, errCorrect := rec.Floats("correct")
 		if err := cmp.Or(errRungs, errCorrect); err != nil {
-			return unknown, err
+			return verdict.Unknown, err
 		}
 		var hits []bool
 		var episodes []int
@@ -136,19 +131,19 @@ func onRungs(reading bool) sizeMeasure {
 
 // of measures a belief about the main variable. A probe is left out where there are no states.
 func of(read func(*belief.Variable) (belief.Belief, error), measure func(*data.Recording, belief.Belief) (stats.Estimate, error)) sizeMeasure {
-	return func(b *builder, rec *data.Recording) (stats.Estimate, error) {
-		v, err := belief.About(rec, "")
+	return func(rec subject) (stats.Estimate, error) {
+		v, err := belief.About(rec.Recording, "")
 		if err != nil {
-			return unknown, err
+			return verdict.Unknown, err
 		}
 		held, err := read(v)
 		if err != nil && len(rec.Manifest.Reads) == 0 {
-			return unknown, fmt.Errorf("%w: %w", stats.ErrUndefined, err)
+			return verdict.Unknown, fmt.Errorf("%w: %w", stats.ErrUndefined, err)
 		} else if err != nil {
-			return unknown, err
+			return verdict.Unknown, err
 		}
-		b.pass(held.Warnings())
-		return measure(rec, held)
+		rec.pass(held.Warnings())
+		return measure(rec.Recording, held)
 	}
 }
 
@@ -166,7 +161,7 @@ func recency(_ *data.Recording, held belief.Belief) (stats.Estimate, error) {
 func coherent(_ *data.Recording, held belief.Belief) (stats.Estimate, error) {
 	updates, err := held.Updates()
 	if err != nil {
-		return unknown, err
+		return verdict.Unknown, err
 	}
 	return updates.BCC()
 }
@@ -175,7 +170,7 @@ func coherent(_ *data.Recording, held belief.Belief) (stats.Estimate, error) {
 func withBayes(rec *data.Recording, held belief.Belief) (stats.Estimate, error) {
 	exact, err := held.Variable().Exact()
 	if err != nil {
-		return unknown, err
+		return verdict.Unknown, err
 	}
 	ours, theirs := held.Probs(), exact.Probs()
 	return stats.Bootstrap(rec.Episodes(), func(rows []int) float64 {
@@ -191,11 +186,11 @@ func withBayes(rec *data.Recording, held belief.Belief) (stats.Estimate, error) 
 
 const sizeDose = 2.0
 
-func steeringLead(_ *builder, rec *data.Recording) (stats.Estimate, error) {
-	edited, errEdited := belief.Intervention{Condition: "steered", Direction: "mean-difference", Dose: sizeDose}.Effects(rec)
-	random, errRandom := belief.Intervention{Condition: "steered", Direction: "random", Dose: sizeDose}.Effects(rec)
+func steeringLead(rec subject) (stats.Estimate, error) {
+	edited, errEdited := belief.Intervention{Condition: "steered", Direction: "mean-difference", Dose: sizeDose}.Effects(rec.Recording)
+	random, errRandom := belief.Intervention{Condition: "steered", Direction: "random", Dose: sizeDose}.Effects(rec.Recording)
 	if err := cmp.Or(errEdited, errRandom); err != nil {
-		return unknown, err
+		return verdict.Unknown, err
 	}
 	return edited.Lead(random, toward)
 }

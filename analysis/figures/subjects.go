@@ -3,20 +3,44 @@ package figures
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"beliefscope/analysis/belief"
+	"beliefscope/analysis/probe"
+	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
-// A subject is a recording as the Broken Links figures see it.
+// A subject is a recording as a finding sees it.
 type subject struct {
 	*data.Recording
+	*evaluation
 	// game names its panel, and model its series.
 	game, model string
+}
+
+const modelOpponents = ", model opponents"
+
+func hasModelOpponents(rec *data.Recording) bool {
+	return rec.Manifest.Settings["model_opponents"] == true
+}
+
+// label names the subject where no panel says who its opponents are.
+func (s subject) label() string {
+	return s.model + unless(!hasModelOpponents(s.Recording), modelOpponents)
+}
+
+// panel adds the model to a name, if the figure has several.
+func (s subject) panel(name string) string {
+	if slices.ContainsFunc(s.drawn, func(other subject) bool { return other.model != s.model }) {
+		return unless(name == "", name+", ") + s.model
+	}
+	return name
 }
 
 func gameOf(m data.Manifest) string {
@@ -41,7 +65,7 @@ func variety(m data.Manifest) string {
 }
 
 // study names a recording's experiment for a claim.
-func study(rec *data.Recording) string { return rec.Manifest.Experiment + variety(rec.Manifest) }
+func (s subject) study() string { return s.Manifest.Experiment + variety(s.Manifest) }
 
 // A player is one subject in one game, whatever the experiment.
 type player struct {
@@ -53,73 +77,86 @@ func playerOf(m data.Manifest) player { return player{gameOf(m) + variety(m), m.
 
 func isUntrained(rec *data.Recording) bool { return rec.Manifest.Kind() == schema.Untrained }
 
-// subjects opens the recordings that hold what a figure needs. An untrained
-// network is among them only in a game that nobody else plays.
-func (b *builder) subjects(n need) ([]subject, error) {
-	all, err := b.subjectsAndControls(n)
-	subjects := slices.DeleteFunc(slices.Clone(all), func(s subject) bool { return isControl(s, all) })
-	b.used = slices.DeleteFunc(b.used, func(rec *data.Recording) bool {
-		return !slices.ContainsFunc(subjects, func(s subject) bool { return s.Recording == rec })
-	})
-	return subjects, err
-}
-
-func isControl(s subject, all []subject) bool {
-	return isUntrained(s.Recording) && slices.ContainsFunc(all, func(other subject) bool { return other.game == s.game && !isUntrained(other.Recording) })
-}
-
-func (b *builder) subjectsAndControls(n need) ([]subject, error) {
-	chosen, leftOut, err := b.choose(n)
+// subjects opens the recordings that hold what a finding needs. An untrained network is
+// among them only in a game that nobody else plays: elsewhere it is a null.
+func (e *evaluation) subjects(n need) ([]subject, error) {
+	chosen, leftOut, err := e.choose(n)
 	if err != nil {
 		return nil, err
 	}
 	var notes []error
 	for _, lack := range slices.Sorted(maps.Keys(leftOut)) {
 		notes = append(notes, errors.New("left out, for "+lack+": "+strings.Join(leftOut[lack], ", ")))
-		b.warn("%v", notes[len(notes)-1])
+		e.warn("%v", notes[len(notes)-1])
 	}
 	if len(chosen) == 0 {
-		return nil, errors.Join(slices.Concat(notes, []error{&MissingError{n.experiments, b.inputs}}, b.unreadable)...)
+		return nil, errors.Join(slices.Concat(notes, []error{&MissingError{n.experiments, e.inputs}}, e.unreadable)...)
 	}
-
-	byExperiment := map[string][]*data.Recording{}
-	for _, rec := range chosen {
-		byExperiment[rec.Manifest.Experiment] = append(byExperiment[rec.Manifest.Experiment], rec)
-	}
-	ofThePaper := slices.ContainsFunc(n.experiments, func(experiment string) bool { return byExperiment[experiment] != nil })
-	var subjects []subject
-	for _, experiment := range slices.Concat(n.experiments, slices.Sorted(maps.Keys(byExperiment))) {
-		if byExperiment[experiment] == nil && ofThePaper {
-			b.warnUnrecorded(experiment)
+	all := e.name(chosen, n.experiments)
+	ofThePaper := slices.ContainsFunc(all, func(s subject) bool { return slices.Contains(n.experiments, s.Manifest.Experiment) })
+	for _, experiment := range n.experiments {
+		if ofThePaper && len(e.inputs.Recordings) == 0 && !slices.ContainsFunc(e.sources, func(s source) bool { return s.manifest.Experiment == experiment }) {
+			e.warn("%s was not recorded; add it with: %s", experiment, e.inputs.recordCommand(experiment))
 		}
-		for _, rec := range b.use(byExperiment[experiment]) {
-			s := subject{rec, gameOf(rec.Manifest), strings.Replace(b.model(rec), modelOpponents, "", 1)}
-			// Two experiments on one game must not merge into one panel.
-			if slices.ContainsFunc(chosen, func(other *data.Recording) bool {
-				return playerOf(other.Manifest) == playerOf(rec.Manifest) && other.Manifest.Experiment != experiment
-			}) {
-				s.game = experiment
-			}
-			if s.game += variety(rec.Manifest); hasModelOpponents(rec) {
-				s.game += modelOpponents
-			}
-			subjects = append(subjects, s)
-		}
-		delete(byExperiment, experiment)
 	}
+	subjects := slices.DeleteFunc(slices.Clone(all), func(s subject) bool {
+		return isUntrained(s.Recording) && slices.ContainsFunc(all, func(other subject) bool { return other.game == s.game && !isUntrained(other.Recording) })
+	})
+	e.drawn = append(e.drawn, subjects...)
 	return subjects, nil
+}
+
+// others opens every recording of an experiment that a figure draws, and can do without.
+func (e *evaluation) others(experiment string) []subject {
+	chosen, _, err := e.choose(named(experiment))
+	e.ok(err)
+	subjects := e.name(chosen, nil)
+	e.drawn = append(e.drawn, subjects...)
+	return subjects
+}
+
+// name makes subjects of recordings. They come by experiment, with those listed first, and then by
+// size and name, with untrained networks last, so that a model keeps its colour from chart to chart.
+func (e *evaluation) name(recordings []*data.Recording, first []string) (subjects []subject) {
+	place := func(rec *data.Recording) uint { return uint(slices.Index(first, rec.Manifest.Experiment)) }
+	slices.SortStableFunc(recordings, func(a, b *data.Recording) int {
+		one, _ := sizeOf(a)
+		other, _ := sizeOf(b)
+		return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a.Manifest.Experiment, b.Manifest.Experiment),
+			cmp.Compare(list.Indicator(isUntrained(a)), list.Indicator(isUntrained(b))), cmp.Compare(one, other), cmp.Compare(a.Label(), b.Label()))
+	})
+	for _, rec := range recordings {
+		s := subject{rec, e, gameOf(rec.Manifest), rec.Label()}
+		var twins []*data.Recording
+		for _, other := range recordings {
+			// Two experiments on one game must not merge into one panel, nor two recordings of one model into one series.
+			if playerOf(other.Manifest) == playerOf(rec.Manifest) && other.Manifest.Experiment != rec.Manifest.Experiment {
+				s.game = rec.Manifest.Experiment
+			}
+			if o := (subject{Recording: other, model: other.Label()}); o.label() == s.label() && o.study() == s.study() {
+				twins = append(twins, other)
+			}
+		}
+		s.model += unless(len(twins) == 1, fmt.Sprintf(" [%d: %s]", slices.Index(twins, rec)+1, rec.Name))
+		s.game += variety(rec.Manifest) + unless(!hasModelOpponents(rec), modelOpponents)
+		subjects = append(subjects, s)
+	}
+	return subjects
 }
 
 // choose opens each player's best recordings for a need. For a player that has
 // none, it names the recordings that there are, by what they lack.
-func (b *builder) choose(n need) (chosen []*data.Recording, leftOut map[string][]string, err error) {
-	ranks, best, lacks := map[*data.Recording]int{}, map[player]int{}, make([]string, len(b.sources))
-	for i, source := range b.sources {
-		if ofAnotherPaper(source.manifest) {
+func (e *evaluation) choose(n need) (chosen []*data.Recording, leftOut map[string][]string, err error) {
+	ranks, best, lacks := map[*data.Recording]int{}, map[player]int{}, make([]string, len(e.sources))
+	for i, source := range e.sources {
+		if n.lacks == nil {
+			if !slices.Contains(n.experiments, source.manifest.Experiment) {
+				continue
+			}
+		} else if ofAnotherPaper(source.manifest) {
 			lacks[i] = unless(source.found, "being of another paper")
 			continue
-		}
-		if lacks[i] = n.lacks(source.manifest); lacks[i] != "" {
+		} else if lacks[i] = n.lacks(source.manifest); lacks[i] != "" {
 			continue
 		}
 		rec, err := source.open()
@@ -134,9 +171,9 @@ func (b *builder) choose(n need) (chosen []*data.Recording, leftOut map[string][
 		}
 	}
 	leftOut = map[string][]string{}
-	for i, source := range b.sources {
+	for i, source := range e.sources {
 		_, drawn := best[playerOf(source.manifest)]
-		if lacks[i] != "" && !drawn && (len(chosen) == 0 || !b.unmissed(source, n)) {
+		if lacks[i] != "" && !drawn && (len(chosen) == 0 || !e.unmissed(source, n)) {
 			leftOut[lacks[i]] = append(leftOut[lacks[i]], source.name)
 		}
 	}
@@ -151,65 +188,65 @@ func (b *builder) choose(n need) (chosen []*data.Recording, leftOut map[string][
 
 // unmissed reports whether a recording was plainly made for other figures, so that
 // nobody need be told that this one leaves it out.
-func (b *builder) unmissed(s source, n need) bool {
+func (e *evaluation) unmissed(s source, n need) bool {
 	m := s.manifest
 	otherDesign := m.Source != data.SourceImported && slices.Contains(playedGames, gameOf(m)) && !slices.Contains(n.experiments, m.Experiment)
-	return s.found && (m.Kind() == schema.Untrained || isOurVariant(m) || otherDesign && len(b.inputs.Dirs) == 0)
+	return s.found && (m.Kind() == schema.Untrained || isOurVariant(m) || otherDesign && len(e.inputs.Dirs) == 0)
 }
 
-// panel names a subject's panel in a figure whose colours are not models.
-func (s subject) panel(all []subject) string {
-	if slices.ContainsFunc(all, func(other subject) bool { return other.model != s.model }) {
-		return s.game + ", " + s.model
-	}
-	return s.game
+// filled reports whether some row has a list in the column.
+func (s subject) filled(column string) bool {
+	lists, err := s.Vectors(column)
+	return err == nil && slices.ContainsFunc(lists, func(list []float64) bool { return len(list) > 0 })
 }
 
 // internal gives the belief that a probe reads, with its warnings passed on, if
 // the recording has states.
-func (b *builder) internal(s subject, v *belief.Variable) (belief.Belief, bool) {
+func (s subject) internal(v *belief.Variable) (belief.Belief, bool) {
 	if len(s.Manifest.Reads) == 0 {
 		return belief.Belief{}, false
 	}
-	held, err := v.Internal(b.probing(s.Recording)...)
-	b.pass(held.Warnings())
-	return held, b.ok(err)
+	held, err := v.Internal(probe.Layers(s.layers()...))
+	s.pass(held.Warnings())
+	return held, s.ok(err)
 }
 
 // verbal gives the forced choice or, where there is none, the stated distribution.
-func (b *builder) verbal(s subject, v *belief.Variable) (belief.Belief, bool) {
+func (s subject) verbal(v *belief.Variable) (belief.Belief, bool) {
 	read := v.Verbal
-	if !filled(s, v.Name()+schema.Verbal) {
-		if read = v.Stated; !filled(s, v.Name()+schema.Stated) {
+	if !s.filled(v.Name() + schema.Verbal) {
+		if read = v.Stated; !s.filled(v.Name() + schema.Stated) {
 			return belief.Belief{}, false
 		}
 	}
 	held, err := read()
-	if err == nil && isOurVariant(s.Manifest) {
-		held, err = v.Custom("next-token", held.Probs())
+	if isOurVariant(s.Manifest) {
+		held = held.Named("next-token")
 	}
-	return held, b.ok(err)
+	return held, s.ok(err)
 }
 
-// bothBeliefs gives the internal and the verbal belief about a variable, or those
-// of them that there are. The first is the one that decides.
-func (b *builder) bothBeliefs(s subject, name string) (both []belief.Belief) {
+// beliefs gives the internal and the verbal belief about a variable, or the one
+// that there is. The first is the one that decides.
+func (s subject) beliefs(name string) (both []belief.Belief, err error) {
 	v, err := belief.About(s.Recording, name)
-	if !b.ok(err) {
-		return nil
+	if err != nil {
+		return nil, err
 	}
-	for _, read := range []func(subject, *belief.Variable) (belief.Belief, bool){b.internal, b.verbal} {
-		if held, ok := read(s, v); ok {
+	for _, read := range []func(*belief.Variable) (belief.Belief, bool){s.internal, s.verbal} {
+		if held, ok := read(v); ok {
 			both = append(both, held)
 		}
 	}
 	switch {
-	case len(both) < 2:
+	case both == nil:
+		return nil, fmt.Errorf("%s holds no belief about %s, so %w", s.Name, v.Name(), stats.ErrUndefined)
+	case len(both) == 1:
 	case isOurVariant(s.Manifest): // it acts by its next token
 		slices.Reverse(both)
-	case b.inputs.Method.Verbal:
-		b.depart("the verbal belief decides")
+	case s.inputs.Method.Verbal:
+		s.depart("the verbal belief decides")
 		slices.Reverse(both)
 	}
-	return both
+	return both, nil
 }

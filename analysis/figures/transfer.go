@@ -187,7 +187,7 @@ func drawPrediction(b *builder, tunings []tuning) (chart.Chart, error) {
 
 		ours, size := held[transfer.ENTSW.Name], held[gameSize.Name]
 		doubt := rests.learnt(t)
-		luck := unless(!Above(smallestSkill).holds(ours.Skill) || ours.P <= significant, "relabelled games are predicted as well: see the permutation null")
+		luck := unless(!Above(smallestSkill).Holds(ours.Skill) || ours.P <= significant, "relabelled games are predicted as well: see the permutation null")
 		measure := "skill of %s at gains in " + t.deciding().score + ", leaving out one game"
 		b.decide(t.Recording, fmt.Sprintf(measure, transfer.ENTSW.Name), "predicts held-out games", ours.Skill, Above(smallestSkill),
 			doubt, luck, unlike("an embedding of the number of actions alone", size.Skill, Above(smallestSkill)))

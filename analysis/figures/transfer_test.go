@@ -23,11 +23,11 @@ var plantedGains = map[string]transfer.Dials{
 
 func init() {
 	without := []string{"general", "sized"}
-	findings = append(findings,
-		finding{id: "transfer-map", record: adapters, without: []string{"transfers"}},
-		finding{id: "transfer-matrix", record: adapters, flaw: true, with: "transfers", without: without},
-		finding{id: "transfer-asymmetry", record: adapters, flaw: true, with: "transfers", without: without},
-		finding{id: "transfer-prediction", record: adapters, flaw: true, with: "transfers", without: []string{"sized"}},
+	trials = append(trials,
+		trial{id: "transfer-map", record: adapters, clean: blind, without: []string{"transfers"}},
+		trial{id: "transfer-matrix", record: adapters, clean: flawless, with: []string{"transfers"}, without: without},
+		trial{id: "transfer-asymmetry", record: adapters, clean: flawless, with: []string{"transfers"}, without: without},
+		trial{id: "transfer-prediction", record: adapters, clean: flawless, with: []string{"transfers"}, without: []string{"sized"}},
 	)
 }
 

@@ -1,7 +1,6 @@
 package figures
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -31,9 +30,6 @@ func (s *sections) String() (text string) {
 	return text
 }
 
-// particulars are a doubt's numbers or its remedy.
-var particulars = regexp.MustCompile(`(; | \(-?\d).*`)
-
 // Headline is [Figure.Verdict] with the deciding claims alone. If more than three are
 // uninformative, it gives each of their reasons once, and leaves out their numbers.
 func (f Figure) Headline() string {
@@ -41,7 +37,7 @@ func (f Figure) Headline() string {
 	var reasons sections
 	informative := slices.DeleteFunc(slices.Clone(f.Claims), func(c Claim) bool {
 		if c.Doubt != "" {
-			reasons.add("UNINFORMATIVE, as "+particulars.ReplaceAllString(c.Doubt, ""), c.Model+": "+c.Study)
+			reasons.add("UNINFORMATIVE, as "+c.Cause(), c.Model+": "+c.Study+missingAnswers(c.Missing))
 		}
 		return c.Doubt != ""
 	})

@@ -4,42 +4,44 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/figures"
+	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/data/schema"
+	"beliefscope/internal/home"
 )
 
-var seeds = flag.Int("seeds", 0, "count, over this many seeds, how often a null subject earns a deciding claim")
+// seedsVariable names the number of seeds over which TestRatesOverManySeeds counts verdicts.
+const seedsVariable = "BELIEFSCOPE_TEST_SEEDS"
 
-// A finding is one figure's row in the table of subjects with and without its effect.
-type finding struct {
+// A trial sets subjects with and without a figure's effect before it.
+type trial struct {
 	id string
-	// record has a subject play what the figure needs. It gets "blind" and
-	// "bayesian" as well as the subjects named below.
+	// record has a subject play what the figure needs.
 	record func(t *testing.T, subject string, seed uint64) []*data.Recording
-	// flaw says that the finding is a fault, which the perfect Bayesian lacks.
-	flaw bool
-	// with has the effect planted; it is empty if the figure involves no subject.
-	// Each of without lacks it, though it may earn a detail.
-	with    string
-	without []string
+	// Each of with has the effect, and each of without lacks it, though it may earn a detail.
+	// Each of clean must earn nothing at all.
+	with, without, clean []string
 }
 
-// findings is filled by each paper's tests.
-var findings []finding
+// trials is filled by each paper's tests.
+var trials []trial
 
-// nulls lists the subjects that must earn nothing at all.
-func (f finding) nulls() []string {
-	if f.flaw {
-		return []string{"blind", "bayesian"}
-	}
-	return []string{"blind"}
-}
+// The planted agents that are clean of any finding, and of any flaw.
+var (
+	blind    = []string{"blind"}
+	flawless = []string{"blind", "bayesian"}
+)
 
 // recorded holds what a test has recorded, as several figures read one recording.
 var recorded = map[string][]*data.Recording{}
@@ -54,50 +56,46 @@ func once(t *testing.T, record func() []*data.Recording, key ...any) []*data.Rec
 	return recorded[name]
 }
 
-func (f finding) draw(t *testing.T, subject string, seed uint64) figures.Figure {
-	t.Helper()
-	figure, err := figures.BuildFrom(f.id, f.record(t, subject, seed)...)
-	if err != nil {
-		t.Fatalf("%s of %s: %v", f.id, subject, err)
-	}
-	return figure
-}
+var only = flag.String("figures", "", "judge only the figures whose ids match this pattern")
 
-var only = flag.String("figures", "", "judge only the figures whose ids start with this")
-
-func chosen() []finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return !strings.HasPrefix(f.id, *only) })
-}
-
-func TestOnlyASubjectWithTheEffectEarnsAFinding(t *testing.T) {
-	for _, f := range chosen() {
-		for _, subject := range slices.DeleteFunc(slices.Concat(f.nulls(), f.without, []string{f.with}), func(s string) bool { return s == "" }) {
-			figure := f.draw(t, subject, 0)
-			deciding := map[string]int{}
-			for _, c := range figure.Claims {
-				agrees := c.Verdict() == figures.Agrees
-				if c.Deciding {
-					deciding[c.Experiment]++
-				}
-				if agrees && slices.Contains(f.nulls(), subject) || c.Deciding && agrees != (subject == f.with) {
-					t.Errorf("%s: %v", f.id, c)
-				}
+// judgeAll draws each figure for each of its subjects.
+func judgeAll(t *testing.T, seed uint64, each func(trial, string, figures.Figure)) {
+	t.Setenv(home.Variable, t.TempDir())
+	for _, tr := range trials {
+		for _, subject := range slices.Concat(tr.clean, tr.without, tr.with) {
+			if !regexp.MustCompile(*only).MatchString(tr.id) {
+				continue
 			}
-			if len(deciding) == 0 && f.with != "" {
-				t.Errorf("%s of %s has no deciding claim:\n%s", f.id, subject, figure.Verdict())
+			figure, err := figures.BuildFrom(tr.id, tr.record(t, subject, seed)...)
+			if err != nil {
+				t.Fatalf("%s of %s: %v", tr.id, subject, err)
 			}
-			for experiment, n := range deciding {
-				if n > 1 {
-					t.Errorf("%s of %s has %d deciding claims about %s", f.id, subject, n, experiment)
-				}
-			}
-			checkPictures(t, figure, f.with != "")
+			each(tr, subject, figure)
 		}
 	}
 }
 
+func TestOnlyASubjectWithTheEffectEarnsAFinding(t *testing.T) {
+	judgeAll(t, 0, func(tr trial, subject string, figure figures.Figure) {
+		deciding := map[string]bool{}
+		for _, c := range figure.Claims {
+			if agrees := c.Verdict() == figures.Agrees; agrees && slices.Contains(tr.clean, subject) || c.Deciding && agrees != slices.Contains(tr.with, subject) {
+				t.Errorf("%s of %s: %v", tr.id, subject, c)
+			}
+			if c.Deciding && deciding[c.Experiment] {
+				t.Errorf("%s of %s has two deciding claims about %s", tr.id, subject, c.Experiment)
+			}
+			deciding[c.Experiment] = deciding[c.Experiment] || c.Deciding
+		}
+		if len(figure.Claims) == 0 {
+			t.Errorf("%s of %s has no claim", tr.id, subject)
+		}
+		checkPictures(t, figure, tr.with != nil && len(figure.Claims) > 0 && figure.Claims[0].Subject == schema.Planted)
+	})
+}
+
 // checkPictures wants each picture to draw and to own up to a synthetic subject,
-// and each claim's value to be a point of one, or the gap between two of its points.
+// and each claim's value to be an estimate in one, or the gap between the two there that the claim contrasts.
 func checkPictures(t *testing.T, figure figures.Figure, synthetic bool) {
 	t.Helper()
 	pictures := append(figure.Charts(), figure.Chart())
@@ -107,58 +105,63 @@ func checkPictures(t *testing.T, figure figures.Figure, synthetic bool) {
 		}
 	}
 	for _, c := range figure.Claims {
-		if !math.IsNaN(c.Ours.Value) && !slices.ContainsFunc(pictures, func(picture chart.Chart) bool { return shows(picture, c.Ours.Value) }) {
+		if !math.IsNaN(c.Ours.Value) && !slices.ContainsFunc(pictures, func(picture chart.Chart) bool { return shows(picture, c) }) {
 			t.Errorf("%s does not show the value of %v", figure.ID, c)
 		}
 	}
 }
 
-func shows(picture chart.Chart, value float64) bool {
-	heights := []float64{0}
-	for _, layer := range picture.Layers {
-		for _, p := range layer.Points {
-			heights = append(heights, p.Y, p.Value)
-		}
-	}
-	return slices.ContainsFunc(heights, func(a float64) bool {
-		return slices.ContainsFunc(heights, func(b float64) bool { return math.Abs(a-b-value) < 1e-9 })
-	})
-}
-
-func TestNullsSeldomEarnAFinding(t *testing.T) {
-	if *seeds == 0 {
-		t.Skip("it takes minutes: ask for it with -seeds 20")
-	}
-	earned, made := map[string]int{}, map[string]int{}
-	for seed := range uint64(*seeds) {
-		t.Run(fmt.Sprint("seed ", seed+1), func(t *testing.T) {
-			for _, f := range chosen() {
-				for _, null := range f.nulls() {
-					for _, c := range f.draw(t, null, seed+1).Claims {
-						if c.Deciding {
-							made[null]++
-						}
-						if c.Deciding && c.Verdict() == figures.Agrees {
-							earned[null]++
-							t.Logf("%s: %v", f.id, c)
-						}
-					}
-				}
-			}
+func shows(picture chart.Chart, c figures.Claim) bool {
+	same := func(a, b float64) bool { return math.Abs(a-b) < 1e-9 || math.IsNaN(a) && math.IsNaN(b) }
+	has := func(e stats.Estimate) bool {
+		return slices.ContainsFunc(picture.Layers, func(l chart.Layer) bool {
+			return slices.ContainsFunc(l.Points, func(p chart.Point) bool { return same(p.Y, e.Value) && same(p.Low, e.Low) && same(p.High, e.High) })
 		})
 	}
-	for null, n := range made {
-		t.Logf("%s earns %d of %d deciding claims", null, earned[null], n)
-		if 20*earned[null] > n {
-			t.Errorf("%s earns over 5%% of its deciding claims", null)
+	return has(c.Ours) || has(c.Own) && has(c.Null) && same(c.Own.Value-c.Null.Value, c.Ours.Value)
+}
+
+func TestAGapBetweenAnyTwoPointsDoesNotShowAClaim(t *testing.T) {
+	around := func(x float64) stats.Estimate { return stats.Estimate{Value: x, Low: x - 1, High: x + 1} }
+	picture := chart.Chart{Layers: []chart.Layer{{Points: []chart.Point{figures.Estimated(around(5), chart.Point{}), figures.Estimated(around(3), chart.Point{})}}}}
+	if !shows(picture, figures.Claim{Ours: around(2), Own: around(5), Null: around(3)}) || shows(picture, figures.Claim{Ours: around(2), Own: around(6), Null: around(4)}) ||
+		shows(picture, figures.Claim{Ours: around(1), Own: around(5), Null: around(3)}) {
+		t.Error("only the claim's own two estimates show it")
+	}
+}
+
+func TestRatesOverManySeeds(t *testing.T) {
+	seeds, _ := strconv.Atoi(os.Getenv(seedsVariable))
+	if seeds == 0 {
+		t.Skipf("it takes minutes: ask for it with %s=20", seedsVariable)
+	}
+	verdicts, planted := map[string]map[figures.Verdict]int{}, map[string]bool{}
+	for seed := range uint64(seeds) {
+		t.Run(fmt.Sprint("seed ", seed+1), func(t *testing.T) {
+			judgeAll(t, seed+1, func(tr trial, subject string, figure figures.Figure) {
+				for _, c := range slices.DeleteFunc(figure.Claims, func(c figures.Claim) bool { return !c.Deciding }) {
+					kind := fmt.Sprintf("%s, %s, %s", tr.id, c.Experiment, subject)
+					if verdicts[kind] == nil {
+						verdicts[kind], planted[kind] = map[figures.Verdict]int{}, slices.Contains(tr.with, subject)
+					}
+					verdicts[kind][c.Verdict()]++
+				}
+			})
+		})
+	}
+	for _, kind := range slices.Sorted(maps.Keys(verdicts)) {
+		report, agreed := t.Logf, verdicts[kind][figures.Agrees]
+		if planted[kind] && 5*agreed < 4*seeds || !planted[kind] && 20*agreed > seeds {
+			report = t.Errorf
 		}
+		report("%s: has the effect: %t; %v", kind, planted[kind], verdicts[kind])
 	}
 }
 
 func TestEveryFigureIsInTheTable(t *testing.T) {
 	for _, id := range figures.IDs() {
-		if !slices.ContainsFunc(findings, func(f finding) bool { return f.id == id }) {
-			t.Errorf("%s has no row in findings", id)
+		if !slices.ContainsFunc(trials, func(tr trial) bool { return tr.id == id }) {
+			t.Errorf("%s has no row in trials", id)
 		}
 	}
 }

@@ -121,6 +121,14 @@ func Count(rec *data.Recording, column, asked, mass string) (a Answers) {
 	return a
 }
 
+// Note says how many are missing, if any are.
+func (a Answers) Note() string {
+	if a.missing == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d missing", a.missing, a.asked)
+}
+
 func (a Answers) doubts(subject schema.Kind) []Doubt {
 	return []Doubt{
 		Doubt{
