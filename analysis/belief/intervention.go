@@ -3,6 +3,7 @@ package belief
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -49,6 +50,8 @@ type Effect struct {
 	// Decoded is how much nearer the belief read downstream came to the target,
 	// or NaN where none was read.
 	Decoded float64
+	// Misread is how far the belief read under the real history lies from the target, or NaN.
+	Misread float64
 	// Gain is the change in expected payoff under the target belief, and Room
 	// what the best response would have gained.
 	Gain, Room float64
@@ -67,18 +70,6 @@ type Effect struct {
 
 // Effects is a set of effects to measure together.
 type Effects []Effect
-
-// Interventions lists those that a recording holds, in the order of its rows.
-func Interventions(rec *data.Recording) ([]Intervention, error) {
-	byRow, err := readInterventions(rec)
-	var all []Intervention
-	for _, in := range byRow {
-		if in.Condition != "untouched" && !slices.Contains(all, in) {
-			all = append(all, in)
-		}
-	}
-	return all, err
-}
 
 func readInterventions(rec *data.Recording) ([]Intervention, error) {
 	if err := need(rec, "matrix-steering", schema.Condition, schema.Direction, schema.Dose); err != nil {
@@ -111,13 +102,19 @@ type outcome struct {
 // Effects measures the intervention in each episode that also has an untouched
 // and a counterfactual row.
 func (in Intervention) Effects(rec *data.Recording) (Effects, error) {
+	all, err := AllEffects(rec)
+	if err == nil && all[in] == nil {
+		held := slices.Sorted(slices.Values(list.Map(slices.Collect(maps.Keys(all)), Intervention.String)))
+		err = undefined("%s has no episode with action_probs for all of untouched, counterfactual and %v (it has them for %q)", rec.Name, in, held)
+	}
+	return all[in], err
+}
+
+// AllEffects is [Intervention.Effects] for every intervention that a recording holds.
+func AllEffects(rec *data.Recording) (map[Intervention]Effects, error) {
 	byRow, err := readInterventions(rec)
 	if err != nil {
 		return nil, err
-	}
-	if !slices.Contains(byRow, in) {
-		all, _ := Interventions(rec)
-		return nil, undefined("%s holds %v and not %v", rec.Name, all, in)
 	}
 	outcomes, err := readOutcomes(rec)
 	if err != nil {
@@ -141,12 +138,12 @@ func (in Intervention) Effects(rec *data.Recording) (Effects, error) {
 		}
 	}
 	respond := response(unedited)
-	var effects Effects
-	source := origin{fmt.Sprintf("%s, %v: ", rec.Label(), in), rec.Address()}
-	for _, episode := range slices.Compact(slices.Sorted(slices.Values(episodes))) {
-		before, after := found[key{episode, Intervention{Condition: "untouched"}}], found[key{episode, in}]
+	effects, address := map[Intervention]Effects{}, rec.Address()
+	for row, episode := range episodes {
+		in := byRow[row]
+		before, after := found[key{episode, Intervention{Condition: "untouched"}}], outcomes[row]
 		goal := found[key{episode, Intervention{Condition: "counterfactual"}}]
-		if before.probs == nil || after.probs == nil || goal.probs == nil {
+		if in.Condition == "untouched" || before.probs == nil || after.probs == nil || goal.probs == nil {
 			continue
 		}
 		if n := len(before.probs); len(after.probs) != n || len(goal.probs) != n || len(after.values) != n {
@@ -158,15 +155,12 @@ func (in Intervention) Effects(rec *data.Recording) (Effects, error) {
 		if before.leads != nil && after.leads != nil {
 			due, took = respond(after.leads[best])-respond(before.leads[best]), after.leads[best] > 0
 		}
-		effects = append(effects, Effect{
+		effects[in] = append(effects[in], Effect{
 			Toward: after.probs[best] - before.probs[best], Real: goal.probs[best] - before.probs[best], Due: due, Took: took,
 			Episode: episode, Shift: distance(before.probs, after.probs), Gap: gap, Closer: gap - distance(after.probs, goal.probs),
-			Decoded: before.offTarget - after.offTarget, source: source,
+			Decoded: before.offTarget - after.offTarget, Misread: goal.offTarget, source: origin{fmt.Sprintf("%s, %v: ", rec.Label(), in), address},
 			Gain: floats.Dot(after.probs, after.values) - untouched, Room: floats.Max(after.values) - untouched,
 		})
-	}
-	if len(effects) == 0 {
-		return nil, undefined("%s has no episode with action_probs for all of untouched, counterfactual and %v", rec.Name, in)
 	}
 	return effects, nil
 }

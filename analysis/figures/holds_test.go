@@ -60,7 +60,7 @@ func TestARecordingWithoutStatesGetsTheVerbalAndActionParts(t *testing.T) {
 	rec := *play(t, "matrix-rounds", "bayesian,under=0.6,noise=0.05,drift=1,first_bias=0.6", 0)
 	rec.Manifest.Reads = nil
 	for id, want := range map[string]figures.Verdict{
-		"belief-readout": figures.Uninformative, "belief-position": figures.Inconclusive, "belief-coherence": figures.Agrees,
+		"belief-readout": figures.Uninformative, "belief-position": figures.Disagrees, "belief-coherence": figures.Agrees,
 		"action-payoff": figures.Agrees, "action-order": figures.Agrees,
 	} {
 		if c := deciding(t, id, asModel(&rec, "served")); c.Verdict() != want || strings.Contains(c.Measure, "internal belief") {
@@ -73,7 +73,7 @@ func TestARecordingWithoutStatesGetsTheVerbalAndActionParts(t *testing.T) {
 }
 
 func TestAProbesVerdictNeedsAnUntrainedNetworkThatFails(t *testing.T) {
-	const flawed = "bayesian,under=0.8,recency=3,verbal_noise=20,coupling=0"
+	const flawed = "bayesian,under=0.8,primacy=3,recency=3,verbal_noise=20,coupling=0"
 	rec := play(t, "matrix-position", flawed, 0)
 	model, asGood := asModel(rec, "org/model"), asModel(rec, "random weights")
 	model.Manifest.Model.Backend, model.Manifest.Command = "native", "beliefscope record matrix-position --model org/model --set 'wording=a b' --out x"
@@ -172,7 +172,7 @@ func TestVarietiesOfAGameHavePanelsOfTheirOwn(t *testing.T) {
 		t.Errorf("the panels are %v, and the claims %v", notes, f.Claims)
 	}
 	c := deciding(t, "belief-coherence", play(t, "matrix-sequence-rounds", "bayesian", 0))
-	if !c.Variant || f.Claims[0].Variant || !strings.Contains(c.Measure, "(our variant), next-token belief") {
+	if !c.Variant || f.Claims[0].Variant || !strings.Contains(c.Measure, "(our variant): fall in the next-token belief") {
 		t.Error(c)
 	}
 }

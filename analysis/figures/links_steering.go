@@ -1,7 +1,10 @@
 package figures
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"beliefscope/analysis/belief"
@@ -9,6 +12,7 @@ import (
 	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
 	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // The ways to give a subject the target belief, and their controls.
@@ -25,6 +29,7 @@ const (
 // edits holds the effects of each way that is recorded.
 type edits struct {
 	judged belief.Intervention
+	every  map[belief.Intervention]belief.Effects
 	// took has the episodes in which steering changed the belief enough to call for
 	// another action. If those are too few it has all, and untaken says so.
 	all, took map[string]belief.Effects
@@ -36,20 +41,27 @@ func toward(e belief.Effect) float64 { return e.Toward }
 
 func due(e belief.Effect) float64 { return e.Due }
 
+func decoded(e belief.Effect) float64 { return e.Decoded }
+
 func measureEdits(s subject) (m edits, err error) {
 	// Direction and dose are fixed in advance, so that no verdict rests on the best of several.
 	dose := chosen(s.evaluation, "the dose", s.inputs.Method.Dose, 2)
 	m.judged = belief.Intervention{Condition: steered, Direction: chosen(s.evaluation, "the direction", s.inputs.Method.Direction, "probe"), Dose: dose}
-	m.all, m.took = map[string]belief.Effects{}, map[string]belief.Effects{}
-	if m.all[steered], err = m.judged.Effects(s.Recording); err != nil && s.departures != nil {
-		return m, fmt.Errorf("%v", err) //nolint:errorlint // it was asked for by name, so it is no mere gap
+	if m.every, err = belief.AllEffects(s.Recording); err != nil {
+		return m, err
 	}
-	s.ok(err)
+	if m.every[m.judged] == nil {
+		if _, err = m.judged.Effects(s.Recording); s.departures != nil {
+			return m, errors.New(err.Error()) // it was asked for by name, so it is no mere gap
+		}
+		s.ok(err)
+	}
+	m.all, m.took = map[string]belief.Effects{}, map[string]belief.Effects{}
 	for name, in := range map[string]belief.Intervention{
-		realHistory: {Condition: "counterfactual"}, patched: {Condition: patched}, stated: {Condition: stated}, placebo: {Condition: placebo},
+		realHistory: {Condition: "counterfactual"}, patched: {Condition: patched}, stated: {Condition: stated}, placebo: {Condition: placebo}, steered: m.judged,
 		byMeans: {Condition: steered, Direction: "mean-difference", Dose: dose}, atRandom: {Condition: steered, Direction: "random", Dose: dose},
 	} {
-		m.all[name], _ = in.Effects(s.Recording) // a bad recording has been reported, and an absent way is a doubt
+		m.all[name] = m.every[in]
 	}
 	took := map[int]bool{}
 	for _, e := range m.all[steered] {
@@ -89,10 +101,14 @@ func (m edits) absent(s subject, way, so string) verdict.Doubt {
 
 // weakEdit gives the doubts that it is the edit which is weak, and not the link.
 func (m edits) weakEdit() []verdict.Doubt {
-	_, unread := m.all[steered].Mean(func(e belief.Effect) float64 { return e.Decoded })
+	moved, unread := m.all[steered].Mean(decoded)
+	misread := orGap(m.all[steered].Mean(func(e belief.Effect) float64 { return e.Misread }))
 	ours, means := orGap(m.took[steered].Followed()), orGap(m.took[byMeans].Followed())
 	return []verdict.Doubt{
 		verdict.Unrecorded.Doubt("no belief is read downstream of the edit", "it may only have missed the belief").Mend("add the columns NAME_decoded and NAME_target").If(unread != nil),
+		// Where few episodes took, those may be the ones that the probe misread.
+		verdict.Mimicked.Doubt("steering moves the decoded belief too little beside the probe's error", "it may only seem to have taken").Mend("judge a larger dose").
+			Unless(moved, Above(4*misread.Value*list.Indicator(2*len(m.took[steered]) < len(m.all[steered])))),
 		verdict.Mimicked.Doubt("the action follows the mean difference far more than the probe's direction", "it is that direction that is weak, and not the link").
 			If(means.Value >= 0.5 && means.Low > ours.High),
 	}
@@ -118,10 +134,10 @@ func move(effects belief.Effects) (stats.Estimate, error) { return effects.Mean(
 // byDose draws a measure for each direction and dose, over all episodes.
 func byDose(name string, measure func(belief.Effect) float64) func(canvas, subject, edits) {
 	return func(c canvas, s subject, m edits) {
-		all, _ := belief.Interventions(s.Recording) // measureEdits has reported any error
-		for _, in := range slices.DeleteFunc(all, func(in belief.Intervention) bool { return in.Condition != steered }) {
-			effects, _ := in.Effects(s.Recording)
-			if e, err := effects.Mean(measure); err == nil {
+		for _, in := range slices.SortedFunc(maps.Keys(m.every), func(a, b belief.Intervention) int {
+			return cmp.Or(cmp.Compare(a.Dose, b.Dose), cmp.Compare(a.Direction, b.Direction))
+		}) {
+			if e, err := m.every[in].Mean(measure); err == nil && in.Condition == steered {
 				at := chart.Point{Category: fmt.Sprint(in.Dose), Facet: s.panel(s.game)}
 				if in == m.judged {
 					c.beside(name, e, at)
@@ -148,9 +164,7 @@ var steeringFinding = finding[edits]{
 			Controls: func() []verdict.Doubt {
 				return append(m.weakEdit(), m.absent(s, patched, "the action may never read the site that is steered"),
 					verdict.Mimicked.Doubt("even patching does not move the action half as far as the real history", "the action may never read the site that is steered").
-						Mend("steer at another layer or token").Unless(orGap(m.took[patched].Recovered()), Above(0.5)),
-					verdict.Mimicked.Doubt("steering is not weak over all episodes", "those in which it took may only be the probe's errors").
-						If(orGap(m.all[steered].Followed()).Value >= 0.5))
+						Mend("steer at another layer or token").Unless(orGap(m.took[patched].Recovered()), Above(0.5)))
 			},
 		}
 		if m.followsHistory().Kind == "" { // a share of nothing is noise
@@ -181,7 +195,7 @@ var steeringFinding = finding[edits]{
 		Title:   "Does steering move the belief that is read downstream?",
 		Caption: "How much nearer a later layer's probe comes to the target belief, in total variation, with 95% intervals.",
 		X:       doseAxis, Y: chart.Axis{Title: "move toward the target belief"}, Layers: baselines("no move", 0),
-	}, byDose("decoded", func(e belief.Effect) float64 { return e.Decoded })}},
+	}, byDose("decoded", decoded)}},
 }
 
 // telling contrasts the move from stating the target belief, beyond the placebo's,
