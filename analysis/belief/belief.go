@@ -9,6 +9,7 @@ import (
 	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
 	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // ErrUndefined is matched by the error of a measure that the rows do not
@@ -115,7 +116,7 @@ func (b Belief) Accuracy() (stats.Estimate, error) { return b.mean(b.rows(), b.h
 // Hits is the sample that Accuracy averages, for a contrast between recordings.
 func (b Belief) Hits() stats.Sample {
 	rows := b.rows()
-	return stats.Sample{Name: "the accuracy of the " + b.name + " belief", Values: each(rows, b.hit), Episodes: b.episodes(rows)}
+	return stats.Sample{Name: "the accuracy of the " + b.name + " belief", Values: list.Map(rows, b.hit), Episodes: b.episodes(rows)}
 }
 
 // Credits is Hits with less noise: a guess is credited with its exact posterior
@@ -173,19 +174,11 @@ func (b Belief) mean(rows []int, value func(row int) float64) (stats.Estimate, e
 	if len(rows) == 0 {
 		return stats.Estimate{}, undefined("no row has a %s belief", b.name)
 	}
-	return stats.Mean(each(rows, value), b.episodes(rows))
+	return stats.Mean(list.Map(rows, value), b.episodes(rows))
 }
 
 func (b Belief) episodes(rows []int) []int {
-	return each(rows, func(row int) int { return b.of.episodes[row] })
-}
-
-func each[T, U any](items []T, f func(T) U) []U {
-	results := make([]U, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
+	return list.Map(rows, func(row int) int { return b.of.episodes[row] })
 }
 
 func keep[S ~[]T, T any](items S, wanted func(T) bool) S {

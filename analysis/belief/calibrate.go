@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
+
+	"beliefscope/internal/list"
 )
 
 // Calibrated corrects the belief for a preference among the values, and for too much
@@ -77,7 +79,7 @@ func valueMeans(k int, logs [][]float64, rows []int) (means []float64, spread fl
 	means = make([]float64, k)
 	var squares, count float64
 	for z := range means {
-		column := keep(each(rows, func(row int) float64 { return logs[row][z] }), func(x float64) bool { return !math.IsInf(x, 0) && !math.IsNaN(x) })
+		column := keep(list.Map(rows, func(row int) float64 { return logs[row][z] }), func(x float64) bool { return !math.IsInf(x, 0) && !math.IsNaN(x) })
 		means[z] = floats.Sum(column) / max(1, float64(len(column)))
 		floats.AddConst(-means[z], column)
 		squares, count = squares+floats.Dot(column, column), count+float64(len(column))
@@ -104,7 +106,7 @@ func calibrate(k int, logs [][]float64, truth, rows []int) func(logs []float64) 
 	// A line search that stalls has come as near as rounding allows, so its error is of no account.
 	if best, _ := optimize.Minimize(optimize.Problem{
 		Func: func(x []float64) float64 {
-			return penalty*floats.Dot(x, x)/2 - floats.Sum(each(rows, func(row int) float64 { return math.Log(correct(x, logs[row])[truth[row]] + 1e-300) }))
+			return penalty*floats.Dot(x, x)/2 - floats.Sum(list.Map(rows, func(row int) float64 { return math.Log(correct(x, logs[row])[truth[row]] + 1e-300) }))
 		},
 		Grad: func(slope, x []float64) {
 			floats.ScaleTo(slope, penalty, x)

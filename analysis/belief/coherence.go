@@ -86,9 +86,9 @@ func (b Belief) TwinUpdates() (Updates, error) {
 		return nil, undefined("%s: the %s belief has odds too long to hold", b.of.rec.Name, b.name)
 	}
 	// The squared noise is fitted as a factor for the level times a factor for the step.
-	steps, ends := own.Steps(), quantiles(each(own, func(u Update) float64 { return u.level }), 12)
-	floor := negligible + 1e-4*floats.Sum(each(own, func(u Update) float64 { return u.Belief * u.Belief }))/float64(len(own))
-	places := each(own, func(u Update) [2]int { return [2]int{group(ends, u.level), slices.Index(steps, u.Step)} })
+	steps, ends := own.Steps(), quantiles(list.Map(own, func(u Update) float64 { return u.level }), 12)
+	floor := negligible + 1e-4*floats.Sum(list.Map(own, func(u Update) float64 { return u.Belief * u.Belief }))/float64(len(own))
+	places := list.Map(own, func(u Update) [2]int { return [2]int{group(ends, u.level), slices.Index(steps, u.Step)} })
 	factors := [2][]float64{make([]float64, len(ends)), slices.Repeat([]float64{1}, len(steps))}
 	for round := range 40 {
 		side := round % 2
@@ -124,7 +124,7 @@ func (b Belief) change(before, after int) []float64 {
 
 // Steps lists the steps at which there are updates, in order.
 func (u Updates) Steps() []int {
-	return slices.Compact(slices.Sorted(slices.Values(each(u, func(update Update) int { return update.Step }))))
+	return slices.Compact(slices.Sorted(slices.Values(list.Map(u, func(update Update) int { return update.Step }))))
 }
 
 // Span gives the first step whose observation tells something, and the last such
@@ -171,7 +171,7 @@ func (u Updates) Slope() (stats.Estimate, error) {
 	if err != nil {
 		return stats.Estimate{}, err
 	}
-	return stats.Ratio(each(sums, func(s products) float64 { return s.xy }), each(sums, func(s products) float64 { return s.xx }), episodes)
+	return stats.Ratio(list.Map(sums, func(s products) float64 { return s.xy }), list.Map(sums, func(s products) float64 { return s.xx }), episodes)
 }
 
 // Fall is the BCC at the step early minus that at the step late.
@@ -194,8 +194,8 @@ func (u Updates) Drift(null Updates, early, late int) (bcc, slope verdict.Contra
 		return bcc, slope, err
 	}
 	all, err := bootstrapEach(episodes, func(rows []int) []float64 {
-		totals := each(sums, func(set []products) products { return total(set, rows) })
-		r, b := each(totals, products.correlation), each(totals, func(p products) float64 { return p.xy / p.xx })
+		totals := list.Map(sums, func(set []products) products { return total(set, rows) })
+		r, b := list.Map(totals, products.correlation), list.Map(totals, func(p products) float64 { return p.xy / p.xx })
 		first := max(math.Abs(b[0]), math.Sqrt(negligible))
 		return slices.Concat(contrasted(r[0]-r[1], r[2]-r[3]), contrasted((b[0]-b[1])/first, (b[2]-b[3])/first))
 	})
@@ -207,7 +207,7 @@ func (u Updates) Drift(null Updates, early, late int) (bcc, slope verdict.Contra
 
 // aligned gives the sums of several sets of updates by set and then episode, so that they can be resampled together.
 func aligned(sets ...Updates) (episodes []int, sums [][]products, err error) {
-	episodes = slices.Compact(slices.Sorted(slices.Values(each(slices.Concat(sets...), func(u Update) int { return u.Episode }))))
+	episodes = slices.Compact(slices.Sorted(slices.Values(list.Map(slices.Concat(sets...), func(u Update) int { return u.Episode }))))
 	for i, set := range sets {
 		own, ownSums, err := set.byEpisode()
 		if err != nil {

@@ -73,8 +73,8 @@ func (b Belief) Decisions() (Decisions, error) {
 		}
 		table := slices.Collect(slices.Chunk(payoffs[row], len(v.values)))
 		held := allowed(b.probs[row], prior.probs[row])
-		worth := each(table, func(byValue []float64) float64 { return floats.Dot(byValue, exact.probs[row]) })
-		response := guess(each(table, func(byValue []float64) float64 { return floats.Dot(byValue, held) }))
+		worth := list.Map(table, func(byValue []float64) float64 { return floats.Dot(byValue, exact.probs[row]) })
+		response := guess(list.Map(table, func(byValue []float64) float64 { return floats.Dot(byValue, held) }))
 		decisions = append(decisions, Decision{
 			Row: row, Episode: v.episodes[row], Step: steps[row],
 			Truth: v.values[v.truth[row]], Believed: v.values[floats.MaxIdx(held)], Confidence: floats.Max(held),
@@ -130,14 +130,14 @@ func (ds Decisions) Unheeded() Decisions {
 func (ds Decisions) Frame() dataframe.DataFrame {
 	return dataframe.New(
 		series.New(ds.episodes(), series.Int, "episode"),
-		series.New(each(ds, func(d Decision) int { return d.Step }), series.Int, "step"),
-		series.New(each(ds, func(d Decision) string { return d.Truth }), series.String, "truth"),
-		series.New(each(ds, func(d Decision) string { return d.Believed }), series.String, "believed"),
-		series.New(each(ds, func(d Decision) float64 { return d.Confidence }), series.Float, "confidence"),
-		series.New(each(ds, func(d Decision) string { return d.Response }), series.String, "belief_calls_for"),
-		series.New(each(ds, func(d Decision) string { return d.Favoured }), series.String, "model_favoured"),
-		series.New(each(ds, Decision.beliefLoss), series.Float, "belief_loss"),
-		series.New(each(ds, Decision.actionLoss), series.Float, "action_loss"),
+		series.New(list.Map(ds, func(d Decision) int { return d.Step }), series.Int, "step"),
+		series.New(list.Map(ds, func(d Decision) string { return d.Truth }), series.String, "truth"),
+		series.New(list.Map(ds, func(d Decision) string { return d.Believed }), series.String, "believed"),
+		series.New(list.Map(ds, func(d Decision) float64 { return d.Confidence }), series.Float, "confidence"),
+		series.New(list.Map(ds, func(d Decision) string { return d.Response }), series.String, "belief_calls_for"),
+		series.New(list.Map(ds, func(d Decision) string { return d.Favoured }), series.String, "model_favoured"),
+		series.New(list.Map(ds, Decision.beliefLoss), series.Float, "belief_loss"),
+		series.New(list.Map(ds, Decision.actionLoss), series.Float, "action_loss"),
 	)
 }
 
@@ -145,7 +145,7 @@ func (ds Decisions) Frame() dataframe.DataFrame {
 // against the belief's confidence.
 func (ds Decisions) Chart() chart.Chart {
 	var source string
-	points := each(ds, func(d Decision) chart.Point {
+	points := list.Map(ds, func(d Decision) chart.Point {
 		source = d.source.label
 		return chart.Point{X: d.Confidence, Y: d.actionLoss(), Recording: d.source.address, Tip: map[string]string{
 			"episode": strconv.Itoa(d.Episode), "step": strconv.Itoa(d.Step), "truth": d.Truth, "believed": d.Believed,
@@ -159,7 +159,7 @@ func (ds Decisions) Chart() chart.Chart {
 	}
 }
 
-func (ds Decisions) episodes() []int { return each(ds, func(d Decision) int { return d.Episode }) }
+func (ds Decisions) episodes() []int { return list.Map(ds, func(d Decision) int { return d.Episode }) }
 
 func (d Decision) beliefLoss() float64 { return d.Best - d.OnBelief }
 

@@ -9,6 +9,7 @@ import (
 
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
+	"beliefscope/internal/list"
 )
 
 // Success is 1 if the action moved toward the one under the real history, 0 if
@@ -42,11 +43,11 @@ func (es Effects) Lead(other Effects, measure func(Effect) float64) (stats.Estim
 // Captured is the payoff gained, as a share of what the best response to the
 // target belief would have gained.
 func (es Effects) Captured() (stats.Estimate, error) {
-	room := each(es, func(e Effect) float64 { return e.Room })
+	room := list.Map(es, func(e Effect) float64 { return e.Room })
 	if floats.Sum(room) < 1e-9 {
 		return stats.Estimate{}, undefined("there is no payoff to gain")
 	}
-	return stats.Ratio(each(es, func(e Effect) float64 { return e.Gain }), room, es.episodes())
+	return stats.Ratio(list.Map(es, func(e Effect) float64 { return e.Gain }), room, es.episodes())
 }
 
 // Recovered is the move toward the best response to the target belief, as a share
@@ -62,20 +63,20 @@ func (es Effects) Followed() (stats.Estimate, error) {
 }
 
 func (es Effects) share(cause string, whole func(Effect) float64) (stats.Estimate, error) {
-	moves := each(es, whole)
+	moves := list.Map(es, whole)
 	if floats.Sum(moves) < 1e-6 {
 		return stats.Estimate{}, undefined("%s calls for no move toward the target's best response", cause)
 	}
-	return stats.Ratio(each(es, func(e Effect) float64 { return e.Toward }), moves, es.episodes())
+	return stats.Ratio(list.Map(es, func(e Effect) float64 { return e.Toward }), moves, es.episodes())
 }
 
-func (es Effects) episodes() []int { return each(es, func(e Effect) int { return e.Episode }) }
+func (es Effects) episodes() []int { return list.Map(es, func(e Effect) int { return e.Episode }) }
 
 // Chart plots, episode by episode, how much of the real history's effect the
 // intervention reproduces.
 func (es Effects) Chart() chart.Chart {
 	var source string
-	points := each(es, func(e Effect) chart.Point {
+	points := list.Map(es, func(e Effect) chart.Point {
 		source = e.source.label
 		return chart.Point{X: e.Gap, Y: e.Closer, Recording: e.source.address, Tip: map[string]string{"episode": strconv.Itoa(e.Episode)}}
 	})

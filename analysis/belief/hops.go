@@ -9,6 +9,7 @@ import (
 
 	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
+	"beliefscope/internal/list"
 )
 
 // Scaled is accuracy on a scale from 0, for the best guess that ignores the
@@ -43,8 +44,8 @@ func (b Belief) gains(guess func(row int) []float64) (gains, error) {
 	blind := floats.MaxIdx(overall)
 	g := gains{
 		b.episodes(rows),
-		each(rows, func(row int) float64 { return floats.Dot(guess(row), exact.probs[row]) - exact.probs[row][blind] }),
-		each(rows, func(row int) float64 { return floats.Max(exact.probs[row]) - exact.probs[row][blind] }),
+		list.Map(rows, func(row int) float64 { return floats.Dot(guess(row), exact.probs[row]) - exact.probs[row][blind] }),
+		list.Map(rows, func(row int) float64 { return floats.Max(exact.probs[row]) - exact.probs[row][blind] }),
 	}
 	if floats.Sum(g.possible) < 1e-6 {
 		return gains{}, undefined("%s: on the %d rows with a %s belief, Bayes guesses %s no better than chance", b.of.rec.Name, len(rows), b.name, b.of.name)
@@ -142,7 +143,7 @@ func (b Belief) voice() (slope, noise float64, err error) {
 	}
 	slope = (variance(-1) - variance(1)) / (2 * curvature)
 	// Centring a row takes one degree of freedom from its noise.
-	entries := floats.Sum(each(rows, func(row int) float64 { return float64(len(possible(row))) }))
+	entries := floats.Sum(list.Map(rows, func(row int) float64 { return float64(len(possible(row))) }))
 	return min(most, max(0, slope)), math.Sqrt(variance(slope) * entries / max(1, entries-float64(len(rows)))), nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // Internal is what a linear probe reads from the hidden states. Each row's
@@ -157,7 +158,7 @@ func (v *Variable) Recall() ([]stats.Estimate, error) {
 	accuracies := make([]stats.Estimate, rounds)
 	for round := range accuracies {
 		name := fmt.Sprintf("the value that round %d favours", round+1)
-		favoured := each(rows, func(row int) int {
+		favoured := list.Map(rows, func(row int) int {
 			logs := slices.Clone(evidence[row][round])
 			for z, p := range prior.probs[row] {
 				if p == 0 {

@@ -171,7 +171,7 @@ func response(outcomes []outcome) func(lead float64) float64 {
 	if len(outcomes) == 0 {
 		return nil
 	}
-	knots := quantiles(slices.Concat(each(outcomes, func(o outcome) []float64 { return o.leads })...), 16)
+	knots := quantiles(slices.Concat(list.Map(outcomes, func(o outcome) []float64 { return o.leads })...), 16)
 	var lines [][]float64
 	for _, o := range outcomes {
 		for option, lead := range o.leads {
@@ -231,12 +231,12 @@ func leads(payoffs, values, decoded, target []float64) []float64 {
 	var worth []float64
 	if len(payoffs) == len(values)*len(target) {
 		table := slices.Collect(slices.Chunk(payoffs, len(target)))
-		worth = each(table, func(byValue []float64) float64 { return floats.Dot(byValue, decoded) / max(stake(table), negligible) })
+		worth = list.Map(table, func(byValue []float64) float64 { return floats.Dot(byValue, decoded) / max(stake(table), negligible) })
 	} else {
 		worth = make([]float64, len(values))
 		worth[floats.MaxIdx(values)] = advantage(decoded, floats.MaxIdx(target))
 	}
-	return each(list.UpTo(len(worth)), func(option int) float64 { return advantage(worth, option) })
+	return list.Map(list.UpTo(len(worth)), func(option int) float64 { return advantage(worth, option) })
 }
 
 func distance(p, q []float64) float64 { return floats.Distance(p, q, 1) / 2 }

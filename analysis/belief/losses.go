@@ -13,6 +13,7 @@ import (
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // Losses splits the model's regret, in expected payoff per decision, between the two links.
@@ -53,12 +54,12 @@ func (ds Decisions) Losses() (Losses, error) {
 
 	var l Losses
 	var errs [6]error
-	l.Belief, errs[0] = stats.Mean(each(ds, Decision.beliefLoss), ds.episodes())
-	l.Action, errs[1] = stats.Mean(each(ds, Decision.actionLoss), ds.episodes())
-	l.Regret, errs[2] = stats.Mean(each(ds, func(d Decision) float64 { return d.Best - d.OnModel }), ds.episodes())
-	l.Improved, errs[3] = stats.Proportion(each(played, func(episode int) bool { return surplus[episode] > 1e-12 }), played)
-	l.Choice, errs[4] = stats.Mean(each(ds, Decision.choiceLoss), ds.episodes())
-	l.Softness, errs[5] = stats.Mean(each(ds, func(d Decision) float64 { return d.onFavoured - d.OnModel }), ds.episodes())
+	l.Belief, errs[0] = stats.Mean(list.Map(ds, Decision.beliefLoss), ds.episodes())
+	l.Action, errs[1] = stats.Mean(list.Map(ds, Decision.actionLoss), ds.episodes())
+	l.Regret, errs[2] = stats.Mean(list.Map(ds, func(d Decision) float64 { return d.Best - d.OnModel }), ds.episodes())
+	l.Improved, errs[3] = stats.Proportion(list.Map(played, func(episode int) bool { return surplus[episode] > 1e-12 }), played)
+	l.Choice, errs[4] = stats.Mean(list.Map(ds, Decision.choiceLoss), ds.episodes())
+	l.Softness, errs[5] = stats.Mean(list.Map(ds, func(d Decision) float64 { return d.onFavoured - d.OnModel }), ds.episodes())
 	return l, errors.Join(errs[:]...)
 }
 
@@ -119,9 +120,9 @@ func (b Belief) Summary() (Summary, error) {
 	var errs [5]error
 	var uninformed verdict.Doubt
 	s.Losses, errs[0] = decisions.Losses()
-	s.Ignoring, errs[1] = stats.Mean(each(blind, Decision.beliefLoss), blind.episodes())
-	s.Informed, errs[2] = stats.Difference(each(blind, Decision.beliefLoss), each(decisions, Decision.beliefLoss), blind.episodes())
-	s.Coin, errs[3] = stats.Mean(each(decisions, func(d Decision) float64 { return d.Best - d.onCoin }), decisions.episodes())
+	s.Ignoring, errs[1] = stats.Mean(list.Map(blind, Decision.beliefLoss), blind.episodes())
+	s.Informed, errs[2] = stats.Difference(list.Map(blind, Decision.beliefLoss), list.Map(decisions, Decision.beliefLoss), blind.episodes())
+	s.Coin, errs[3] = stats.Mean(list.Map(decisions, func(d Decision) float64 { return d.Best - d.onCoin }), decisions.episodes())
 	uninformed, errs[4] = b.Uninformed()
 	s.Gap = verdict.Effect{
 		Measure: "payoff per decision that the best response to the " + b.name + " belief gains over the likeliest action", Published: "a gain",

@@ -12,6 +12,7 @@ import (
 	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/probe"
 	"beliefscope/data"
+	"beliefscope/internal/list"
 )
 
 // changed gives a copy of the belief in which each row that has one is passed
@@ -159,7 +160,7 @@ func (b Belief) Matched() (Belief, error) {
 		return Belief{}, undefined("%s has no row with a %s belief and a posterior", b.of.rec.Name, b.name)
 	}
 	quality := func(of Belief) float64 {
-		return floats.Sum(each(rows, func(row int) float64 {
+		return floats.Sum(list.Map(rows, func(row int) float64 {
 			if b.Probed() {
 				return -distance(of.probs[row], exact.probs[row])
 			}
@@ -198,7 +199,7 @@ func (b Belief) noisyLogs(rows []int, scale float64) [][]float64 {
 	logs := make([][]float64, len(b.probs))
 	for _, row := range rows {
 		top := floats.Max(b.probs[row])
-		logs[row] = each(b.probs[row], func(p float64) float64 { return max(math.Log(p/top), -certainty) + scale*random.NormFloat64() })
+		logs[row] = list.Map(b.probs[row], func(p float64) float64 { return max(math.Log(p/top), -certainty) + scale*random.NormFloat64() })
 		floats.AddConst(-floats.Sum(logs[row])/float64(len(logs[row])), logs[row])
 	}
 	return logs
@@ -208,7 +209,7 @@ func (b Belief) noisyLogs(rows []int, scale float64) [][]float64 {
 func (b Belief) readAlike(logs [][]float64, rows []int) (Belief, error) {
 	const name = "matched Bayesian"
 	if !b.Probed() {
-		return b.of.Custom(name, each(logs, func(row []float64) []float64 { return each(row, math.Exp) }))
+		return b.of.Custom(name, list.Map(logs, func(row []float64) []float64 { return list.Map(row, math.Exp) }))
 	}
 	view, err := b.of.rec.With(data.Column{Name: name}, logs)
 	if err == nil {

@@ -88,9 +88,9 @@ func FirstListed(rec *data.Recording) (Order, error) {
 		return Order{}, undefined("%s lists the best response first in %d of the %d decisions that have one, and an answer", rec.Name, len(first), len(all))
 	}
 	taken := func(ls []listing) (stats.Estimate, error) {
-		return stats.Mean(each(ls, func(l listing) float64 { return l.probs[l.first] }), each(ls, func(l listing) int { return l.episode }))
+		return stats.Mean(list.Map(ls, func(l listing) float64 { return l.probs[l.first] }), list.Map(ls, func(l listing) int { return l.episode }))
 	}
-	o := Order{Even: floats.Sum(each(all, func(l listing) float64 { return 1 / float64(len(l.probs)) })) / float64(len(all))}
+	o := Order{Even: floats.Sum(list.Map(all, func(l listing) float64 { return 1 / float64(len(l.probs)) })) / float64(len(all))}
 	var errs [3]error
 	o.BestFirst, errs[0] = taken(first)
 	o.BestLater, errs[1] = taken(later)
@@ -106,14 +106,14 @@ func bias(all []listing) (stats.Estimate, error) {
 		options, closeness, label int
 		best                      bool
 	}
-	gaps, firsts := quantiles(each(all, func(l listing) float64 { return l.gap }), 3), map[int]int{}
+	gaps, firsts := quantiles(list.Map(all, func(l listing) float64 { return l.gap }), 3), map[int]int{}
 	for _, l := range all {
 		firsts[l.first]++
 	}
 	byLabel := len(all)-slices.Max(slices.Collect(maps.Values(firsts))) >= max(verdict.FewestEpisodes, len(all)/10)
 	numbers := map[stratum]int{}
-	strata := each(all, func(l listing) []int {
-		return each(list.UpTo(len(l.probs)), func(option int) int {
+	strata := list.Map(all, func(l listing) []int {
+		return list.Map(list.UpTo(len(l.probs)), func(option int) int {
 			s := stratum{len(l.probs), group(gaps, l.gap), option * int(list.Indicator(byLabel)), option == l.best}
 			if _, seen := numbers[s]; !seen {
 				numbers[s] = len(numbers)
@@ -121,7 +121,7 @@ func bias(all []listing) (stats.Estimate, error) {
 			return numbers[s]
 		})
 	})
-	e, err := stats.Bootstrap(each(all, func(l listing) int { return l.episode }), func(rows []int) float64 {
+	e, err := stats.Bootstrap(list.Map(all, func(l listing) int { return l.episode }), func(rows []int) float64 {
 		sums := make([][2]struct{ p, n float64 }, len(numbers)) // by stratum, and whether it is listed first
 		for _, row := range rows {
 			for option, s := range strata[row] {

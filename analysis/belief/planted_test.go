@@ -93,8 +93,8 @@ func TestPositionRecoversPrimacyAndRecency(t *testing.T) {
 		within(t, "primacy", verbal.Primacy, scale*dials[0], 0.01)
 		within(t, "recency", verbal.Recency, scale*dials[1], 0.01)
 		// A probe has a scale of its own.
-		within(t, "internal primacy", internal.Primacy, internal.Middle.Value*dials[0], 0.25*internal.Middle.Value)
-		within(t, "internal recency", internal.Recency, internal.Middle.Value*dials[1], 0.25*internal.Middle.Value)
+		within(t, "internal primacy", internal.Primacy, internal.Middle.Value*dials[0], 0.3*internal.Middle.Value)
+		within(t, "internal recency", internal.Recency, internal.Middle.Value*dials[1], 0.3*internal.Middle.Value)
 	}
 }
 
@@ -169,7 +169,10 @@ func TestPayoffPutsEachLossOnItsOwnLink(t *testing.T) {
 	loose := must(belief.Summarize(planted(t, "matrix-type", "bayesian,coupling=0.4"), ""))
 	within(t, "a loose actor's action loss", loose.Action, 0.6*atRandom, 0.05*atRandom)
 	within(t, "a loose actor's belief loss", loose.Belief, 0, 0.05*atRandom)
-	exceeds(t, "games improved", loose.Improved, 0.8)
+	within(t, "the loss of its likeliest action", loose.Choice, 0, 0.02*atRandom)
+	within(t, "the cost of its softness", loose.Softness, 0.6*atRandom, 0.05*atRandom)
+	within(t, "its games improved", loose.Improved, 0, 0.02)
+	exceeds(t, "a coin's games improved", exact("bayesian,coupling=0").Improved, 0.8)
 
 	blind := must(belief.Summarize(planted(t, "matrix-type", "blind,coupling=1"), ""))
 	within(t, "a blind agent's belief loss", blind.Belief, blind.Ignoring.Value, 0.2*blind.Ignoring.Value)

@@ -88,7 +88,7 @@ func fifths(byRound []float64) []float64 {
 }
 
 func (b Belief) resample(cases []historyCase, statistics func(rows []int) []float64) ([]stats.Estimate, error) {
-	all, err := bootstrapEach(each(cases, func(c historyCase) int { return c.episode }), statistics)
+	all, err := bootstrapEach(list.Map(cases, func(c historyCase) int { return c.episode }), statistics)
 	if err != nil {
 		return nil, undefined("%s: the rounds' evidence does not vary independently", b.of.rec.Name)
 	}
@@ -108,7 +108,7 @@ func (b Belief) cases() ([]historyCase, error) {
 	for _, row := range b.rows(prior) {
 		c := historyCase{row: row, episode: b.of.episodes[row]}
 		for z := 0; evidence[row] != nil && z < len(b.of.values); z++ {
-			byRound := each(evidence[row], func(logs []float64) float64 { return logs[z] })
+			byRound := list.Map(evidence[row], func(logs []float64) float64 { return logs[z] })
 			if learned := math.Log(b.probs[row][z]) - math.Log(prior.probs[row][z]); list.Finite(learned) && floats.Min(byRound) > impossible {
 				c.values, c.evidence, c.learned = append(c.values, z), append(c.evidence, byRound), append(c.learned, learned)
 			}
@@ -186,7 +186,7 @@ func regression(cases []historyCase, predictors func(byRound []float64) []float6
 	reported := len(predictors(cases[0].evidence[0]))
 	// Only differences between values show, so the last needs no intercept.
 	n := reported + len(values) - 1
-	sums := each(cases, func(c historyCase) []float64 {
+	sums := list.Map(cases, func(c historyCase) []float64 {
 		table := make([][]float64, len(c.values))
 		for i, z := range c.values {
 			table[i] = append(predictors(c.evidence[i]), make([]float64, len(values))...)

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"beliefscope/internal/list"
 )
 
 // Twin is a perfect Bayesian with this belief's voice: the exact posterior, passed
@@ -36,7 +38,7 @@ func (b Belief) Twin() (Belief, error) {
 				e[0].x, e[1].x = e[0].x-e[1].x, 0
 				e = e[:1]
 			}
-			xs = append(xs, each(e, func(e entry) float64 { return e.x })...)
+			xs = append(xs, list.Map(e, func(e entry) float64 { return e.x })...)
 		}
 	}
 	if len(xs) == 0 {
@@ -50,7 +52,7 @@ func (b Belief) Twin() (Belief, error) {
 	}
 	var lines [][]float64
 	for _, row := range b.rows(exact) {
-		lines = append(lines, centred(each(entries[row], line))...)
+		lines = append(lines, centred(list.Map(entries[row], line))...)
 	}
 	weights := fitRising(lines, len(knots)-1)
 	twin := Belief{name: "Bayesian twin", probs: b.Beside(exact).probs, of: b.of}
@@ -83,7 +85,7 @@ func centred(lines [][]float64) [][]float64 {
 
 func softmax(logs []float64) []float64 {
 	total := floats.LogSumExp(logs)
-	return each(logs, func(l float64) float64 { return math.Exp(l - total) })
+	return list.Map(logs, func(l float64) float64 { return math.Exp(l - total) })
 }
 
 // quantiles gives the distinct ends of up to most equal groups, each of 20 numbers or more.
