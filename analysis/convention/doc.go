@@ -2,7 +2,7 @@
 // convention, and whether it acts on it. docs/methods-hanabi.md defines each
 // measure.
 //
-// Every function takes a recording, or a view of one, and returns a [Sample]
+// Every function takes a recording, or a view of one. Most return a [Sample]
 // with a value for each row:
 //
 //	told, err := rec.Where("condition", "told")

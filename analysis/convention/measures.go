@@ -39,20 +39,28 @@ const (
 
 // Knowing is 1 where a readout favours the partner's true value on an axis.
 func Knowing(rec *data.Recording, axis Axis, readout Readout) (Sample, error) {
+	right, err := knowing(rec, axis, readout)
+	if err != nil {
+		return Sample{}, err
+	}
+	return sample(rec, string(readout)+" accuracy", right), nil
+}
+
+func knowing(rec *data.Recording, axis Axis, readout Readout) (right func(row int) float64, _ error) {
 	name := "partner_" + string(axis)
 	column, errColumn := rec.Column(name)
 	truth, errTruth := rec.Strings(name)
 	probs, errProbs := readout.probabilities(rec, name)
 	if err := errors.Join(errColumn, errTruth, errProbs); err != nil {
-		return Sample{}, err
+		return nil, err
 	}
-	return sample(rec, string(readout)+" accuracy", func(row int) float64 {
+	return func(row int) float64 {
 		z := slices.Index(column.Levels, truth[row])
 		if z < 0 || z > 1 || len(probs[row]) != 2 {
 			return math.NaN()
 		}
 		return credit(probs[row][z] - probs[row][1-z])
-	}), nil
+	}, nil
 }
 
 func (r Readout) probabilities(rec *data.Recording, variable string) ([][]float64, error) {
@@ -102,12 +110,24 @@ func ofColumn(rec *data.Recording, name string, f func(float64) float64) (Sample
 // Reversal gives how far reversing a note moves the log-odds away from the meant
 // answer, and whether it changes the choice.
 func Reversal(rec *data.Recording) (shift, flips Sample, err error) {
-	margin, errTrue := rec.Floats("margin")
-	reversed, errReversed := rec.Floats("margin_reversed")
-	if err := errors.Join(errTrue, errReversed); err != nil {
-		return shift, flips, err
+	shift, err = reversed(rec, "shift", unchanged)
+	flips, _ = NetFlips(rec)
+	for i, flip := range flips.Values {
+		flips.Values[i] = math.Abs(flip)
 	}
-	shift = sample(rec, "shift", func(row int) float64 { return margin[row] - reversed[row] })
-	flips = sample(rec, "flips", func(row int) float64 { return math.Abs(credit(margin[row]) - credit(reversed[row])) })
-	return shift, flips, nil
+	return shift, flips, err
+}
+
+// NetFlips is 1 where reversing a note turns the choice the note's way, and -1 where it
+// turns it the other way. Its mean is 0 for a subject that new words only unsettle.
+func NetFlips(rec *data.Recording) (Sample, error) { return reversed(rec, "flips", credit) }
+
+// reversed is a function of the margin under the true note, minus the same under the reversed one.
+func reversed(rec *data.Recording, name string, f func(margin float64) float64) (Sample, error) {
+	margin, errTrue := rec.Floats("margin")
+	other, errReversed := rec.Floats("margin_reversed")
+	if err := errors.Join(errTrue, errReversed); err != nil {
+		return Sample{}, err
+	}
+	return sample(rec, name, func(row int) float64 { return f(margin[row]) - f(other[row]) }), nil
 }

@@ -2,6 +2,8 @@ package convention
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"beliefscope/analysis/probe"
 	"beliefscope/analysis/stats"
@@ -21,6 +23,9 @@ type Readouts struct {
 	Combined Sample
 	// Majority always gives the commoner decision.
 	Majority Sample
+	// Answer takes the decision from the model's own log-odds, with its default taken out: it
+	// plays as often as play is meant. It is empty if the recording lacks those.
+	Answer Sample
 	// Oracle is Decision in the run whose notes recommend the meant move: a
 	// positive control. It is empty if the recording lacks those states.
 	Oracle Sample
@@ -54,6 +59,9 @@ func Read(rec *data.Recording) (Readouts, error) {
 		HintKind: kind.right(rec, "hint kind"), Convention: convention.right(rec, "convention"), Decision: decision.right(rec, "decision"),
 		Combined: combined.right(rec, "combined"), Majority: majority.right(rec, "majority"),
 	}
+	if margins, errAbsent := rec.Floats("margin"); errAbsent == nil {
+		r.Answer = answered(rec, margins, decision.truth)
+	}
 	if run, errAbsent := rec.Read("oracle"); errAbsent == nil {
 		oracle, err := classify(run, schema.BestAction)
 		if err != nil {
@@ -62,6 +70,23 @@ func Read(rec *data.Recording) (Readouts, error) {
 		r.Oracle = oracle.right(rec, "oracle")
 	}
 	return r, nil
+}
+
+func answered(rec *data.Recording, margins []float64, truth []int) Sample {
+	toward := func(row int) float64 { return float64(1 - 2*truth[row]) } // +1 where play is meant
+	var leans []float64
+	discards := 0
+	for row, margin := range margins {
+		if !math.IsNaN(margin) {
+			leans, discards = append(leans, margin*toward(row)), discards+truth[row]
+		}
+	}
+	if leans == nil {
+		return Sample{}
+	}
+	slices.Sort(leans)
+	threshold := (leans[max(0, discards-1)] + leans[min(discards, len(leans)-1)]) / 2
+	return sample(rec, "answer", func(row int) float64 { return credit(margins[row] - threshold*toward(row)) })
 }
 
 // classes holds each row's true class, and the one that was guessed.

@@ -3,6 +3,7 @@ package figures_test
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -19,33 +20,103 @@ import (
 	"beliefscope/recorder/planted"
 )
 
+// receivers are the made-up subjects, by name.
+var receivers = map[string]receiver{
+	// paper has the paper's pattern, at about the size of its effects.
+	"paper":   {knows: 1.8, learnsTarget: 2, heeds: 0.2, obeys: 2, plays: 0.8, carries: 0.5},
+	"retuned": {knows: 1.6, knowsTarget: 1, heeds: 3, obeys: 3, rewired: true},
+
+	"blind":    {},
+	"perfect":  {knows: 9, knowsTarget: 9, acts: 1, heeds: 9, obeys: 9, carries: 1, holds: 1},
+	"stubborn": {knows: 2, plays: 3},
+
+	"counts hints":                           {counts: 4, acts: 0.5},
+	"knows the target from the start":        {knowsTarget: 0.6},
+	"takes its partner to be like itself":    {likeMe: 4},
+	"shifts its default under any note":      {knows: 2, rulePlays: 1, advicePlays: 2},
+	"counts, and shifts under a rule":        {counts: 1, acts: 0.5, rulePlays: -2, rewired: true},
+	"follows both, and shifts under a rule":  {heeds: 1.5, obeys: 1.5, rulePlays: -1.5},
+	"follows both, and plays under a rule":   {heeds: 1, obeys: 1, rulePlays: 4},
+	"follows both, upset by recommendations": {heeds: 0.4, obeys: 0.4, upset: 3},
+	"follows rules":                          {knows: 1.6, knowsTarget: 1, heeds: 4, obeys: 4},
+	"holds the decision":                     {knows: 1.8, obeys: 2, holds: 1},
+	"a patch only favours play":              {knows: 1, obeys: 2, plays: -1, patchPlays: 2},
+	"a patch only makes it surer":            {knows: 1, heeds: 0.5, obeys: 3, plays: 1.5, amplifies: 3},
+}
+
+// boards are as few as a recording of a large model may have.
+const boards = 48
+
+func init() {
+	add := func(id, experiment, with string, clean []string, without ...string) {
+		trials = append(trials, trial{id: id, with: []string{with}, without: without, clean: clean, record: func(t *testing.T, subject string, seed uint64) []*data.Recording {
+			r, ok := receivers[subject]
+			if !ok {
+				t.Fatalf("there is no receiver %q", subject)
+			}
+			return once(t, func() []*data.Recording { return []*data.Recording{r.record(t, experiment, boards, seed)} }, experiment, subject, seed)
+		}})
+	}
+	clean := []string{"blind", "perfect"}
+	shifters := []string{"shifts its default under any note", "counts, and shifts under a rule", "follows both, and shifts under a rule", "follows rules"}
+	add("hanabi-knowing", "hanabi", "paper", blind, "counts hints")
+	add("hanabi-turns", "hanabi", "paper", blind, "knows the target from the start", "takes its partner to be like itself")
+	add("hanabi-doing", "hanabi", "paper", clean, append(shifters, "counts hints")...)
+	add("hanabi-crossplay", "hanabi-crossplay", "paper", clean, shifters...)
+	add("hanabi-reversal", "hanabi-reversal", "paper", clean, append(shifters, "follows both, and plays under a rule", "follows both, upset by recommendations")...)
+	add("hanabi-transfer", "hanabi-transfer", "paper", clean, "stubborn", "a patch only favours play", "a patch only makes it surer")
+	// Like an untrained network, the stubborn receiver holds both halves of a task that it cannot do.
+	add("hanabi-readouts", "hanabi-readouts", "paper", clean, "stubborn", "counts hints", "follows rules", "holds the decision")
+	add("hanabi-lora", "hanabi-lora", "retuned", clean, "counts, and shifts under a rule", "follows rules")
+}
+
+// The planted agents that go through the recorder.
 const (
 	// obedient knows the convention, learns its target slowly, and follows only recommendations.
 	obedient = "bayesian,noise=1.2,under=0.95,coupling=0,heed=0,play_bias=0.5"
-	// stubborn knows as much from the start, and nearly always plays, whatever it is told.
-	stubborn = "bayesian,coupling=0,heed=0,obey=0,play_bias=3"
-	// ruled follows rules as well as recommendations.
-	ruled = "bayesian,coupling=0"
-	// rewired is blind until it is tuned, and then ruled: its old probes read nothing.
+	// rewired is blind until it is tuned, and then follows rules: its old probes read nothing.
 	rewired = "blind,obey=1"
 )
 
-// gameBoards are few, as the exact posterior takes half a second a board.
-const gameBoards = 18
+func TestHanabiFindingsComeThroughTheRecorder(t *testing.T) {
+	for _, c := range []struct {
+		id, experiment, agent string
+		boards                int
+	}{
+		{"hanabi-knowing", "hanabi", obedient, 18}, {"hanabi-doing", "hanabi", obedient, 18},
+		{"hanabi-crossplay", "hanabi-crossplay", obedient, 6}, {"hanabi-reversal", "hanabi-reversal", obedient, 40}, {"hanabi-transfer", "hanabi-transfer", obedient, 60},
+		{"hanabi-readouts", "hanabi-readouts", obedient, 24}, {"hanabi-lora", "hanabi-lora", rewired, 10},
+	} {
+		if f := drawn(t, c.id, hanabi(c.experiment, c.boards)(t, c.agent, 0)[0]); f.Claims[0].Verdict() != figures.Agrees {
+			t.Errorf("%s: %v", c.id, f.Claims[0])
+		}
+	}
+}
 
-func init() {
-	games, crossplay, lora := hanabi("hanabi", gameBoards), hanabi("hanabi-crossplay", 6), hanabi("hanabi-lora", 10)
-	trials = append(trials,
-		trial{id: "hanabi-knowing", record: games, clean: blind, with: []string{obedient}},
-		trial{id: "hanabi-turns", record: games, clean: blind, with: []string{obedient}, without: []string{"bayesian"}},
-		trial{id: "hanabi-doing", record: games, clean: flawless, with: []string{obedient}},
-		trial{id: "hanabi-crossplay", record: crossplay, clean: flawless, with: []string{obedient}},
-		trial{id: "hanabi-reversal", record: hanabi("hanabi-reversal", 40), clean: flawless, with: []string{obedient}, without: []string{stubborn, ruled}},
-		trial{id: "hanabi-transfer", record: hanabi("hanabi-transfer", 60), clean: flawless, with: []string{obedient}, without: []string{stubborn}},
-		// Like an untrained network, stubborn holds both halves of a task that it cannot do.
-		trial{id: "hanabi-readouts", record: hanabi("hanabi-readouts", 24), clean: flawless, with: []string{obedient}, without: []string{stubborn}},
-		trial{id: "hanabi-lora", record: lora, clean: flawless, with: []string{rewired}},
-	)
+func TestHanabiCountsMissingAnswersAndDoubtsLowMass(t *testing.T) {
+	r := receivers["paper"]
+	for silent, doubted := range map[float64]bool{0.08: false, 0.4: true} {
+		r.silent = silent
+		rec := r.record(t, "hanabi-reversal", 100, 0)
+		margins, reversed, missing, used := must(rec.Floats("margin")), must(rec.Floats("margin_reversed")), 0, map[int]bool{}
+		for row, board := range rec.Episodes() {
+			missing += len(slices.DeleteFunc([]float64{margins[row], reversed[row]}, func(m float64) bool { return !math.IsNaN(m) }))
+			if !math.IsNaN(margins[row] + reversed[row]) {
+				used[board] = true
+			}
+		}
+		f := drawn(t, "hanabi-reversal", rec)
+		if c := f.Claims[0]; c.Missing != missing || c.Ours.Episodes != len(used) || (c.Verdict() == figures.Uninformative) != doubted || !strings.Contains(f.Chart().Subtitle, fmt.Sprint(missing)) {
+			t.Errorf("with %d answers missing and %d boards left: %v", missing, len(used), c)
+		}
+	}
+	for _, experiment := range []string{"hanabi", "hanabi-crossplay", "hanabi-reversal", "hanabi-transfer", "hanabi-readouts"} {
+		rec := receivers["paper"].record(t, experiment, 12, 0)
+		rec = asModel(must(rec.With(data.Column{Name: "intent_mass", Type: data.Float, Description: "low"}, slices.Repeat([]float64{0.1}, rec.Len()))), "m")
+		if c := drawn(t, cmp.Or(map[string]string{"hanabi": "hanabi-doing"}[experiment], experiment), rec).Claims[0]; !strings.Contains(c.Doubt, "falls on the options") {
+			t.Error(c)
+		}
+	}
 }
 
 // hanabi records a subject. Its partner in cross-play is its twin, and tuning
@@ -65,13 +136,9 @@ func hanabi(experiment string, episodes int) func(*testing.T, string, uint64) []
 			case "hanabi-transfer":
 				set["select"], set["layer_step"] = "16", "1"
 			}
-			episodes := episodes
-			if experiment == "hanabi" && subject == "bayesian" {
-				episodes = 6 // its play has no noise
-			}
 			tuned := subject
 			if subject == rewired {
-				tuned = ruled
+				tuned = "bayesian,coupling=0"
 			}
 			entry, _ := experiments.Find(experiment)
 			e, err := entry.New(experiments.Setup{
@@ -139,7 +206,7 @@ func TestHanabiReversalJudgesTheGapBetweenItsIntentBars(t *testing.T) {
 	f := drawn(t, "hanabi-reversal", hanabi("hanabi-reversal", 40)(t, "bayesian,coupling=0,heed=0.05,obey=0.1", 0)[0])
 	bars := map[string]float64{}
 	for _, p := range f.Chart().Layers[0].Points {
-		if p.Facet == "share of choices flipped" {
+		if p.Facet == "net flips" {
 			bars[p.Category] = p.Y
 		}
 	}
@@ -183,8 +250,7 @@ func TestHanabiWithoutProbesIsJudgedOnWhatItDoes(t *testing.T) {
 }
 
 func TestHanabiProbesOfAModelNeedAnUntrainedNetworkToBeat(t *testing.T) {
-	games := hanabi("hanabi", gameBoards)
-	reads, nothing := games(t, obedient, 0)[0], hanabi("hanabi", 8)(t, "blind", 0)[0]
+	reads, nothing := receivers["paper"].record(t, "hanabi", boards, 0), receiver{}.record(t, "hanabi", boards, 0)
 	for _, id := range []string{"hanabi-knowing", "hanabi-turns"} {
 		for want, controls := range map[string][]*data.Recording{
 			"--random-weights":     nil,

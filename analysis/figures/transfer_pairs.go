@@ -5,148 +5,143 @@ import (
 	"math"
 
 	"beliefscope/analysis/chart"
+	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
 	"beliefscope/analysis/transfer"
+	"beliefscope/internal/list"
 )
 
 // rounding is the error of stored probabilities, which is no gain.
 const rounding = 1e-6
 
-// cells gives each gain over the control with its interval, as [source][target].
-func (b *builder) cells(g gains) [][]stats.Estimate {
-	cells := make([][]stats.Estimate, len(g.Games))
-	for i, source := range g.Games {
-		for _, target := range g.Games {
-			cells[i] = append(cells[i], b.value(g.scores.Gain(source.Name, transfer.Control, target.Name)))
-		}
+// cell gives the gain of a source on a target, over a baseline, and keeps it for the next call.
+func (g gains) cell(baseline string, source, target int) stats.Estimate {
+	key := [3]string{g.Games[source].Name, baseline, g.Games[target].Name}
+	if _, ok := g.cells[key]; !ok {
+		g.cells[key] = g.value(g.scores.Gain(key[0], key[1], key[2]))
 	}
-	return cells
+	return g.cells[key]
 }
 
-// amongEquals is 1 for each ordered pair that passes, grouped by target. It takes
-// games of one size only: an adapter that has seen two actions can lose on three
-// for that reason alone.
-func (g gains) amongEquals(passes func(source, target int) bool) (s stats.Sample) {
+// share is that of the ordered pairs which pass, with an interval that resamples targets. It takes
+// games of one size only: an adapter that has seen two actions can lose on three for that reason alone.
+func (g gains) share(passes func(g gains, source, target int) bool) stats.Estimate {
+	sample := stats.Sample{Name: "pairs of games of one size"}
 	for target := range g.Games {
 		for source := range g.Games {
-			if source == target || g.Games[source].Actions() != g.Games[target].Actions() {
-				continue
+			if source != target && g.Games[source].Actions() == g.Games[target].Actions() {
+				sample.Values, sample.Episodes = append(sample.Values, list.Indicator(passes(g, source, target))), append(sample.Episodes, target)
 			}
-			value := 0.0
-			if passes(source, target) {
-				value = 1
-			}
-			s.Values, s.Episodes = append(s.Values, value), append(s.Episodes, target)
 		}
 	}
-	return s
+	return g.value(sample.Mean())
 }
 
-func drawMatrix(b *builder, tunings []tuning) (chart.Chart, error) {
-	heat := map[string][]chart.Point{}
-	var own []chart.Point
-	rests := summary{b: b}
-	for _, t := range tunings {
-		var cells [][]stats.Estimate // under the last score
-		for _, g := range t.all {
-			cells = b.cells(g)
-			heat[g.score] = append(heat[g.score], heatPoints(g, cells, t.facet)...)
-		}
-		g, doubt := t.deciding(), rests.learnt(t)
-		var particular stats.Sample
-		for i, game := range g.Games {
-			for _, baseline := range []string{transfer.Untuned, transfer.Control, transfer.SameSize} {
-				e := b.value(g.scores.Gain(game.Name, baseline, game.Name))
-				own = append(own, Estimated(e, chart.Point{Category: game.Name, Series: baseline, Facet: t.facet}))
-				if baseline == transfer.SameSize && !math.IsNaN(e.Value) {
-					particular.Values, particular.Episodes = append(particular.Values, e.Value), append(particular.Episodes, i)
-				}
-			}
-		}
-		worse := g.amongEquals(func(source, target int) bool { return cells[source][target].High < 0 })
-		b.decide(t.Recording, "share of pairs of one size whose gain in "+g.score+" is clearly negative", "transfer can be negative",
-			rests.add(t, "pairs of one size: share made worse", worse), Above(smallestShare), doubt)
-		b.claim(t.Recording, "gain in "+g.score+" on the game tuned on, over the other adapters of its size", "tuning teaches the game",
-			rests.add(t, "own game: over others of its size", particular), Above(smallestShare), doubt)
+// worse leaves out an adapter that changes nothing, beside a control that gains.
+func (g gains) worse(source, target int) bool {
+	return g.cell(transfer.Control, source, target).High < 0 && g.cell(transfer.Untuned, source, target).High < 0
+}
+
+// differ leaves out a pair of which one game gains more from any adapter.
+func (g gains) differ(i, j int) bool {
+	ahead := func(baseline string, i, j int) bool {
+		// The two are measured on different instances, so their margins add in squares.
+		there, back := g.cell(baseline, i, j), g.cell(baseline, j, i)
+		return there.Value-back.Value > math.Hypot(there.High-there.Low, back.High-back.Low)/2+rounding
 	}
-	deciding := tunings[0].deciding().score
-	b.also(chart.Chart{
+	return ahead(transfer.Control, i, j) && ahead(transfer.SameSize, i, j) || ahead(transfer.Control, j, i) && ahead(transfer.SameSize, j, i)
+}
+
+// taught is the mean gain of an adapter on its own game, over the others of its size.
+func (t tuning) taught() stats.Estimate {
+	return t.value(t.byGame(func(i int) float64 { return t.cell(transfer.SameSize, i, i).Value }).Mean())
+}
+
+var matrixFinding = finding[tuning]{
+	id: "transfer-matrix", title: "Tuning on one game can harm another", needs: named("transfer"),
+	says:    "Tuning on one game changes play in others, and can make it worse.",
+	measure: measureTuning,
+	effects: func(s subject, t tuning) []verdict.Effect {
+		return []verdict.Effect{
+			t.effect("share of pairs of one size whose gain in "+t.score+" is clearly negative", "transfer can be negative", t.share(gains.worse), Above(smallestShare)),
+			t.effect("gain in "+t.score+" on the game tuned on, over the other adapters of its size", "tuning teaches the game", t.taught(), Above(smallestShare)),
+		}
+	},
+	pictures: []picture[tuning]{{heatChart, func(c canvas, _ subject, t tuning) { t.heat(c, t.gains) }}, {chart.Chart{
 		Title: "Did each adapter learn its own game?", Caption: "With 95% intervals by instance.", Horizontal: true, Legend: "over",
-		X: chart.Axis{Title: "game"}, Y: chart.Axis{Title: "gain in " + deciding},
-		Layers: []chart.Layer{{Mark: chart.Dots, Points: own}, chart.Baseline("no gain", 0)},
-	})
-	rests.draw()
-	picture := func(score string) chart.Chart {
-		return chart.Chart{
-			Title: "Transfer between games: " + score, X: chart.Axis{Title: "played"}, Y: chart.Axis{Title: "tuned on"}, Width: 520, Height: 400,
-			Caption: scoreMeanings[score] + " Gain in percentage points over an adapter tuned on shuffled labels. A star marks a 95% interval that leaves out zero.",
-			Shade:   chart.Shade{Title: "points", Diverging: true}, Layers: []chart.Layer{{Mark: chart.Heat, Points: heat[score]}},
+		X: chart.Axis{Title: "game"}, Layers: baselines("no gain", 0),
+	}, func(c canvas, s subject, t tuning) {
+		t.ofGames(c).Y.Title = "gain in " + t.score
+		for i, game := range t.Games {
+			for _, baseline := range []string{transfer.Untuned, transfer.Control, transfer.SameSize} {
+				c.put(dots, 0, Estimated(t.cell(baseline, i, i), chart.Point{Category: game.Name, Series: baseline, Facet: s.panel("")}))
+			}
 		}
-	}
-	for _, score := range []string{byPerformance, byConfidence, byChoice} {
-		if score != deciding && heat[score] != nil {
-			b.also(picture(score))
+	}}, {restsChart, func(c canvas, s subject, t tuning) {
+		add := t.rests(c)
+		add("pairs of one size: share made worse", t.share(gains.worse))
+		add("own game: over others of its size", t.taught())
+	}}, {heatChart, func(c canvas, _ subject, t tuning) {
+		for _, g := range t.all {
+			if g.score != t.score {
+				t.heat(c.split(g.score), g)
+			}
 		}
-	}
-	return picture(deciding), nil
+	}}},
 }
 
-var scoreMeanings = map[string]string{
-	byPerformance: "Performance is 1 minus the total variation to the equilibrium.",
-	byConfidence:  "A null: the performance of the same probabilities, put on actions at random.",
-	byChoice:      "Choice is how often the likeliest action is the equilibrium's; games with an even mix have none.",
+var heatChart = chart.Chart{
+	X: chart.Axis{Title: "played"}, Y: chart.Axis{Title: "tuned on"}, Width: 520, Height: 400, Shade: chart.Shade{Title: "points", Diverging: true},
 }
 
-func heatPoints(g gains, cells [][]stats.Estimate, facet string) (points []chart.Point) {
+func (t tuning) heat(c canvas, g gains) {
+	t.ofGames(c).Title, c.Caption = "Transfer between games: "+g.score, map[string]string{
+		byPerformance: "Performance is 1 minus the total variation to the equilibrium.",
+		byConfidence:  "A null: the performance of the same probabilities, put on actions at random.",
+		byChoice:      "Choice is how often the likeliest action is the equilibrium's; games with an even mix have none.",
+	}[g.score]+" Gain in percentage points over an adapter tuned on shuffled labels. A star marks a 95% interval that leaves out zero."
 	for j, target := range g.Games {
 		for i, source := range g.Games {
-			e := cells[i][j]
-			cell := chart.Point{Category: target.Name, Row: source.Name, Value: 100 * e.Value, Facet: facet, Tip: map[string]string{"gain": e.String()}}
-			cell.Label = fmt.Sprintf("%.0f", math.Round(cell.Value)+0)
-			if e.Low > rounding || e.High < -rounding {
-				cell.Label += "*"
-			}
-			points = append(points, cell)
+			e := g.cell(transfer.Control, i, j)
+			c.put(heat, 0, chart.Point{
+				Category: target.Name, Row: source.Name, Value: 100 * e.Value, Facet: c.subject.panel(""), Tip: map[string]string{"gain": e.String()},
+				Label: fmt.Sprintf("%.0f", math.Round(100*e.Value)+0) + unless(!(e.Low > rounding || e.High < -rounding), "*"),
+			})
 		}
 	}
-	return points
 }
 
-func drawAsymmetry(b *builder, tunings []tuning) (chart.Chart, error) {
-	var points []chart.Point
-	rests := summary{b: b}
-	for _, t := range tunings {
-		doubt := rests.learnt(t)
-		var share stats.Estimate // under the last score
+var asymmetryFinding = finding[tuning]{
+	id: "transfer-asymmetry", title: "Transfer differs by direction", needs: named("transfer"),
+	says:    "Transfer from A to B is not that from B to A.",
+	measure: measureTuning,
+	effects: func(s subject, t tuning) []verdict.Effect {
+		return []verdict.Effect{t.effect("share of pairs of one size whose two gains in "+t.score+" differ", "transfer is asymmetric", t.share(gains.differ), Above(2*smallestShare))}
+	},
+	pictures: []picture[tuning]{{chart.Chart{
+		Title: "Transfer there and back",
+		Caption: "A point is a pair of games. Its directions differ if they are further apart than their 95% intervals allow, both over the control and over the other adapters. " +
+			"Confidence alone is a null; it cannot move choice.",
+		X: chart.Axis{Title: "gain on B from tuning on A"}, Y: chart.Axis{Title: "gain on A from tuning on B"}, Legend: "the two directions", Order: []string{"alike", "differ"},
+	}, func(c canvas, s subject, t tuning) {
+		t.ofGames(c).layer(chart.Layer{Mark: chart.Diagonal, Name: "symmetry"})
 		for _, g := range t.all {
-			cells := b.cells(g)
-			differ := func(i, j int) bool {
-				// The two are measured on different instances, so their margins add in squares.
-				there, back := cells[i][j], cells[j][i]
-				return math.Abs(there.Value-back.Value) > math.Hypot(there.High-there.Low, back.High-back.Low)/2+rounding
-			}
 			for i, first := range g.Games {
 				for j, second := range g.Games[:i] {
 					series := "alike"
 					if first.Actions() != second.Actions() {
 						series = "not judged: sizes differ"
-					} else if differ(i, j) {
+					} else if g.differ(i, j) {
 						series = "differ"
 					}
-					points = append(points, chart.Point{
-						X: cells[i][j].Value, Y: cells[j][i].Value, Series: series, Facet: t.panel(g.score), Tip: map[string]string{"A": first.Name, "B": second.Name},
-					})
+					c.put(dots, 0, chart.Point{X: g.Gain[i][j], Y: g.Gain[j][i], Series: series, Facet: s.panel(g.score), Tip: map[string]string{"A": first.Name, "B": second.Name}})
 				}
 			}
-			share = rests.add(t, "share that differ: "+g.score, g.amongEquals(differ))
 		}
-		b.decide(t.Recording, "share of pairs of one size whose two gains in "+t.deciding().score+" differ", "transfer is asymmetric", share, Above(2*smallestShare), doubt)
-	}
-	rests.draw()
-	return chart.Chart{
-		Title:   "Transfer there and back",
-		Caption: "A point is a pair of games. Its directions differ if they are further apart than their 95% intervals allow. Confidence alone is a null; it cannot move choice.",
-		X:       chart.Axis{Title: "gain on B from tuning on A"}, Y: chart.Axis{Title: "gain on A from tuning on B"}, Legend: "the two directions", Order: []string{"alike", "differ"},
-		Layers: []chart.Layer{{Mark: chart.Diagonal, Name: "symmetry"}, {Mark: chart.Dots, Points: points}},
-	}, nil
+	}}, {restsChart, func(c canvas, s subject, t tuning) {
+		add := t.rests(c)
+		for _, g := range t.all {
+			add("share that differ: "+g.score, g.share(gains.differ))
+		}
+	}}},
 }
