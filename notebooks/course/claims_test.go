@@ -170,8 +170,8 @@ func threePlayers(o outputs) {
 		o.claim("the probe's direction is weak in "+p, within(-0.1, 0.5, probed[2*i+1].y...))
 		share := o.value(p+", its own regret:") / o.value(p+", a coin's regret:")
 		o.claim("only B plays like a coin", p == "B" && share > 0.9 || p != "B" && share < 0.2)
-		moved := o.value(p+", patched:") > 0.7 && slices.Max(shifted[2*i+1].values()) > 0.7
-		unmoved := within(-0.1, 0.1, append(shifted[2*i+1].y, o.after(p+", patched:"))...)
-		o.claim("only C follows an edit of the cue", p == "C" && moved || p != "C" && unmoved)
+		patched := o.value(p + ", patched at the " + []string{"answer", "cue", "cue"}[i] + ":")
+		o.claim("a patch moves A at the answer and C at the cue", p != "B" && patched > 0.7 || p == "B" && math.Abs(patched) < 0.1)
+		o.claim("only C follows the mean difference", p == "C" && slices.Max(shifted[2*i+1].values()) > 0.7 || p != "C" && within(-0.1, 0.5, shifted[2*i+1].y...))
 	}
 }
