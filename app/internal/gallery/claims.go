@@ -13,6 +13,11 @@ import (
 // Claims gives claims.json: every claim of the figures, with null for a number
 // that is not known.
 func Claims(drawn []Drawn) ([]byte, error) {
+	type doubt struct {
+		Kind   string `json:"kind"`
+		Cause  string `json:"cause"`
+		Remedy string `json:"remedy,omitempty"`
+	}
 	type row struct {
 		Figure     string          `json:"figure"`
 		Experiment string          `json:"experiment"`
@@ -26,6 +31,9 @@ func Claims(drawn []Drawn) ([]byte, error) {
 		Deciding   bool            `json:"deciding"`
 		Verdict    figures.Verdict `json:"verdict"`
 		Reason     string          `json:"reason"`
+		Episodes   int             `json:"episodes"`
+		Missing    int             `json:"missing"`
+		Doubts     []doubt         `json:"doubts"`
 	}
 	known := func(x float64) *float64 {
 		if !list.Finite(x) {
@@ -38,6 +46,7 @@ func Claims(drawn []Drawn) ([]byte, error) {
 		for _, c := range f.claims() {
 			rows = append(rows, row{
 				f.ID, c.Experiment, c.Variant, c.Model, c.Subject, c.Measure, known(c.Ours.Value), known(c.Ours.Low), known(c.Ours.High), c.Deciding, c.Verdict(), c.Reason(),
+				c.Ours.Episodes, c.Missing, list.Map(c.Doubts, func(d figures.Doubt) doubt { return doubt{string(d.Kind), d.Cause, d.Remedy} }),
 			})
 		}
 	}

@@ -6,6 +6,7 @@
 package gallery
 
 import (
+	"cmp"
 	"compress/gzip"
 	"embed"
 	"fmt"
@@ -13,10 +14,12 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/figures"
 	"beliefscope/app/internal/episodes"
+	"beliefscope/docs"
 )
 
 //go:embed page.html vendored
@@ -102,7 +105,6 @@ func newView(f figures.Figure, name string, isControl bool) view {
 type section struct {
 	ID, Title, Finding string
 	Outcome            outcome
-	Terms              []term
 	Views              []view
 }
 
@@ -118,17 +120,18 @@ func Write(w io.Writer, drawn []Drawn, absent []Absent) error {
 		Absent    []Absent
 		Libraries []library
 		Episodes  template.HTML
-	}{Absent: absent}
+		Glossary  [][]string
+	}{Absent: absent, Glossary: glossary()}
 	var charts []chart.Chart
 	for i, d := range drawn {
 		for _, picture := range d.Pictures() {
 			charts = append(charts, picture.Chart)
 		}
 		if i == 0 || drawn[i-1].Paper != d.Paper {
-			page.Papers = append(page.Papers, paper{Title: d.Paper})
+			page.Papers = append(page.Papers, paper{Title: d.Paper, Name: cmp.Or(d.ShortPaper, "Beyond the papers")})
 		}
 		last := &page.Papers[len(page.Papers)-1]
-		last.Sections = append(last.Sections, section{d.ID, title(d.Figure), d.Finding, summarise(d), terms(d.ID, d.claims(), d.Pictures()), d.views()})
+		last.Sections = append(last.Sections, section{d.ID, cmp.Or(d.Title, d.Chart().Title, d.ID), d.Finding, summarise(d), d.views()})
 	}
 	for _, name := range libraries {
 		l, err := load(name)
@@ -145,6 +148,17 @@ func Write(w io.Writer, drawn []Drawn, absent []Absent) error {
 		return err
 	}
 	return layout.Execute(w, page)
+}
+
+// glossary gives each term of the manual's glossary, and its meaning.
+func glossary() (terms [][]string) {
+	_, table, _ := strings.Cut(docs.Concepts, "| Term | Meaning |\n|---|---|\n")
+	for line := range strings.Lines(table) {
+		if cells := strings.Split(strings.Trim(line, "| \n"), " | "); len(cells) == 2 {
+			terms = append(terms, cells)
+		}
+	}
+	return terms
 }
 
 func load(name string) (library, error) {

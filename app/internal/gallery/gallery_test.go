@@ -13,6 +13,7 @@ import (
 	"github.com/go-rod/rod/lib/launcher"
 
 	"beliefscope/analysis/figures"
+	"beliefscope/data/schema"
 	"beliefscope/internal/need"
 	"beliefscope/recorder/plantedtest"
 )
@@ -48,5 +49,22 @@ func TestThePageDrawsFromAFileAndKeepsTextAsText(t *testing.T) {
 	text := page.MustElement("body").MustText()
 	if page.MustHas("#markup") || strings.Count(text, markup) < 2 || !strings.Contains(text, string(figure.Claims[0].Verdict())) {
 		t.Errorf("the page reads:\n%s", text)
+	}
+}
+
+func TestTheSummaryCountsDoubtsByTheirCause(t *testing.T) {
+	doubted := func(cause, words string) figures.Claim {
+		return figures.Claim{Subject: schema.LanguageModel, Deciding: true, Doubt: words, Doubts: []figures.Doubt{{Cause: cause}}}
+	}
+	f := figures.Figure{Claims: []figures.Claim{doubted("it is mute", "a"), doubted("it cannot play, or count", "b"), doubted("it cannot play, or count", "c")}}
+	if got := summarise(Drawn{Figure: f}); got.Why != "Because it cannot play, or count" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheGlossaryIsTheManuals(t *testing.T) {
+	var page bytes.Buffer
+	if err := Write(&page, nil, nil); err != nil || !strings.Contains(page.String(), "<dt>Probe</dt><dd>A linear classifier") || len(glossary()) < 30 {
+		t.Errorf("the page has %d terms, and the error %v", len(glossary()), err)
 	}
 }

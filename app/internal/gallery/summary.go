@@ -1,9 +1,7 @@
 package gallery
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -51,7 +49,7 @@ func summarise(d Drawn) outcome {
 	case len(unsure) > 0:
 		o.Word, o.Verdict, o.Why = "inconclusive", figures.Inconclusive, "The interval is too wide on "+who(unsure, oneGame)
 	case len(doubted) > 0:
-		o.Word, o.Verdict, o.Why = "uninformative", figures.Uninformative, commonestDoubt(doubted)
+		o.Word, o.Verdict, o.Why = "uninformative", figures.Uninformative, "Because "+commonestCause(doubted)
 	default:
 		o.Word, o.Verdict, o.Why = "not tested", figures.Uninformative, "No language model is drawn in the paper's tasks"
 	}
@@ -66,12 +64,11 @@ func who(claims []figures.Claim, oneGame bool) string {
 	var models []string
 	games := map[string][]string{}
 	for _, c := range claims {
-		model, opponents := strings.CutSuffix(c.Model, ", model opponents")
+		model, game := c.Player, c.Study
 		if games[model] == nil {
 			models = append(models, model)
 		}
-		game := strings.Replace(c.Study, ",", "", 1)
-		if opponents && !slices.Contains(games[model], game) {
+		if c.ModelOpponents && !slices.Contains(games[model], game) {
 			game += " against itself"
 		}
 		if !slices.Contains(games[model], game) {
@@ -80,7 +77,7 @@ func who(claims []figures.Claim, oneGame bool) string {
 	}
 	for i, model := range models {
 		if !oneGame {
-			models[i] += " (" + strings.Join(games[model], ", ") + ")"
+			models[i] += " (" + strings.Join(games[model], "; ") + ")"
 		}
 	}
 	return strings.Join(models, ", ")
@@ -100,34 +97,20 @@ func controlsOutcome(claims []figures.Claim) string {
 	return ""
 }
 
-// afterTheCause starts what a doubt goes on to say: its consequence, numbers or remedy.
-var afterTheCause = regexp.MustCompile(`, so |, which |; |: | \(`)
-
-func commonestDoubt(claims []figures.Claim) string {
-	counts, commonest := map[string]int{}, ""
+func commonestCause(claims []figures.Claim) (commonest string) {
+	counts := map[string]int{}
 	for _, c := range claims {
-		cause := afterTheCause.Split(c.Doubt, 2)[0]
-		if counts[cause]++; counts[cause] > counts[commonest] {
-			commonest = cause
+		if counts[c.Cause()]++; counts[c.Cause()] > counts[commonest] {
+			commonest = c.Cause()
 		}
-	}
-	if first, _, _ := strings.Cut(commonest, " "); slices.Contains([]string{"a", "an", "the", "it", "even", "neither", "not", "adapters", "fewer"}, first) {
-		return strings.ToUpper(commonest[:1]) + commonest[1:] // other words may be the name of a recording
 	}
 	return commonest
 }
 
 // A paper is the figures of one, or those that belong to none.
 type paper struct {
-	Title    string
-	Sections []section
-}
-
-var subtitle = regexp.MustCompile(`(?:(\?)|:) .* \(`)
-
-// Name is the title without its subtitle.
-func (p paper) Name() string {
-	return cmp.Or(subtitle.ReplaceAllString(p.Title, "$1 ("), "Beyond the papers")
+	Title, Name string
+	Sections    []section
 }
 
 // Count says how many findings language models reproduce.
