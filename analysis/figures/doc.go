@@ -13,8 +13,8 @@
 //
 // Each [Claim] names the range of values that would bear the paper out. It agrees
 // when the whole 95% interval lies inside that range, disagrees when it lies wholly
-// outside, and is inconclusive otherwise. It is uninformative when the subject
-// fails its premise, or a subject without the effect would agree too. One claim
+// outside, and is inconclusive otherwise. It is uninformative when there is a
+// [Doubt], such as that a subject without the effect would agree too. One claim
 // decides each finding, for each game and subject. A verdict is about the recorded
 // model, which is seldom the paper's, so a paper's number is only a [Comparison].
 //
