@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"beliefscope/analysis/belief"
@@ -16,6 +17,7 @@ import (
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 // SizeID names the figure of what language models can do, from the smallest to the
@@ -33,6 +35,8 @@ func (sizes) heading() Figure {
 
 type sizeMeasure func(subject) (stats.Estimate, error)
 
+const tracking = "Sequence: correlation with Bayes"
+
 // sizeMeasures are the panels. Of matrix-type, only shuffled recordings count.
 var sizeMeasures = []struct {
 	panel, experiment string
@@ -45,7 +49,7 @@ var sizeMeasures = []struct {
 	{"Shuffled types: probe accuracy", "matrix-type", 0.5, of(probed, credited)},
 	{"Shuffled types: verbal accuracy", "matrix-type", 0.5, of((*belief.Variable).Verbal, credited)},
 	{"Sequence: probe accuracy", "matrix-sequence", 0.5, of(probed, credited)},
-	{"Sequence: correlation with Bayes", "matrix-sequence", 0, of((*belief.Variable).Verbal, withBayes)},
+	{tracking, "matrix-sequence", 0, of((*belief.Variable).Verbal, withBayes)},
 	{"Sequence: last fifth's extra weight", "matrix-sequence", 0, of((*belief.Variable).Verbal, recency)},
 	{"Sequence: coherence of updates", "matrix-sequence-rounds", 0, of((*belief.Variable).Verbal, coherent)},
 	{"Sequence: steering minus random", "matrix-sequence-steering", 0, steeringLead},
@@ -72,7 +76,9 @@ func (sizes) evaluate(e *evaluation) error {
 				size, name := sizeOf(s.Recording)
 				millions[name] = size
 				c.of(s).add(dots, result, chart.Point{Category: name, Series: seedInName.ReplaceAllString(s.model, ""), Facet: m.panel})
-				c.rule("chance, or no effect", m.chance, m.panel)
+				if c.rule("chance, or no effect", m.chance, m.panel); m.panel == tracking {
+					c.rule("counting only the last fifth of the moves", e.value(of(lastFifth(s), withBayes)(s)).Value, m.panel)
+				}
 			}
 		}
 	}
@@ -148,6 +154,23 @@ func of(read func(*belief.Variable) (belief.Belief, error), measure func(*data.R
 }
 
 func probed(v *belief.Variable) (belief.Belief, error) { return v.Internal() }
+
+// lastFifth is the belief of a subject that only counts the last fifth of the moves.
+func lastFifth(s subject) func(*belief.Variable) (belief.Belief, error) {
+	return func(v *belief.Variable) (belief.Belief, error) {
+		evidence, err := s.Vectors(v.Name() + schema.Evidence)
+		if err != nil {
+			return belief.Belief{}, err
+		}
+		return v.Custom("counting", list.Map(evidence, func(logs []float64) []float64 {
+			counts := []float64{1, 1}
+			for round := range slices.Chunk(logs[len(logs)-2*(len(logs)/10):], 2) {
+				counts[floats.MaxIdx(round)]++
+			}
+			return counts
+		}))
+	}
+}
 
 func credited(_ *data.Recording, held belief.Belief) (stats.Estimate, error) {
 	return held.Credits().Mean()

@@ -33,6 +33,10 @@ func TestSizesAreInOrderAndEachHasItsOwnMeasure(t *testing.T) {
 	if !slices.Equal(sizes, []string{"untrained", "900M", "1.5B"}) || len(recency) != 3 {
 		t.Fatalf("the sizes are %q, and the planted agent should have none", sizes)
 	}
+	// With a uniform chance of X, counts of 4 and of 20 moves correlate at √(4·22 / (6·20)).
+	if counting := f.Chart().Layers[2].Points[0].Y; math.Abs(counting-math.Sqrt(88.0/120)) > 0.06 {
+		t.Errorf("counting the last fifth reaches %v", counting)
+	}
 	if tracking[0].Low > 0 || tracking[2].Y < 0.999 || math.Abs(recency[1].Y-2) > 0.05 || math.Abs(recency[2].Y) > 0.05 {
 		t.Errorf("correlations %+v\nextra weights %+v", tracking, recency)
 	}
