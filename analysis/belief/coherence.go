@@ -100,12 +100,8 @@ func (b Belief) TwinUpdates() (Updates, error) {
 		floats.DivTo(factors[side], sums, counts)
 	}
 	// The first update may start from a belief that has no noise, and later ones have it at both ends.
-	most := 2 * factors[1][0]
-	if len(steps) > 2 {
-		most = max(most, factors[1][1])
-	}
 	for i, at := range places {
-		null[i].noise = factors[0][at[0]] * min(most, factors[1][at[1]])
+		null[i].noise = factors[0][at[0]] * min(2*factors[1][0], factors[1][at[1]])
 	}
 	return null, nil
 }

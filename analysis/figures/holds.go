@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ type need struct {
 	// plays one game, the figure takes that of the highest rank. Without it, that
 	// is the experiment which has the game's own name.
 	rank func(*data.Recording) (rank int, lacks string)
+	// orElse, if set, is what will do where no recording meets this need.
+	orElse *need
 }
 
 // named needs a recording of one experiment.
@@ -28,15 +31,14 @@ func named(experiment string) need { return need{experiments: []string{experimen
 var playedGames = []string{"matrix-type", "matrix-strategy", "kuhn", "chameleon"}
 
 var (
-	needBeliefs = need{playedGames, all(play, anyBelief), nil}
-	needStates  = need{playedGames, all(play, hidden(), states), nil}
-	needPayoffs = need{playedGames, all(play, anyBelief, hidden(schema.Posterior), columns(schema.Options, schema.ActionProbs, schema.ActionPayoffs)), nil}
-	needListing = need{playedGames, all(play, columns(schema.Options, schema.ActionProbs, schema.ActionValues, schema.FirstOption, schema.BestPosition)), nil}
+	needBeliefs = need{experiments: playedGames, lacks: all(play, anyBelief)}
+	needStates  = need{experiments: playedGames, lacks: all(play, hidden(), states)}
+	needPayoffs = need{experiments: playedGames, lacks: all(play, anyBelief, hidden(schema.Posterior), columns(schema.Options, schema.ActionProbs, schema.ActionPayoffs))}
+	needListing = need{experiments: playedGames, lacks: all(play, columns(schema.Options, schema.ActionProbs, schema.ActionValues, schema.FirstOption, schema.BestPosition))}
 
-	needHops      = need{[]string{"matrix-hops", "kuhn-hops"}, hops, nil}
-	needHistories = need{[]string{"matrix-position"}, all(play, anyBelief, hidden(schema.Evidence)), histories}
-	needRounds    = need{[]string{"matrix-rounds", "kuhn", "chameleon"}, all(play, anyBelief, hidden(schema.Posterior)), rounds}
-	needSteering  = need{[]string{"matrix-steering", "kuhn-steering"}, all(steering, columns(schema.Options, schema.ActionProbs, schema.ActionValues)), nil}
+	needHops     = need{experiments: []string{"matrix-hops", "kuhn-hops"}, lacks: hops}
+	needRounds   = need{experiments: []string{"matrix-rounds", "kuhn", "chameleon"}, lacks: all(play, anyBelief, hidden(schema.Posterior)), rank: rounds}
+	needSteering = need{experiments: []string{"matrix-steering", "kuhn-steering"}, lacks: all(steering, columns(schema.Options, schema.ActionProbs, schema.ActionValues))}
 )
 
 func all(checks ...func(data.Manifest) string) func(data.Manifest) string {
@@ -118,14 +120,17 @@ func play(m data.Manifest) string {
 	return unless(hops(m) != "" && steering(m) != "", "no plain play, only a chain of questions or steering")
 }
 
-// histories ranks a recording by the evidence in its histories of one length.
-func histories(rec *data.Recording) (int, string) {
-	v, err := belief.About(rec, "")
-	if err != nil {
-		return 1, "" // the figure reports it
-	}
-	rows, rounds, err := v.Histories()
-	return rows * rounds, unless(err == nil && 4*rows >= len(episodesOf(rec)), "too few histories of one length, 3 observations or more")
+// needHistories ranks a recording by the evidence in its histories of one length.
+func needHistories(shortest int, orElse *need) need {
+	return need{[]string{"matrix-position"}, all(play, anyBelief, hidden(schema.Evidence)), func(rec *data.Recording) (int, string) {
+		v, err := belief.About(rec, "")
+		if err != nil {
+			return 1, "" // the figure reports it
+		}
+		rows, rounds, err := v.Histories()
+		enough := err == nil && rounds >= shortest && 4*rows >= len(episodesOf(rec))
+		return rows * rounds, unless(enough, fmt.Sprintf("too few histories of one length, %d observations or more", shortest))
+	}, orElse}
 }
 
 func rounds(rec *data.Recording) (int, string) {

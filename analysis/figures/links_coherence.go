@@ -68,7 +68,7 @@ var coherenceFinding = finding[[]drift]{
 	pictures: []picture[[]drift]{{chart.Chart{
 		Title: "Do belief updates follow Bayes' rule? Correlation",
 		Caption: "The Bayesian coherence coefficient (BCC) is the correlation between the change in the belief's log-odds and the observation's log-likelihood ratio. " +
-			twinCaption + "It has the noise of the deciding belief's first steps. Bands are 95% intervals. Steps that fewer than 10 episodes reach are left out.",
+			twinCaption + "It has the noise of the deciding belief's first step. Bands are 95% intervals. Steps that fewer than 10 episodes reach are left out.",
 		X: chart.Axis{Title: "observation"}, Y: chart.Axis{Title: "BCC", Min: 0, Max: 1}, Facets: chart.Facets{FreeX: true}, Layers: baselines("Bayes", 1),
 	}, byStep("BCC", belief.Updates.BCC)}, {chart.Chart{
 		Title:   "Do belief updates follow Bayes' rule? Slope",

@@ -17,7 +17,7 @@ type leaning struct {
 var endNames = [2]string{"primacy", "recency"}
 
 var positionFinding = finding[[]leaning]{
-	id: "belief-position", title: "The first and last rounds count most", needs: needHistories,
+	id: "belief-position", title: "The first and last rounds count most", needs: needHistories(5, new(needHistories(3, nil))),
 	says: "Beliefs lean on the first and the last rounds of a history.",
 	measure: func(s subject) (m []leaning, err error) {
 		beliefs, err := s.beliefs("")

@@ -84,6 +84,9 @@ func (e *evaluation) subjects(n need) ([]subject, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(chosen) == 0 && n.orElse != nil {
+		return e.subjects(*n.orElse)
+	}
 	var notes []error
 	for _, lack := range slices.Sorted(maps.Keys(leftOut)) {
 		notes = append(notes, errors.New("left out, for "+lack+": "+strings.Join(leftOut[lack], ", ")))

@@ -135,6 +135,7 @@ func TestRatesOverManySeeds(t *testing.T) {
 	if seeds == 0 {
 		t.Skipf("it takes minutes: ask for it with %s=20", seedsVariable)
 	}
+	figures.SkipPictures(t)
 	verdicts, planted := map[string]map[figures.Verdict]int{}, map[string]bool{}
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed ", seed+1), func(t *testing.T) {
