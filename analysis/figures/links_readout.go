@@ -46,7 +46,7 @@ var readoutFinding = finding[readout]{
 	pictures: []picture[readout]{{chart.Chart{
 		Title: "Accuracy of internal and verbal beliefs",
 		Caption: "Each belief is cut to the values that are possible. Probes are held out by episode, and calibration, which takes out a preference for one label, uses the same folds. " +
-			"Stated answers are asked for only where the model acts, and unreadable ones are left out. Whiskers are 95% intervals.",
+			"Stated answers are asked for only where the model acts. Whiskers are 95% intervals.",
 		Y: accuracyAxis("accuracy"), Horizontal: true,
 	}, drawReadout}},
 }
@@ -61,9 +61,7 @@ func drawReadout(c canvas, s subject, m readout) {
 			if err != nil || e.Episodes < verdict.FewestEpisodes {
 				e = verdict.Unknown
 			}
-			at := s.at(category)
-			at.Label = held.Answers().Note()
-			c.add(dots, e, at)
+			c.add(dots, e, s.at(category))
 		}
 	}
 	is := func(held belief.Belief) func() (belief.Belief, error) {
@@ -78,6 +76,9 @@ func drawReadout(c canvas, s subject, m readout) {
 	draw("verbal: as given", m.asked, is(verbal))
 	draw("verbal: calibrated", m.asked, func() (belief.Belief, error) { return verbal.Calibrated(m.internal) })
 	draw("verbal: stated", s.filled(m.Name()+schema.Stated) && s.filled(m.Name()+schema.Verbal), m.Stated)
+	if stated, err := m.Stated(); err == nil && stated.Answers().Note() != "" {
+		c.Caption += " Stated, " + s.panel(s.game) + ": " + stated.Answers().Note() + "."
+	}
 	draw("probe, untrained network", control.found, is(control.null))
 	draw("probe on counts", s.filled(schema.Surface), m.Surface)
 	draw("blind guess", true, m.Majority().Blind)

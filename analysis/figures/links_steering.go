@@ -12,7 +12,6 @@ import (
 	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
 	"beliefscope/data/schema"
-	"beliefscope/internal/list"
 )
 
 // The ways to give a subject the target belief, and their controls.
@@ -102,13 +101,15 @@ func (m edits) absent(s subject, way, so string) verdict.Doubt {
 // weakEdit gives the doubts that it is the edit which is weak, and not the link.
 func (m edits) weakEdit() []verdict.Doubt {
 	moved, unread := m.all[steered].Mean(decoded)
-	misread := orGap(m.all[steered].Mean(func(e belief.Effect) float64 { return e.Misread }))
+	var least float64
+	// Where few episodes took, those may be the ones that the probe misread.
+	if misread, err := m.all[steered].Mean(func(e belief.Effect) float64 { return e.Misread }); err == nil && 2*len(m.took[steered]) < len(m.all[steered]) {
+		least = 4 * misread.Value
+	}
 	ours, means := orGap(m.took[steered].Followed()), orGap(m.took[byMeans].Followed())
 	return []verdict.Doubt{
 		verdict.Unrecorded.Doubt("no belief is read downstream of the edit", "it may only have missed the belief").Mend("add the columns NAME_decoded and NAME_target").If(unread != nil),
-		// Where few episodes took, those may be the ones that the probe misread.
-		verdict.Mimicked.Doubt("steering moves the decoded belief too little beside the probe's error", "it may only seem to have taken").Mend("judge a larger dose").
-			Unless(moved, Above(4*misread.Value*list.Indicator(2*len(m.took[steered]) < len(m.all[steered])))),
+		verdict.Mimicked.Doubt("steering moves the decoded belief too little beside the probe's error", "it may only seem to have taken").Mend("judge a larger dose").Unless(moved, Above(least)),
 		verdict.Mimicked.Doubt("the action follows the mean difference far more than the probe's direction", "it is that direction that is weak, and not the link").
 			If(means.Value >= 0.5 && means.Low > ours.High),
 	}
