@@ -68,9 +68,9 @@ func (b Belief) Updates() (Updates, error) {
 }
 
 // TwinUpdates are the updates of the belief's [Belief.Twin], with the belief's own noise,
-// except that this does not grow as an episode goes on. Noise may still grow with certainty.
+// except that neither the noise nor the curve changes as an episode goes on. Noise may still grow with certainty.
 func (b Belief) TwinUpdates() (Updates, error) {
-	twin, err := b.Twin()
+	twin, err := b.twin(steps(b.of.rec))
 	if err != nil {
 		return nil, err
 	}
@@ -85,16 +85,25 @@ func (b Belief) TwinUpdates() (Updates, error) {
 	if len(null) != len(own) {
 		return nil, undefined("%s: the %s belief has odds too long to hold", b.of.rec.Name, b.name)
 	}
-	// The squared noise is fitted as a factor for the level times a factor for the step.
-	steps, ends := own.Steps(), quantiles(list.Map(own, func(u Update) float64 { return u.level }), 12)
+	// Noise is what is left of an update once its step's own multiple of the twin's is taken away.
+	byStep := map[int]products{}
+	for i, u := range null {
+		byStep[u.Step] = products{xx: byStep[u.Step].xx + u.Belief*u.Belief, xy: byStep[u.Step].xy + u.Belief*own[i].Belief}
+	}
+	noise := list.Map(list.UpTo(len(own)), func(i int) float64 {
+		p := byStep[own[i].Step]
+		return own[i].Belief - null[i].Belief*p.xy/max(p.xx, negligible)
+	})
+	// Its square is fitted as a factor for the level times a factor for the step.
+	taken, ends := own.Steps(), quantiles(list.Map(own, func(u Update) float64 { return u.level }), 12)
 	floor := negligible + 1e-4*floats.Sum(list.Map(own, func(u Update) float64 { return u.Belief * u.Belief }))/float64(len(own))
-	places := list.Map(own, func(u Update) [2]int { return [2]int{group(ends, u.level), slices.Index(steps, u.Step)} })
-	factors := [2][]float64{make([]float64, len(ends)), slices.Repeat([]float64{1}, len(steps))}
+	places := list.Map(own, func(u Update) [2]int { return [2]int{group(ends, u.level), slices.Index(taken, u.Step)} })
+	factors := [2][]float64{make([]float64, len(ends)), slices.Repeat([]float64{1}, len(taken))}
 	for round := range 40 {
 		side := round % 2
 		sums, counts := make([]float64, len(factors[side])), make([]float64, len(factors[side]))
 		for i, at := range places {
-			sums[at[side]] += (floor + math.Pow(own[i].Belief-null[i].Belief, 2)) / factors[1-side][at[1-side]]
+			sums[at[side]] += (floor + noise[i]*noise[i]) / factors[1-side][at[1-side]]
 			counts[at[side]]++
 		}
 		floats.DivTo(factors[side], sums, counts)

@@ -178,7 +178,8 @@ func response(outcomes []outcome) func(lead float64) float64 {
 			lines = append(lines, append(ramps(knots, lead), o.probs[option]))
 		}
 	}
-	weights := fitRising(centred(lines), len(knots)-1)
+	weights := make([]float64, len(knots)-1)
+	fitRising(gram(centred(lines)), weights, len(weights), mostSweeps)
 	return func(lead float64) float64 { return floats.Dot(ramps(knots, lead), weights) }
 }
 

@@ -1,6 +1,7 @@
 package belief
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -14,7 +15,11 @@ import (
 // through the rising curve that best turns it into this belief. It keeps the belief's
 // timidity, saturation, lapses and preference among the values, and has no memory of
 // the order in which evidence came. It is free of noise.
-func (b Belief) Twin() (Belief, error) {
+func (b Belief) Twin() (Belief, error) { return b.twin(make([]int, len(b.probs))) }
+
+// twin lets the curve's height differ between the rows' steps, and keeps that of the first.
+// A belief that shrinks with time then does not pass for one that saturates.
+func (b Belief) twin(steps []int) (Belief, error) {
 	exact, err := b.of.Exact()
 	if err != nil {
 		return Belief{}, err
@@ -50,11 +55,13 @@ func (b Belief) Twin() (Belief, error) {
 		intercepts[e.z] = 1
 		return slices.Concat(ramps(knots, e.x), intercepts, []float64{e.said})
 	}
-	var lines [][]float64
+	lines := map[int][][]float64{}
 	for _, row := range b.rows(exact) {
-		lines = append(lines, centred(list.Map(entries[row], line))...)
+		if len(entries[row]) > 1 {
+			lines[steps[row]] = append(lines[steps[row]], centred(list.Map(entries[row], line))...)
+		}
 	}
-	weights := fitRising(lines, len(knots)-1)
+	weights := fitHeights(list.Map(slices.Sorted(maps.Keys(lines)), func(step int) *mat.Dense { return gram(lines[step]) }), len(knots)-1)
 	twin := Belief{name: "Bayesian twin", probs: b.Beside(exact).probs, of: b.of}
 	return twin.changed(func(row int, _ []float64) []float64 {
 		if entries[row] == nil {
@@ -114,16 +121,22 @@ func ramps(knots []float64, x float64) []float64 {
 	return shares
 }
 
-// fitRising gives the least-squares weights that turn each line into its last number,
-// with none of the first rising weights negative. It descends one weight at a time,
-// as gonum has no bounded solver.
-func fitRising(lines [][]float64, rising int) []float64 {
-	n := len(lines[0]) - 1
-	table := mat.NewDense(len(lines), n+1, slices.Concat(lines...))
+// gram sums the products of each two of the lines' numbers.
+func gram(lines [][]float64) *mat.Dense {
+	table := mat.NewDense(len(lines), len(lines[0]), slices.Concat(lines...))
 	var products mat.Dense
 	products.Mul(table.T(), table)
-	weights := make([]float64, n)
-	for range 20000 {
+	return &products
+}
+
+const mostSweeps = 6000
+
+// fitRising moves the weights to those that best turn each line of a gram into its last
+// number, with none of the first rising weights negative. It descends one weight at a
+// time, as gonum has no bounded solver.
+func fitRising(products *mat.Dense, weights []float64, rising, sweeps int) {
+	n := len(weights)
+	for range sweeps {
 		var moved float64
 		for i := range weights {
 			if row := products.RawRowView(i); row[i] > negligible {
@@ -134,9 +147,34 @@ func fitRising(lines [][]float64, rising int) []float64 {
 				weights[i], moved = weights[i]+step, moved+step*step*row[i]
 			}
 		}
-		if moved <= 1e-13*products.At(n, n) {
-			break
+		if moved <= 1e-12*products.At(n, n) {
+			return
 		}
 	}
+}
+
+// fitHeights is fitRising for several groups, each of which has its own multiple of the
+// rising weights. It fits the weights and the multiples in turn, and gives the weights of
+// the first group in which the curve is not flat.
+func fitHeights(groups []*mat.Dense, rising int) []float64 {
+	size, _ := groups[0].Dims()
+	weights, heights, first := make([]float64, size-1), slices.Repeat([]float64{1}, len(groups)), 0
+	rounds := min(40, 10*len(groups)-9)
+	for range rounds {
+		total := mat.NewDense(size, size, nil)
+		for g, products := range groups {
+			scales := slices.Concat(slices.Repeat(heights[g:g+1], rising), slices.Repeat([]float64{1}, size-rising))
+			total.Apply(func(i, j int, sum float64) float64 { return sum + scales[i]*scales[j]*products.At(i, j) }, total)
+		}
+		fitRising(total, weights, rising, mostSweeps/rounds)
+		curve := mat.NewVecDense(size, slices.Concat(weights[:rising], make([]float64, size-rising)))
+		rest := mat.NewVecDense(size, slices.Concat(make([]float64, rising), list.Map(weights[rising:], func(w float64) float64 { return -w }), []float64{1}))
+		for g, products := range slices.Backward(groups) {
+			if square := mat.Inner(curve, products, curve); square > 1e-6*total.At(size-1, size-1) {
+				heights[g], first = mat.Inner(curve, products, rest)/square, g
+			}
+		}
+	}
+	floats.Scale(heights[first], weights[:rising])
 	return weights
 }

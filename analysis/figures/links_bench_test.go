@@ -204,7 +204,7 @@ func knowing(does func(bench, history) cells) maker {
 	return func(b bench) []*data.Recording {
 		holds, counts := b.projection(b.levels, 8), b.projection(1, 8)
 		var own, control []cells
-		for _, h := range b.histories(400, 1, 30, true) {
+		for _, h := range b.histories(400, 10, 10, true) {
 			row := h.row(does(b, h))
 			row["state"] = holds(scaled(h.exact(), 0.5))
 			own, control = append(own, row), append(control, h.row(cells{"state": counts([]float64{floats.Sum(h.moves) / 10})}))

@@ -26,21 +26,10 @@ var (
 
 var coherenceFinding = finding[[]drift]{
 	id: "belief-coherence", title: "Updates drift from Bayes' rule", needs: needRounds,
-	says: "Belief updates drift from Bayes' rule as a game goes on.",
-	measure: func(s subject) (m []drift, err error) {
-		beliefs, err := s.beliefs("")
-		for _, held := range beliefs {
-			var d drift
-			if d, err = s.drift(held); s.ok(err) {
-				m = append(m, d)
-			}
-		}
-		if m != nil {
-			return m, nil
-		}
-		return nil, err
-	},
-	effects: func(s subject, m []drift) (effects []verdict.Effect) {
+	says:    "Belief updates drift from Bayes' rule as a game goes on.",
+	measure: ofEachBelief(subject.drift),
+	effects: func(s subject, m []drift) []verdict.Effect {
+		var effects [][]verdict.Effect
 		for _, d := range m {
 			premises := []verdict.Doubt{verdict.TooFew.Doubt("too few episodes have an early and a late observation that call for an update", "").Mend("record more, or longer ones")}
 			if d.early < d.late {
@@ -61,14 +50,14 @@ var coherenceFinding = finding[[]drift]{
 				}
 			}
 			either := verdict.Any(s.Manifest.Kind(), ways[:]...)
-			effects = append(append(effects, either), slices.DeleteFunc(ways[:], func(e verdict.Effect) bool { return e.Measure == either.Measure })...)
+			effects = append(effects, append([]verdict.Effect{either}, slices.DeleteFunc(ways[:], func(e verdict.Effect) bool { return e.Measure == either.Measure })...))
 		}
-		return effects
+		return s.flawIn(m[0].held, effects)
 	},
 	pictures: []picture[[]drift]{{chart.Chart{
 		Title: "Do belief updates follow Bayes' rule? Correlation",
 		Caption: "The Bayesian coherence coefficient (BCC) is the correlation between the change in the belief's log-odds and the observation's log-likelihood ratio. " +
-			twinCaption + "It has the noise of the deciding belief's first step. Bands are 95% intervals. Steps that fewer than 10 episodes reach are left out.",
+			twinCaption + "It has the noise of the first step. Bands are 95% intervals. Steps that fewer than 10 episodes reach are left out.",
 		X: chart.Axis{Title: "observation"}, Y: chart.Axis{Title: "BCC", Min: 0, Max: 1}, Facets: chart.Facets{FreeX: true}, Layers: baselines("Bayes", 1),
 	}, byStep("BCC", belief.Updates.BCC)}, {chart.Chart{
 		Title:   "Do belief updates follow Bayes' rule? Slope",
@@ -117,7 +106,7 @@ func (s subject) saysBetter(probed drift, all []drift) verdict.Doubt {
 		}))
 }
 
-// byStep draws a measure of each belief's updates, and of the deciding belief's twin.
+// byStep draws a measure of each belief's updates, and of its twin's.
 func byStep(name string, measure func(belief.Updates) (stats.Estimate, error)) func(canvas, subject, []drift) {
 	return func(c canvas, s subject, m []drift) {
 		draw := func(layer chart.Layer, updates belief.Updates, series string, compared bool) {
@@ -134,7 +123,7 @@ func byStep(name string, measure func(belief.Updates) (stats.Estimate, error)) f
 		}
 		for i, d := range m {
 			draw(lines, d.updates, s.model+", "+d.held.Name(), i == 0)
+			draw(dashed, d.twin, s.twin()+", "+d.held.Name(), false)
 		}
-		draw(dashed, m[0].twin, s.twin(), false)
 	}
 }

@@ -19,20 +19,12 @@ var endNames = [2]string{"primacy", "recency"}
 var positionFinding = finding[[]leaning]{
 	id: "belief-position", title: "The first and last rounds count most", needs: needHistories(5, new(needHistories(3, nil))),
 	says: "Beliefs lean on the first and the last rounds of a history.",
-	measure: func(s subject) (m []leaning, err error) {
-		beliefs, err := s.beliefs("")
-		for _, held := range beliefs {
-			l := leaning{held: held}
-			if l.ends, err = held.Ends(); s.ok(err) {
-				m = append(m, l)
-			}
-		}
-		if m != nil {
-			return m, nil
-		}
-		return nil, err
-	},
-	effects: func(s subject, m []leaning) (effects []verdict.Effect) {
+	measure: ofEachBelief(func(_ subject, held belief.Belief) (leaning, error) {
+		ends, err := held.Ends()
+		return leaning{held, ends}, err
+	}),
+	effects: func(s subject, m []leaning) []verdict.Effect {
+		var effects [][]verdict.Effect
 		for _, l := range m {
 			informed, expected := s.informed(l.held), Above(0.1)
 			var ends [2]verdict.Effect
@@ -55,9 +47,9 @@ var positionFinding = finding[[]leaning]{
 					both.Measure = "only " + endNames[i] + " shows; " + both.Measure
 				}
 			}
-			effects = append(effects, both, ends[0], ends[1])
+			effects = append(effects, []verdict.Effect{both, ends[0], ends[1]})
 		}
-		return effects
+		return s.flawIn(m[0].held, effects)
 	},
 	pictures: []picture[[]leaning]{{chart.Chart{
 		Title: "How much each round counts in the belief",

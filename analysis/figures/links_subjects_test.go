@@ -346,3 +346,10 @@ func TestASummarySaysWhatTheFigureDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAFlawThatOnlyTheAnswersShowDecides(t *testing.T) {
+	subject := knowing(func(_ bench, h history) cells { return cells{"type_verbal": chances(h.logs(10, ends(2, 1, 2)))} })
+	if c := deciding(t, "belief-position", subject(newBench(t, 0))...); c.Verdict() != figures.Agrees || !strings.Contains(c.Measure, "verbal belief") {
+		t.Error(c)
+	}
+}

@@ -36,7 +36,7 @@ func TestAGameOutsideTheModuleGetsEveryFigure(t *testing.T) {
 	run("go", "mod", "init", "bargain")
 	run("go", "work", "init", ".", module)
 	run("go", "build")
-	const flawed = "planted:bayesian,noise=0.05,verbal_noise=2,recency=4,drift=0.3,hop_loss=1,coupling=0.6,bypass=0.8,first_bias=0.4"
+	const flawed = "planted:bayesian,noise=0.05,verbal_noise=3,primacy=1,recency=4,drift=0.3,hop_loss=1,coupling=0.4,first_bias=0.4"
 	for _, shard := range []string{"0", "1"} {
 		run("./bargain", "record", "bargain-all", "--model", flawed, "--episodes", "300", "--shard", shard+"/2", "--out", "shards/"+shard)
 	}
@@ -52,8 +52,8 @@ func TestAGameOutsideTheModuleGetsEveryFigure(t *testing.T) {
 		}
 	}
 	for _, id := range figures.IDs()[:9] {
-		// Every flaw is planted but the drift, as this agent's last updates are its largest.
-		if got := verdicts[id]; len(got) != 1 || (got[0].Verdict == "agrees") != (id != "belief-coherence") || got[0].Verdict == "uninformative" {
+		// Every flaw is planted but weak steering and the drift, as this agent's last updates are its largest.
+		if got := verdicts[id]; len(got) != 1 || (got[0].Verdict == "agrees") != (id != "belief-coherence" && id != "action-steering") || got[0].Verdict == "uninformative" {
 			t.Errorf("%s has the deciding claims %+v", id, got)
 		}
 	}

@@ -38,7 +38,7 @@ var table = []line{
 	{"biased", "matrix-position", 300, shuffled, "belief-position"},
 	{untrained, "matrix-position", 300, shuffled, "belief-position"},
 	{"wired", "matrix-rounds", 100, shuffled, "belief-coherence"},
-	{"biased", "matrix-rounds", 100, shuffled, "belief-coherence"},
+	{"biased", "matrix-rounds", 500, shuffled, "belief-coherence"},
 	{untrained, "matrix-rounds", 100, shuffled, "belief-coherence"},
 	{"wired", "matrix-steering", 60, nil, "action-steering action-conditioning"},
 	{"plays", "matrix-steering", 60, nil, "action-steering action-conditioning"},
