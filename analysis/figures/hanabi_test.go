@@ -22,7 +22,7 @@ import (
 
 // receivers are the made-up subjects, by name.
 var receivers = map[string]receiver{
-	// paper has the paper's pattern, at about the size of its effects.
+	// paper has the paper's pattern, and somewhat more strongly.
 	"paper":   {knows: 1.8, learnsTarget: 2, heeds: 0.2, obeys: 2, plays: 0.8, carries: 0.5},
 	"retuned": {knows: 1.6, knowsTarget: 1, heeds: 3, obeys: 3, rewired: true},
 
