@@ -106,13 +106,17 @@ func (m edits) weakEdit() []verdict.Doubt {
 	if misread, err := m.all[steered].Mean(func(e belief.Effect) float64 { return e.Misread }); err == nil && 2*len(m.took[steered]) < len(m.all[steered]) {
 		least = 4 * misread.Value
 	}
-	ours, means := orGap(m.took[steered].Followed()), orGap(m.took[byMeans].Followed())
 	return []verdict.Doubt{
 		verdict.Unrecorded.Doubt("no belief is read downstream of the edit", "it may only have missed the belief").Mend("add the columns NAME_decoded and NAME_target").If(unread != nil),
 		verdict.Mimicked.Doubt("steering moves the decoded belief too little beside the probe's error", "it may only seem to have taken").Mend("judge a larger dose").Unless(moved, Above(least)),
-		verdict.Mimicked.Doubt("the action follows the mean difference far more than the probe's direction", "it is that direction that is weak, and not the link").
-			If(means.Value >= 0.5 && means.Low > ours.High),
 	}
+}
+
+// weakDirection is the doubt about a subject that can be steered, though not along the probe's direction.
+func (m edits) weakDirection() verdict.Doubt {
+	ours, means := orGap(m.took[steered].Followed()), orGap(m.took[byMeans].Followed())
+	return verdict.Mimicked.Doubt("the action follows the mean difference far more than the probe's direction", "it is that direction that is weak, and not the link").
+		If(means.Value >= 0.5 && means.Low > ours.High)
 }
 
 const tookCaption = "On the episodes in which steering took: the belief read downstream calls for the other action. Whiskers are 95% intervals."
@@ -163,7 +167,7 @@ var steeringFinding = finding[edits]{
 			Premises: []verdict.Doubt{m.followsHistory(), m.untaken,
 				verdict.Unable.Doubt("the change in the decoded belief calls for hardly any move", "").Unless(orGap(m.took[steered].Mean(due)), Above(0.02))},
 			Controls: func() []verdict.Doubt {
-				return append(m.weakEdit(), m.absent(s, patched, "the action may never read the site that is steered"),
+				return append(m.weakEdit(), m.weakDirection(), m.absent(s, patched, "the action may never read the site that is steered"),
 					verdict.Mimicked.Doubt("even patching does not move the action half as far as the real history", "the action may never read the site that is steered").
 						Mend("steer at another layer or token").Unless(orGap(m.took[patched].Recovered()), Above(0.5)))
 			},
@@ -200,16 +204,23 @@ var steeringFinding = finding[edits]{
 }
 
 // telling contrasts the move from stating the target belief, beyond the placebo's,
-// with the move from steering, scaled up to an edit that gives the whole belief.
+// with the move from the better way of steering, scaled up to an edit that gives the whole belief.
 func (m edits) telling(s subject) verdict.Contrast {
-	told, scale := m.took[stated].Sample(toward), 1.0
+	told := m.took[stated].Sample(toward)
 	if m.all[placebo] != nil {
 		told = told.Minus(m.took[placebo].Sample(toward))
 	}
-	if owed := orGap(m.took[steered].Mean(due)); owed.Low > 0 && m.followsHistory().Kind == "" {
-		scale = max(1, orGap(m.took[realHistory].Mean(toward)).Value/owed.Value)
+	inFull := func(way string) stats.Sample {
+		scale := 1.0
+		if owed := orGap(m.took[way].Mean(due)); owed.Low > 0.02 && m.followsHistory().Kind == "" {
+			scale = max(1, orGap(m.took[realHistory].Mean(toward)).Value/owed.Value)
+		}
+		return m.took[way].Sample(func(e belief.Effect) float64 { return scale * e.Toward })
 	}
-	return s.between(told, m.took[steered].Sample(func(e belief.Effect) float64 { return scale * e.Toward }))
+	if means := inFull(byMeans); orGap(means.Lead(inFull(steered))).Value > 0 {
+		return s.between(told, means)
+	}
+	return s.between(told, inFull(steered))
 }
 
 var conditioningFinding = finding[edits]{
@@ -227,22 +238,22 @@ var conditioningFinding = finding[edits]{
 				return append(m.weakEdit(), m.absent(s, placebo, "any new sentence may unsettle the subject as much"))
 			},
 		}}
-		for way, controls := range []func() []verdict.Doubt{nil, m.weakEdit} {
-			name := []string{stated, steered}[way]
+		controls := map[string]func() []verdict.Doubt{steered: func() []verdict.Doubt { return append(m.weakEdit(), m.weakDirection()) }}
+		for _, name := range []string{stated, steered} {
 			effects = append(effects, verdict.Effect{
 				Measure: "share of the possible payoff gained, " + name, Published: "no reliable gain", Contrast: verdict.Level(orGap(m.took[name].Captured())), Expected: Below(0.1),
-				Premises: []verdict.Doubt{m.followsHistory(), m.untaken}, Controls: controls, Answers: m.answers,
+				Premises: []verdict.Doubt{m.followsHistory(), m.untaken}, Controls: controls[name], Answers: m.answers,
 			})
 		}
 		return effects
 	},
 	pictures: []picture[edits]{{chart.Chart{
 		Title: "Giving the model a belief: in the prompt, or by steering",
-		Caption: "The placebo is the same sentence, with the belief that the actual history warrants. Steering in full is scaled up to an edit that gives the whole target belief. " +
+		Caption: "The placebo is the same sentence, with the belief that the actual history warrants. Steering in full is the better of the probe's direction and the mean difference, scaled up to an edit that gives the whole target belief. " +
 			tookCaption,
 		Y: towardAxis, Horizontal: true, Layers: baselines("untouched", 0),
 	}, func(c canvas, s subject, m edits) {
-		drawWays(move, realHistory, stated, placebo, steered, atRandom)(c, s, m)
+		drawWays(move, realHistory, stated, placebo, steered, byMeans, atRandom)(c, s, m)
 		if contrast := m.telling(s); m.all[stated] != nil {
 			if m.all[placebo] != nil {
 				c.add(dots, contrast.Own, s.at("stated minus placebo"))
