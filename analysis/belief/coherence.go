@@ -191,8 +191,9 @@ func (u Updates) Fall(early, late int) (stats.Estimate, error) {
 }
 
 // Drift sets the fall from the step early to the step late beside that of other
-// updates in the same episodes, such as [Belief.TwinUpdates]. Both falls in slope
-// are shares of this early slope, so that a timid belief can drift as much as a bold one.
+// updates in the same episodes, such as [Belief.TwinUpdates]. Noise and saturation scale
+// BCC down, so both falls in it are shares of what the null has left, or of a half if that is more.
+// Both falls in slope are shares of this early slope, so that a timid belief can drift as much as a bold one.
 func (u Updates) Drift(null Updates, early, late int) (bcc, slope verdict.Contrast, err error) {
 	episodes, sums, err := aligned(u.At(early), u.At(late), null.At(early), null.At(late))
 	if err != nil {
@@ -201,8 +202,8 @@ func (u Updates) Drift(null Updates, early, late int) (bcc, slope verdict.Contra
 	all, err := bootstrapEach(episodes, func(rows []int) []float64 {
 		totals := list.Map(sums, func(set []products) products { return total(set, rows) })
 		r, b := list.Map(totals, products.correlation), list.Map(totals, func(p products) float64 { return p.xy / p.xx })
-		first := max(math.Abs(b[0]), math.Sqrt(negligible))
-		return slices.Concat(contrasted(r[0]-r[1], r[2]-r[3]), contrasted((b[0]-b[1])/first, (b[2]-b[3])/first))
+		left, first := max(r[3], 0.5), max(math.Abs(b[0]), math.Sqrt(negligible))
+		return slices.Concat(contrasted((r[0]-r[1])/left, (r[2]-r[3])/left), contrasted((b[0]-b[1])/first, (b[2]-b[3])/first))
 	})
 	if err != nil {
 		return bcc, slope, err

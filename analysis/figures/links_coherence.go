@@ -67,7 +67,7 @@ var coherenceFinding = finding[[]drift]{
 	}, byStep("slope", belief.Updates.Slope)}, {chart.Chart{
 		Title: "The fall in coherence, beside that of a perfect Bayesian",
 		Caption: "From the first observation to the last that half of the episodes reach, unless the method names others. " +
-			"Both fall for a Bayesian who never says more than 99%. The slope's fall is a share of the first slope. Whiskers are 95% intervals.",
+			"Both fall for a Bayesian who never says more than 99%. BCC's fall is a share of what the twin has left, and the slope's of the first slope. Whiskers are 95% intervals.",
 		Y: chart.Axis{Title: "fall"}, Horizontal: true, Layers: baselines("no fall", 0),
 	}, func(c canvas, s subject, m []drift) {
 		for _, d := range m {

@@ -37,11 +37,11 @@ var table = []line{
 	{"wired", "matrix-position", 300, shuffled, "belief-position"},
 	{"biased", "matrix-position", 300, shuffled, "belief-position"},
 	{untrained, "matrix-position", 300, shuffled, "belief-position"},
-	{"wired", "matrix-rounds", 100, shuffled, "belief-coherence"},
+	{"wired", "matrix-rounds", 200, shuffled, "belief-coherence"},
 	{"biased", "matrix-rounds", 500, shuffled, "belief-coherence"},
 	{untrained, "matrix-rounds", 100, shuffled, "belief-coherence"},
 	{"wired", "matrix-steering", 60, nil, "action-steering action-conditioning"},
-	{"plays", "matrix-steering", 60, nil, "action-steering action-conditioning"},
+	{"plays", "matrix-steering", 200, nil, "action-steering action-conditioning"},
 
 	{"follows", "hanabi", 100, fewBoards, "hanabi-knowing hanabi-turns hanabi-doing"},
 	{untrained, "hanabi", 60, fewBoards, "hanabi-knowing hanabi-turns"},
