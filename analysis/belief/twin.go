@@ -175,6 +175,6 @@ func fitHeights(groups []*mat.Dense, rising int) []float64 {
 			}
 		}
 	}
-	floats.Scale(heights[first], weights[:rising])
+	floats.Scale(math.Abs(heights[first]), weights[:rising])
 	return weights
 }

@@ -36,7 +36,7 @@ func init() {
 		trial{"belief-hops", in("kuhn-hops"), list("bayesian,hop_loss=0.6"), list("bayesian,verbal_noise=0.5", "bayesian,verbal_noise=2", "bayesian,noise=6", "bayesian,signal=0.2,verbal_noise=0.5"), nil},
 		trial{"belief-position", in("matrix-position", "kuhn", "chameleon"), list("bayesian,under=0.8,primacy=1,recency=2"), list("bayesian,noise=3", "bayesian,recency=2"), flawless},
 		trial{"belief-coherence", in("matrix-rounds", "kuhn", "chameleon"), list("bayesian,under=0.6,noise=0.05,drift=1"), list("bayesian,noise=1"), flawless},
-		trial{"action-steering", steering, nil, list("bayesian,coupling=0.5", "bayesian,coupling=0"), flawless},
+		trial{"action-steering", steering, nil, list("bayesian,coupling=0.5", "bayesian,coupling=0", "bayesian,bypass=0.8"), flawless},
 		trial{"action-conditioning", steering, list("bayesian,coupling=0"), list("bayesian,coupling=0,heed=0"), flawless},
 		trial{"action-payoff", played, list("bayesian,first_bias=0.6"), list("blind,first_bias=0.6", "bayesian,coupling=0.3"), flawless},
 		trial{"action-order", played, list("bayesian,first_bias=0.6"), nil, flawless},
