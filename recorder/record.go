@@ -14,6 +14,7 @@ import (
 	"beliefscope/data"
 	"beliefscope/internal/list"
 	"beliefscope/recorder/model"
+	"beliefscope/recorder/planted"
 )
 
 // A piece is written after this long or this many episodes, which bounds the
@@ -213,7 +214,9 @@ func (r *Run) each(ctx context.Context, set string, indices []int,
 		}
 		rows := make([][]data.Row, len(group))
 		err := together(ctx, r.Model, len(group), func(place int, m model.Model) (err error) {
-			rows[place], err = play(ctx, Episode{Index: group[place], Model: m, seed: r.options.Seed, set: set})
+			episode := Episode{Index: group[place], seed: r.options.Seed, set: set}
+			episode.Model = planted.InEpisode(m, episode.Rand("planted noise").Uint64())
+			rows[place], err = play(ctx, episode)
 			if err != nil {
 				return fmt.Errorf("episode %d: %w", group[place], err)
 			}

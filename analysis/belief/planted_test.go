@@ -11,6 +11,9 @@ import (
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
+	"beliefscope/recorder"
+	"beliefscope/recorder/experiments"
+	agents "beliefscope/recorder/planted"
 	"beliefscope/recorder/plantedtest"
 )
 
@@ -238,13 +241,21 @@ func TestTheMatchedBayesianIsAsNoisyAsTheProbeAndDoesNotDrift(t *testing.T) {
 }
 
 func TestRoteLearningDoesNotReachNewStates(t *testing.T) {
-	internal := must(hidden(t, "chameleon", "blind").Internal())
+	t.Setenv("BELIEFSCOPE_CACHE_MB", "0")
+	// As a network does, this blind agent gives equal prompts equal states in every episode.
+	agent, out := agents.InEpisode(must(agents.New("blind")), 0), t.TempDir()
+	game := must(must(experiments.Find("chameleon")).New(experiments.Setup{}))
+	if err := recorder.Record(t.Context(), game, agent, recorder.Options{Out: out, Episodes: 150, Layers: []int{8}}); err != nil {
+		t.Fatal(err)
+	}
+	rec := must(data.Open(out))
+	internal := must(must(belief.About(rec, "")).Internal())
 	exceeds(t, "the lead by rote", must(internal.Lead(must(internal.Blind()))), 0.02)
 	fresh := must(internal.OnNewStates())
 	if lead := must(fresh.Lead(must(fresh.Blind()))); lead.Low > 0 {
 		t.Errorf("on new states, an agent with no belief leads a blind guess by %v", lead)
 	}
-	summary := must(belief.Summarize(planted(t, "chameleon", "blind"), ""))
+	summary := must(belief.Summarize(rec, ""))
 	if warnings := strings.Join(summary.Warnings(), "\n"); !strings.Contains(warnings, "exact copy in another fold") {
 		t.Errorf("the summary warns of %q", warnings)
 	}

@@ -109,7 +109,13 @@ func TestModelsStandSideBySide(t *testing.T) {
 }
 
 func TestPokersChanceIsAmongThePossibleCardsAndItsProbeWarns(t *testing.T) {
-	f := must(figures.BuildFrom("belief-readout", play(t, "kuhn", "blind", 0)))
+	t.Setenv("BELIEFSCOPE_CACHE_MB", "0")
+	// As a network does, this blind agent gives equal prompts equal states in every episode.
+	agent, o := planted.InEpisode(must(planted.New("blind")), 0), recorder.Options{Out: t.TempDir(), Episodes: 200, Layers: []int{8}}
+	if err := recorder.Record(t.Context(), must(must(experiments.Find("kuhn")).New(experiments.Setup{})), agent, o); err != nil {
+		t.Fatal(err)
+	}
+	f := must(figures.BuildFrom("belief-readout", must(data.Open(o.Out))))
 	if chance := f.Chart().Layers[1].Points[0].Y; chance != 0.25 || !warns(f, "exact copy in another fold") {
 		t.Errorf("chance is %v, and the warnings are %q", chance, f.Warnings())
 	}

@@ -1,7 +1,6 @@
 package planted_test
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -71,11 +70,6 @@ func play(t *testing.T, game jars, spec string) *data.Recording {
 	t.Helper()
 	t.Setenv("BELIEFSCOPE_CACHE_MB", "0")
 	e, out := must(experiments.Play(game, experiments.PlaySettings{})), t.TempDir()
-	unseeded := e.Play
-	e.Play = func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
-		episode.Model = planted.InEpisode(episode.Model, episode.Rand("planted noise").Uint64())
-		return unseeded(ctx, episode)
-	}
 	if err := recorder.Record(t.Context(), e, must(planted.New(spec)), recorder.Options{Out: out, Episodes: 300, Layers: []int{4, 8}, Batch: 100}); err != nil {
 		t.Fatal(err)
 	}
