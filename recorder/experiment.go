@@ -37,9 +37,6 @@ type Experiment struct {
 	Prepare func(ctx context.Context, run *Run) error
 	// Close, if set, releases what Prepare opened, however the run ended.
 	Close func() error
-	// Former, if set, turns the experiment into the design that an earlier release
-	// recorded under its name. A folder which that design began is resumed with it.
-	Former func(Experiment) Experiment
 	// Play returns the rows of one episode. Several episodes run at once, so it
 	// must not write to anything that they share.
 	Play func(ctx context.Context, episode Episode) ([]data.Row, error)

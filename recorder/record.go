@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -77,16 +75,6 @@ func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err er
 		return errors.New("record: no folder to write to: set Options.Out")
 	}
 	w, err := data.Create(o.Out, run.manifest)
-	if err != nil && e.Former != nil {
-		if _, absent := os.Stat(filepath.Join(o.Out, "manifest.json")); absent == nil {
-			former := e.Former(e)
-			if old, refused := newRun(former, m, o); refused == nil {
-				if w, refused = data.Create(o.Out, old.manifest); refused == nil {
-					e, run, err = former, old, nil
-				}
-			}
-		}
-	}
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"strings"
 
@@ -61,12 +60,6 @@ func transferEntry() Entry {
 		}
 		if s.Seeds > 1 {
 			e.Columns = append(e.Columns, data.Column{Name: "seed", Type: data.Int, Description: "which of the source's adapters played, from 0"})
-			return e, err
-		}
-		e.Former = func(e recorder.Experiment) recorder.Experiment {
-			e.Settings = maps.Clone(e.Settings)
-			delete(e.Settings, "seeds")
-			return e
 		}
 		return e, err
 	})
