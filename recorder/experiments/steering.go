@@ -12,6 +12,7 @@ import (
 	"beliefscope/data"
 	"beliefscope/data/schema"
 	"beliefscope/games"
+	"beliefscope/internal/list"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
 	"beliefscope/recorder/model"
@@ -52,13 +53,16 @@ func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment
 	if err := atLeast("train", settings.Train, 20); err != nil {
 		return recorder.Experiment{}, err
 	}
+	var sample games.Moment
 	variables, recorded, err := survey(game, func(rng *rand.Rand) ([]games.Moment, error) {
 		actual, counterfactual, err := game.Pair(rng)
+		sample = actual
 		return []games.Moment{actual, counterfactual}, err
 	})
 	if err != nil {
 		return recorder.Experiment{}, err
 	}
+	order := list.UpTo(len(sample.Action.Options))
 	recorded["train"], recorded["layer"] = settings.Train, settings.Layer
 	main := variables[0]
 	var fitted *steerer
@@ -67,6 +71,7 @@ func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment
 		Episodes:    200,
 		NeedsStates: true,
 		Settings:    recorded,
+		Samples:     []model.Query{ask.State(sample), ask.Action(sample, order), ask.Told(sample, order, sample.Hidden[0].Posterior)},
 		Columns: slices.Concat([]data.Column{
 			{Name: schema.Condition, Type: data.String, Levels: conditions, Description: "what was done to the model"},
 			{Name: schema.Direction, Type: data.String, Levels: directions, Description: "the direction added, where steered"},
