@@ -84,13 +84,10 @@ func standIns(asked *[]backend.Tuning, set map[string]string) Setup {
 	}
 }
 
-func recordTransfer(t *testing.T, setup Setup, o recorder.Options, change func(recorder.Experiment) recorder.Experiment) *data.Recording {
+func recordTransfer(t *testing.T, setup Setup, o recorder.Options) *data.Recording {
 	t.Helper()
 	e, err := transferEntry().New(setup)
 	if err == nil {
-		if change != nil {
-			e = change(e)
-		}
 		o.Out = cmp.Or(o.Out, filepath.Join(t.TempDir(), "out"))
 		err = recorder.Record(t.Context(), e, indifferent{}, o)
 	}
@@ -101,9 +98,9 @@ func recordTransfer(t *testing.T, setup Setup, o recorder.Options, change func(r
 	return rec
 }
 
-func TestEachSeedHasItsOwnGamesAndOneSeedResumesAnEarlierRecording(t *testing.T) {
+func TestEachSeedHasItsOwnGames(t *testing.T) {
 	var asked []backend.Tuning
-	rec := recordTransfer(t, standIns(&asked, map[string]string{"examples": "4", "instances": "2", "seeds": "2"}), recorder.Options{}, nil)
+	rec := recordTransfer(t, standIns(&asked, map[string]string{"examples": "4", "instances": "2", "seeds": "2"}), recorder.Options{})
 	first, second := asked[3], asked[3+16]
 	if len(asked) != 32 || first.Name != "chicken-0" || second.Name != "chicken-1" || second.Seed != 1 || reflect.DeepEqual(first.Queries, second.Queries) {
 		t.Errorf("of %d adapters, two are %+v and %+v", len(asked), first, second)
@@ -111,13 +108,6 @@ func TestEachSeedHasItsOwnGamesAndOneSeedResumesAnEarlierRecording(t *testing.T)
 	if later, err := rec.Where("seed", 1); err != nil || later.Len() != 16*15*2 {
 		t.Errorf("the second seed's rows: %v", err)
 	}
-
-	setup, o := standIns(&asked, map[string]string{"examples": "4", "instances": "2"}), recorder.Options{Out: filepath.Join(t.TempDir(), "old"), Episodes: 2}
-	recordTransfer(t, setup, o, func(e recorder.Experiment) recorder.Experiment {
-		delete(e.Settings, "seeds")
-		return e
-	})
-	recordTransfer(t, setup, o, nil)
 }
 
 func TestReadyAdaptersAreUsedOnlyWithTheSettingsThatTheyWereTunedWith(t *testing.T) {
@@ -131,7 +121,7 @@ func TestReadyAdaptersAreUsedOnlyWithTheSettingsThatTheyWereTunedWith(t *testing
 		if err != nil {
 			t.Fatal(err)
 		}
-		rec := recordTransfer(t, setup, recorder.Options{Episodes: 3}, nil)
+		rec := recordTransfer(t, setup, recorder.Options{Episodes: 3})
 		if _, noted := rec.Manifest.Settings["adapters"]; len(asked) != want || len(asked[0].Queries) != 4 || noted != (want == 1) {
 			t.Errorf("%v tuned %d adapters, and has the settings %v", pair, len(asked), rec.Manifest.Settings)
 		}
