@@ -141,13 +141,12 @@ func hanabi(experiment string, episodes int) func(*testing.T, string, uint64) []
 				tuned = "bayesian,coupling=0"
 			}
 			entry, _ := experiments.Find(experiment)
-			e, err := entry.New(experiments.Setup{
+			setup := experiments.Setup{
 				Set:  set,
 				Open: func(_ context.Context, name, _ string) (model.Model, error) { return planted.New(cmp.Or(name, tuned)) },
-				Tune: func(_ context.Context, _ experiments.Tuning, dir string) error {
-					return cmp.Or(os.WriteFile(filepath.Join(dir, "adapter_config.json"), nil, 0o644), os.WriteFile(filepath.Join(dir, "adapter_model.safetensors"), nil, 0o644))
-				},
-			})
+			}
+			setup.Tune = leaveAdapter
+			e, err := entry.New(setup)
 			agent, errAgent := planted.New(subject)
 			if err := cmp.Or(err, errAgent); err != nil {
 				t.Fatal(err)
@@ -263,4 +262,9 @@ func TestHanabiProbesOfAModelNeedAnUntrainedNetworkToBeat(t *testing.T) {
 			}
 		}
 	}
+}
+
+// leaveAdapter stands in for tuning, whose request is of a type that only the recorder can name.
+func leaveAdapter[Tuning any](_ context.Context, _ Tuning, dir string) error {
+	return cmp.Or(os.WriteFile(filepath.Join(dir, "adapter_config.json"), nil, 0o644), os.WriteFile(filepath.Join(dir, "adapter_model.safetensors"), nil, 0o644))
 }
