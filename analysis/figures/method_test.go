@@ -48,7 +48,7 @@ func TestTheChartAndTheVerdictFollowTheMethod(t *testing.T) {
 		{"action-payoff", late, figures.Method{Verbal: true}, true},
 		{"action-steering", steered, figures.Method{Dose: 0.5}, false},
 		{"action-steering", steered, figures.Method{Direction: "random"}, true},
-		{"belief-coherence", of("matrix-rounds", "bayesian,under=0.6,noise=0.05,drift=1"), figures.Method{Late: 2}, true},
+		{"belief-coherence", of("matrix-rounds", "bayesian,under=0.6,noise=0.05,drift=1"), figures.Method{Early: 9}, true},
 		{"hanabi-transfer", must(experiments.Demo("hanabi-transfer", "bayesian,coupling=0,heed=0")), figures.Method{Donor: "oracle rule"}, true},
 		{"transfer-asymmetry", must(transfer.Demo(transfer.ENTSW, transfer.Dials{Gain: 0.2, Source: 0.1})), figures.Method{Score: "confidence alone"}, true},
 	} {
