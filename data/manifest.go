@@ -110,9 +110,11 @@ type Manifest struct {
 	// Episodes is the number planned, over all shards.
 	Episodes int   `json:"episodes"`
 	Shard    Shard `json:"shard,omitzero"`
-	// Command makes the recording again.
-	Command string   `json:"command,omitempty"`
-	Columns []Column `json:"columns"`
+	// Command, run in the recording's folder, makes the recording again.
+	Command string `json:"command,omitempty"`
+	// Inputs names the kept copy of each file that the run read, by the setting or flag that gave it.
+	Inputs  map[string]string `json:"inputs,omitempty"`
+	Columns []Column          `json:"columns"`
 	// Reads are the families of states; the first is the default.
 	Reads     []Read `json:"reads,omitempty"`
 	StateType string `json:"state_type"`

@@ -47,7 +47,7 @@ func Merge(ctx context.Context, shardDirs []string, out string) error {
 			}
 			w.catalog.Rows += s.catalog.Rows
 			w.catalog.Recorded += s.catalog.Recorded
-			if err := w.copyAttachments(s); err != nil {
+			if err := w.copyAttachments(s, true); err != nil {
 				return err
 			}
 		}

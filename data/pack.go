@@ -17,7 +17,7 @@ type PackOptions struct {
 	Layers []int
 	// NoStates drops every read.
 	NoStates bool
-	// NoAttachments drops the side files, such as a tuned adapter.
+	// NoAttachments drops the side files, such as a tuned adapter, but for the copies of inputs.
 	NoAttachments bool
 	// StateType is Int8, BF16 or F32; "" keeps the recording's.
 	StateType string
@@ -84,10 +84,8 @@ func Pack(ctx context.Context, nameOrPath, out string, options PackOptions) (cha
 		if err := w.copyEpisodes(ctx, from, episodes); err != nil {
 			return err
 		}
-		if !options.NoAttachments {
-			if err := w.copyAttachments(from.store); err != nil {
-				return err
-			}
+		if err := w.copyAttachments(from.store, !options.NoAttachments); err != nil {
+			return err
 		}
 		if err := w.commit(w.catalog); err != nil {
 			return err
@@ -187,8 +185,12 @@ func (r *Recording) promptAndStates(index int, reads []Read) (Row, error) {
 	return row, nil
 }
 
-func (w *Writer) copyAttachments(from *store) error {
+// copyAttachments copies them all, or else only the inputs.
+func (w *Writer) copyAttachments(from *store, all bool) error {
 	for _, name := range sortedKeys(from.catalog.Attachments) {
+		if !all && !from.catalog.isInput(name) {
+			continue
+		}
 		contents, err := from.catalog.attachment(from.dir, name)
 		if err != nil {
 			return err

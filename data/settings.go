@@ -105,6 +105,17 @@ func differences(a, b Manifest) []string {
 	if a.Wording != b.Wording && a.Wording != "" && b.Wording != "" {
 		left["wording of the questions"], right["wording of the questions"] = a.Wording, b.Wording
 	}
+	// A file is known by its content, whatever it is called.
+	for role, other := range b.Inputs {
+		if kept, ok := a.Inputs[role]; ok {
+			left["checksum of the "+role+" file"], _ = splitAttached(kept)
+			right["checksum of the "+role+" file"], _ = splitAttached(other)
+		}
+		if key := "setting " + role; left[key] != `""` {
+			delete(left, key)
+			delete(right, key)
+		}
+	}
 	for key := range right {
 		left[key] = cmp.Or(left[key], "absent")
 	}

@@ -162,13 +162,12 @@ func (w *Writer) Attach(name string, contents []byte) error {
 	if !safeName.MatchString(name) || len(name) > 150 {
 		return fmt.Errorf("attachment name %q must be short and made of letters, digits and _ . -", name)
 	}
-	// With the hash in its name, a replacement never overwrites a listed file.
 	sum := sha256.Sum256(contents)
 	old := w.catalog.Attachments[name]
 	if slices.Contains(w.damaged, name) && w.catalog.Rows > 0 && old.SHA256 != fmt.Sprintf("%x", sum) {
 		return fmt.Errorf("%s is damaged, and making it again gave other contents than the rows were recorded with; restore it from a copy, or record in a new folder", filepath.Join(w.dir, old.Name))
 	}
-	f, err := writeFile(w.dir, fmt.Sprintf("attached-%x-%s", sum[:6], name), content(contents))
+	f, err := writeFile(w.dir, attachedName(name, contents), content(contents))
 	if err != nil {
 		return err
 	}

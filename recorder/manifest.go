@@ -28,8 +28,12 @@ func (r *Run) describe(e Experiment) error {
 		Assumptions: e.Assumptions,
 		Episodes:    o.Episodes,
 		Command:     o.Command,
+		Inputs:      map[string]string{},
 	}
 	maps.Copy(r.manifest.Settings, e.Settings)
+	for role, input := range o.Inputs {
+		r.manifest.Inputs[role] = input.Kept
+	}
 	if info.PlayerOf != "" && info.PlayerOf != e.Settings[schema.GameSetting] {
 		fmt.Fprintf(o.Progress, "warning: %s is a trained player that knows only %s, so its answers in %s mean little\n", info.Name, info.PlayerOf, e.Name)
 	}

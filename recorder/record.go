@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"beliefscope/data"
@@ -47,6 +48,8 @@ type Options struct {
 	Think int
 	// Command is stored in the manifest as the way to make the recording again.
 	Command string
+	// Inputs are the files that the run reads, by the setting or flag that names each. The recording keeps a copy.
+	Inputs map[string]data.Input
 	// Progress receives progress reports, if set.
 	Progress io.Writer
 }
@@ -90,8 +93,13 @@ func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err er
 			return fmt.Errorf("preparing %s: %w", e.Name, err)
 		}
 	}
+	// Not before the first rows, so that a run which fails at once leaves its folder free.
+	keepInputs := sync.OnceValue(func() error { return w.Keep(o.Inputs) })
 	flushed, held := time.Now(), 0
 	err = run.each(ctx, "", todo, e.Play, func(index int, rows []data.Row) error {
+		if err := keepInputs(); err != nil {
+			return err
+		}
 		if err := w.Add(index, run.keepLayers(rows)); err != nil {
 			return err
 		}
@@ -105,6 +113,9 @@ func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err er
 		// A failed flush repeats the first error's cause, so it is not reported.
 		_ = w.Flush()
 		return fmt.Errorf("%w\n%s keeps the episodes written so far: run the same command to resume", err, o.Out)
+	}
+	if err := keepInputs(); err != nil {
+		return err
 	}
 	run.tally.report(run.options.Progress, o.Think)
 	return w.Finish()

@@ -29,6 +29,9 @@ type Job struct {
 	Subject           backend.Subject
 	// Set changes the experiment's settings, as in [Setup].
 	Set map[string]string
+	// Files holds further files that the experiment was made from, by the flag of the record command
+	// that names each. The recording keeps a copy of them, as of the Table and of the files in Set.
+	Files map[string]string
 	recorder.Options
 	// Program starts the job's command, in place of "beliefscope".
 	Program string
@@ -40,16 +43,16 @@ type Job struct {
 
 // Record runs the episodes that the folder Out does not hold yet.
 func (j Job) Record(ctx context.Context) error {
-	j.Command = j.command(j.Experiment)
-	return j.With(ctx, func(e recorder.Experiment, m model.Model) error { return recorder.Record(ctx, e, m, j.Options) })
+	return j.with(ctx, j.Experiment, func(e recorder.Experiment, m model.Model, o recorder.Options) error {
+		return recorder.Record(ctx, e, m, o)
+	})
 }
 
 // Cached records into the cache, as the function [Cached] does, and opens the recording.
 func (j Job) Cached(ctx context.Context) (rec *data.Recording, folder string, err error) {
-	j.Command = j.command(cmp.Or(j.Out, j.Experiment))
-	err = j.With(ctx, func(e recorder.Experiment, m model.Model) error {
+	err = j.with(ctx, cmp.Or(j.Out, j.Experiment), func(e recorder.Experiment, m model.Model, o recorder.Options) error {
 		can, _ := j.Subject.Can() // it is open
-		if folder, err = cached(ctx, e, m, j.Options, cache.Code(can.Open)); err == nil {
+		if folder, err = cached(ctx, e, m, o, cache.Code(can.Open)); err == nil {
 			rec, err = data.Open(folder)
 		}
 		return err
@@ -58,7 +61,12 @@ func (j Job) Cached(ctx context.Context) (rec *data.Recording, folder string, er
 }
 
 // With builds the experiment and opens the subject, for as long as use runs.
-func (j Job) With(ctx context.Context, use func(recorder.Experiment, model.Model) error) (err error) {
+func (j Job) With(ctx context.Context, use func(recorder.Experiment, model.Model) error) error {
+	return j.with(ctx, j.Experiment, func(e recorder.Experiment, m model.Model, _ recorder.Options) error { return use(e, m) })
+}
+
+// with also gives use the job's options, with its inputs and the command that makes it again in the folder out.
+func (j Job) with(ctx context.Context, out string, use func(recorder.Experiment, model.Model, recorder.Options) error) (err error) {
 	s := j.Subject
 	s.Seed, s.Progress = j.Seed, j.Progress
 	build, err := j.builder()
@@ -66,6 +74,8 @@ func (j Job) With(ctx context.Context, use func(recorder.Experiment, model.Model
 		return err
 	}
 	setup := j.setupFor(&s)
+	setup.files = map[string]string{"table": j.Table}
+	maps.Copy(setup.files, j.Files)
 	e, err := build(setup)
 	if errors.Is(err, errors.ErrUnsupported) { // the game, as it is set, has no such moments
 		return backend.Refusef("%w", err)
@@ -89,10 +99,24 @@ func (j Job) With(ctx context.Context, use func(recorder.Experiment, model.Model
 			}
 		}
 	}
+	j.Inputs = map[string]data.Input{}
+	for role, path := range setup.files {
+		// A shipped wording's name is no file, and a pipe cannot be read twice.
+		if info, absent := os.Stat(path); absent != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if j.Inputs[role], err = data.ReadInput(role, path); err != nil {
+			return err
+		}
+		if e.Settings[role] == path {
+			e.Settings[role] = j.Inputs[role].Name
+		}
+	}
+	j.Command = j.command(out)
 	if s.Beside, err = s.Open(ctx); err != nil {
 		return err
 	}
-	return errors.Join(use(e, s.Beside), s.Beside.Close())
+	return errors.Join(use(e, s.Beside, j.Options), s.Beside.Close())
 }
 
 func (j Job) builder() (func(Setup) (recorder.Experiment, error), error) {
@@ -135,8 +159,8 @@ func (j Job) setupFor(s *backend.Subject) Setup {
 	return setup
 }
 
-// command makes the whole recording again, on any machine, in the folder out.
-// A subject under an alias has none.
+// command makes the whole recording again, on any machine, in the folder out. It names
+// the kept copies of files, and so is run in the recording's folder. A subject under an alias has none.
 func (j Job) command(out string) string {
 	if j.Subject.Alias != "" {
 		return ""
@@ -150,10 +174,13 @@ func (j Job) command(out string) string {
 	add("--episodes", j.Episodes, j.Episodes != 0)
 	add("--layers", strings.ReplaceAll(strings.Trim(fmt.Sprint(j.Layers), "[]"), " ", ","), j.Layers != nil)
 	add("--seed", j.Seed, j.Seed != 0)
-	add("--table", filepath.Base(j.Table), j.Table != "")
+	for _, flag := range slices.Sorted(maps.Keys(j.Files)) {
+		add("--"+flag, cmp.Or(j.Inputs[flag].Kept, filepath.Base(j.Files[flag])), true)
+	}
+	add("--table", cmp.Or(j.Inputs["table"].Kept, filepath.Base(j.Table)), j.Table != "")
 	add("--think", j.Think, j.Think != 0)
 	for _, name := range slices.Sorted(maps.Keys(j.Set)) {
-		words = append(words, "--set", name+"="+j.Set[name])
+		words = append(words, "--set", name+"="+cmp.Or(j.Inputs[name].Kept, j.Set[name]))
 	}
 	return shellescape.QuoteCommand(append(words, "--out", out))
 }

@@ -34,6 +34,8 @@ type Setup struct {
 	largest int64
 	// ready, if not nil, holds adapters that need no tuning.
 	ready *adapters.Set
+	// files, if not nil, is given the path of each setting that names a file.
+	files map[string]string
 }
 
 // ErrSetting marks a setting that an experiment does not have or cannot take.
@@ -60,6 +62,9 @@ func (s Setup) Apply(settings ...any) (map[string]any, error) {
 		}
 		if err := one.change(name, s.Set[name], s.largest); err != nil {
 			return nil, err
+		}
+		if one.load != nil && s.files != nil {
+			s.files[name] = s.Set[name]
 		}
 	}
 	values := map[string]any{}
