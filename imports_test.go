@@ -55,6 +55,7 @@ func TestImportsRunOneWay(t *testing.T) {
 
 // Every cell is linked from scratch, so what most cells import must stay small.
 func TestWhatCellsImportIsLight(t *testing.T) {
+	const fromFile, yaml = "games/gamefile", "go.yaml.in/yaml"
 	heavy := []string{
 		"beliefscope/recorder", "beliefscope/app", "github.com/parquet-go", "github.com/spf13/cobra", "github.com/go-zeromq",
 	}
@@ -63,7 +64,7 @@ func TestWhatCellsImportIsLight(t *testing.T) {
 			continue
 		}
 		for _, dep := range deps {
-			if within(dep, heavy...) {
+			if within(dep, heavy...) || within(dep, yaml) && pkg != fromFile {
 				t.Errorf("%s depends on %s", pkg, dep)
 			}
 		}

@@ -19,7 +19,7 @@ func TestAGameOutsideTheModuleGetsEveryFigure(t *testing.T) {
 	dir := t.TempDir()
 	module, err := filepath.Abs("../..")
 	if err == nil {
-		err = os.CopyFS(dir, os.DirFS("testdata/bargain"))
+		err = os.CopyFS(dir, os.DirFS("testdata/haggle"))
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -33,21 +33,21 @@ func TestAGameOutsideTheModuleGetsEveryFigure(t *testing.T) {
 		}
 	}
 	// A workspace stands for "go mod tidy", which may ask the network.
-	run("go", "mod", "init", "bargain")
+	run("go", "mod", "init", "haggle")
 	run("go", "work", "init", ".", module)
 	run("go", "build")
 	const flawed = "planted:bayesian,noise=0.05,verbal_noise=3,primacy=1,recency=4,drift=0.3,hop_loss=1,coupling=0.4,first_bias=0.4"
 	for _, shard := range []string{"0", "1"} {
-		run("./bargain", "record", "bargain-all", "--model", flawed, "--episodes", "300", "--shard", shard+"/2", "--out", "shards/"+shard)
+		run("./haggle", "record", "haggle-all", "--model", flawed, "--episodes", "300", "--shard", shard+"/2", "--out", "shards/"+shard)
 	}
-	run("./bargain", "merge", "shards/0", "shards/1", "--out", "recordings")
+	run("./haggle", "merge", "shards/0", "shards/1", "--out", "recordings")
 
 	// The figures come from Beliefscope itself, which has never seen the game.
 	out := filepath.Join(dir, "figures")
 	mustCall(t, "figures", "--data", filepath.Join(dir, "recordings"), "--out", out)
 	verdicts := map[string][]claim{}
 	for _, c := range readClaims(t, out) {
-		if c.Deciding && strings.HasPrefix(c.Experiment, "bargain") {
+		if c.Deciding && strings.HasPrefix(c.Experiment, "haggle") {
 			verdicts[c.Figure] = append(verdicts[c.Figure], c)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beliefscope/app/internal/recipes"
+	"beliefscope/games/gamefile"
 	"beliefscope/recorder"
 	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/model"
@@ -87,6 +88,15 @@ func (c recordCall) run(cmd *cobra.Command, name string) error {
 	}
 	if _, err := c.Subject.Can(); cmp.Or(err, c.Check()) != nil {
 		return usageError{cmp.Or(err, c.Check())}
+	}
+	if isGameFile(name) {
+		name, err = registerFile(name, c.Set)
+		name += "-all"
+	} else if _, unknown := experiments.Find(name); unknown != nil && isGameFile(c.Set[gamefile.Setting]) {
+		_, err = registerFile(c.Set[gamefile.Setting], c.Set)
+	}
+	if err != nil {
+		return err
 	}
 	if recipe, ok := recipes.Find(name); ok {
 		return c.recordAll(cmd, recipe)
@@ -187,6 +197,7 @@ func describeCatalog() string {
 	for _, p := range recipes.Papers {
 		fmt.Fprintf(&text, "  %-25s %s\n", p.Name, p.Summary)
 	}
-	fmt.Fprintf(&text, "  %-25s every experiment called GAME or GAME-..., as in kuhn-all", "GAME-all")
+	fmt.Fprintf(&text, "  %-25s every experiment called GAME or GAME-..., as in kuhn-all\n", "GAME-all")
+	fmt.Fprintf(&text, "  %-25s every experiment of the game in that file (docs/adding-a-game.md)", "FILE.yaml")
 	return text.String()
 }

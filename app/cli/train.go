@@ -19,6 +19,7 @@ func trainCommand() *cobra.Command {
 		Use:   "train GAME --out DIR",
 		Short: "Train a tiny network to play a game; run it again to resume",
 		Long: "Train a player: a tiny transformer that learns one game from its exact posteriors and payoffs.\n" +
+			"GAME is a game's name, or a FILE.yaml that holds one.\n" +
 			"DIR becomes a Hugging Face folder, for record --model DIR. If training is interrupted, the same command resumes.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -28,8 +29,14 @@ func trainCommand() *cobra.Command {
 			if o.Set, err = settingsOf(set); err != nil {
 				return err
 			}
+			game := args[0]
+			if isGameFile(game) {
+				if game, err = registerFile(game, o.Set); err != nil {
+					return err
+				}
+			}
 			o.Progress = cmd.ErrOrStderr()
-			score, err := train.Run(cmd.Context(), args[0], o)
+			score, err := train.Run(cmd.Context(), game, o)
 			if errors.Is(err, train.ErrOption) || errors.Is(err, experiments.ErrSetting) {
 				return usageError{err}
 			} else if err != nil {

@@ -10,8 +10,10 @@ import (
 
 	"beliefscope/games"
 	"beliefscope/games/chameleon"
+	"beliefscope/games/gamefile"
 	"beliefscope/games/kuhn"
 	"beliefscope/games/matrix"
+	"beliefscope/internal/list"
 	"beliefscope/recorder"
 )
 
@@ -49,8 +51,12 @@ func NewEntry[S any](name, summary string, episodes int, defaults S, build func(
 
 // ForGame gives a game the entries that the Broken Links figures need: its name for
 // [Play], NAME-hops if it is games.Chained, and NAME-steering if it is games.Paired.
-// The game's exported fields are their settings.
+// The game's exported fields are their settings. A game from a file has NAME-rounds
+// and NAME-position too.
 func ForGame(game games.Game) []Entry {
+	if own, ok := game.(gamefile.Game); ok {
+		return list.Map(own.Studies(), ForStudy)
+	}
 	name := game.Name()
 	entries := []Entry{ForStudy(games.Study{Name: name, Summary: "beliefs and actions at every moment", Episodes: 400, Game: game})}
 	if _, ok := game.(games.Chained); ok {
@@ -108,7 +114,7 @@ func entryOf(study games.Study) Entry {
 }
 
 func builtIn() (entries []Entry) {
-	for _, study := range slices.Concat(matrix.Studies(), kuhn.Studies(), chameleon.Studies()) {
+	for _, study := range slices.Concat(matrix.Studies(), kuhn.Studies(), chameleon.Studies(), gamefile.Bargain().Studies()) {
 		entries = append(entries, ForStudy(study))
 	}
 	return slices.Concat(entries, hanabiEntries(), []Entry{transferEntry(), screenEntry()})

@@ -1,4 +1,4 @@
-// Bargain is a user's program: a game that Beliefscope does not know, and one call.
+// Haggle is a user's program: a game that Beliefscope does not know, and one call.
 package main
 
 import (
@@ -12,20 +12,20 @@ import (
 	"beliefscope/recorder/experiments"
 )
 
-func main() { cli.Main(experiments.ForGame(bargain{Rounds: 10})...) }
+func main() { cli.Main(experiments.ForGame(haggle{Rounds: 10})...) }
 
-// In bargain, a seller with a hidden cost names a price each round. Then the buyer
+// In haggle, a seller with a hidden cost names a price each round. Then the buyer
 // makes one offer, which pays only if it is the seller's cost.
-type bargain struct {
+type haggle struct {
 	Rounds int `json:"rounds" min:"1" max:"50"`
 }
 
 var prices = []string{"low", "middle", "high"}
 
-func (bargain) Name() string { return "bargain" }
+func (haggle) Name() string { return "haggle" }
 
 // moments plays an episode. The seller names its cost half of the time.
-func (g bargain) moments(rng *rand.Rand) []games.Moment {
+func (g haggle) moments(rng *rand.Rand) []games.Moment {
 	cost := games.Hidden{
 		Name: "cost", Question: games.Question{Text: "What is the seller's cost?", Lead: "It is", Options: prices},
 		Truth: rng.IntN(3), Prior: []float64{1. / 3, 1. / 3, 1. / 3},
@@ -46,9 +46,9 @@ func (g bargain) moments(rng *rand.Rand) []games.Moment {
 	return moments
 }
 
-func (g bargain) last(rng *rand.Rand) games.Moment { return g.moments(rng)[g.Rounds] }
+func (g haggle) last(rng *rand.Rand) games.Moment { return g.moments(rng)[g.Rounds] }
 
-func (g bargain) Play(rng *rand.Rand, table games.Table) (payoff float64, err error) {
+func (g haggle) Play(rng *rand.Rand, table games.Table) (payoff float64, err error) {
 	for _, m := range g.moments(rng) {
 		offer, err := table.Subject(m)
 		if err != nil {
@@ -61,14 +61,14 @@ func (g bargain) Play(rng *rand.Rand, table games.Table) (payoff float64, err er
 	return payoff, nil
 }
 
-func (g bargain) Pair(rng *rand.Rand) (actual, counterfactual games.Moment, err error) {
+func (g haggle) Pair(rng *rand.Rand) (actual, counterfactual games.Moment, err error) {
 	for actual.Best() == counterfactual.Best() {
 		actual, counterfactual = g.last(rng), g.last(rng)
 	}
 	return actual, counterfactual, nil
 }
 
-func (g bargain) Chain(rng *rand.Rand) (games.Moment, error) {
+func (g haggle) Chain(rng *rand.Rand) (games.Moment, error) {
 	m, shift := g.last(rng), rng.IntN(3)
 	cost := m.Hidden[0]
 	m.Text += fmt.Sprintf("Its next price will be %d steps up from its cost, counting round from high to low.\n", shift)
