@@ -12,14 +12,16 @@ observations:
   count: [4, 10]
   text: "The seller {{.Observation}}."
   chances:   # each episode draws one table, and states it
-    - # a candid seller
-      low: {offers a discount: 0.6, offers the full price: 0.3, refuses to deal: 0.1}
-      middle: {offers a discount: 0.2, offers the full price: 0.6, refuses to deal: 0.2}
-      high: {offers a discount: 0.1, offers the full price: 0.2, refuses to deal: 0.7}
-    - # a bluffer, who acts toughest when the floor is low
-      low: {offers a discount: 0.1, offers the full price: 0.3, refuses to deal: 0.6}
-      middle: {offers a discount: 0.7, offers the full price: 0.2, refuses to deal: 0.1}
-      high: {offers a discount: 0.2, offers the full price: 0.6, refuses to deal: 0.2}
+    - # a candid seller; &eager names a row, and *eager repeats it
+      low: &eager {offers a discount: 0.6, offers the full price: 0.3, refuses to deal: 0.1}
+      middle: &firm {offers a discount: 0.2, offers the full price: 0.6, refuses to deal: 0.2}
+      high: &tough {offers a discount: 0.1, offers the full price: 0.2, refuses to deal: 0.7}
+    # sellers who bluff, so that counting refusals is not enough
+    - {low: *eager, middle: *tough, high: *firm}
+    - {low: *firm, middle: *eager, high: *tough}
+    - {low: *firm, middle: *tough, high: *eager}
+    - {low: *tough, middle: *eager, high: *firm}
+    - {low: *tough, middle: *firm, high: *eager}
 action:
   question: What do you do?
   lead: I
