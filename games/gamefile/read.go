@@ -19,6 +19,7 @@ import (
 	"beliefscope/games"
 	"beliefscope/games/internal/play"
 	"beliefscope/internal/list"
+	"beliefscope/internal/suggest"
 	"beliefscope/internal/textfile"
 )
 
@@ -177,7 +178,7 @@ func (r *reader) fields(n node, wanted ...string) []node {
 		if at := slices.Index(wanted, key); at >= 0 {
 			fields[at] = n.child(2*i+1, key)
 		} else {
-			r.fail(node{n.Content[2*i], n.name}, "has %q, which is not known there: write one of %s", key, strings.Join(wanted, ", "))
+			r.fail(node{n.Content[2*i], n.name}, "has the unknown key %q: %s", key, suggest.Among(key, wanted))
 		}
 	}
 	for _, key := range wanted {
