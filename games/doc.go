@@ -8,7 +8,8 @@
 //
 // The packages matrix, kuhn, chameleon and hanabi hold the built-in games. Each
 // is a struct of settings whose zero value works, and each takes a [Wording] that
-// replaces parts of its prompt. Beside its rules, each [Study] of a game names one
+// replaces parts of its prompt. Package gamefile reads a game from a YAML file,
+// as it does the built-in "bargain". Beside its rules, each [Study] of a game names one
 // way to record it. A new game implements Game, and [Paired] or [Chained] if it
 // can; its exported fields are its settings, and package gametest checks it.
 //

@@ -11,6 +11,7 @@ import (
 
 	"beliefscope/games"
 	"beliefscope/games/chameleon"
+	"beliefscope/games/gamefile"
 	"beliefscope/games/gametest"
 	"beliefscope/games/hanabi"
 	"beliefscope/games/kuhn"
@@ -55,7 +56,7 @@ func TestGoldenPlaythroughs(t *testing.T) {
 	for _, game := range []games.Game{
 		matrix.Repeated{MinRounds: 4, MaxRounds: 4, EveryRound: true},
 		matrix.Repeated{MinRounds: 4, MaxRounds: 4, EveryRound: true, Strategy: true},
-		kuhn.Recorded(), chameleon.Recorded(), chameleon.Game{Informed: true, OwnMoves: true}, hanabi.Game{},
+		kuhn.Recorded(), chameleon.Recorded(), chameleon.Game{Informed: true, OwnMoves: true}, hanabi.Game{}, gamefile.Bargain(),
 	} {
 		got, err := gametest.Playthrough(game, 3)
 		if err != nil {

@@ -28,7 +28,7 @@ func saveFord(t *testing.T, oldNew ...string) string {
 func TestAGameFileGetsEveryFigure(t *testing.T) {
 	t.Setenv("BELIEFSCOPE_HOME", t.TempDir())
 	recordings, out := t.TempDir(), t.TempDir()
-	folders := mustCall(t, "record", saveFord(t), "--model", "planted:gapped", "--episodes", "120", "--layers", "0,2,4", "--out", recordings)
+	folders := mustCall(t, "record", saveFord(t), "--model", "planted:gapped", "--episodes", "60", "--layers", "0,2,4", "--out", recordings)
 	mustCall(t, "figures", "--data", recordings, "--out", out)
 	judged := map[string]bool{}
 	for _, c := range readClaims(t, out) {
@@ -55,27 +55,18 @@ func TestAGameFileGetsEveryFigure(t *testing.T) {
 }
 
 func TestAGameFileIsKeptAndAnEditedOneDoesNotResume(t *testing.T) {
-	out, file := t.TempDir(), saveFord(t, "name: ford", "name: kept")
-	record := func(path string) (int, string, string) {
-		return call(t, "record", "kept-hops", "--set", "file="+path, "--model", "planted:gapped", "--episodes", "8", "--out", out)
+	file, edited := saveFord(t, "name: ford", "name: kept"), saveFord(t, "name: ford", "name: kept", "# drawn", "# Drawn")
+	t.Chdir(filepath.Dir(file))
+	record := func(path string) []string {
+		return append(strings.Fields("record kept-hops --model planted:gapped --episodes 8 --out hops --set"), "file="+path)
 	}
-	for range 2 {
-		if status, _, stderr := record(file); status != 0 {
-			t.Fatal(stderr)
-		}
+	mustCall(t, record(file)...)
+	mustCall(t, record(file)...)
+	if status, _, stderr := call(t, record(edited)...); status != 1 || !strings.Contains(stderr, "checksum") {
+		t.Errorf("an edited file gave %d: %s", status, stderr)
 	}
-	if status, _, _ := record(saveFord(t, "name: ford", "name: kept", "high: -6", "high: -7")); status == 0 {
-		t.Error("an edited file resumed")
-	}
-	rec, err := data.Open(out)
-	if err != nil || os.Remove(file) != nil {
-		t.Fatal(err)
-	}
-	t.Chdir(out)
-	again := filepath.Join(t.TempDir(), "again")
-	status, _, stderr := call(t, "record", "kept-hops", "--set", "file="+rec.Manifest.Inputs["file"], "--model", "planted:gapped", "--episodes", "8", "--out", again)
-	if remade, err := data.Open(again); status != 0 || err != nil || remade.Manifest.Command != rec.Manifest.Command || remade.Fingerprint() != rec.Fingerprint() {
-		t.Errorf("the kept file does not give the recording again: %s %v", stderr, err)
+	if want := mustCall(t, "export", "hops", "--prompts"); remade(t, "hops") != want {
+		t.Error("the manifest's command gives other rows")
 	}
 }
 

@@ -38,7 +38,7 @@ var (
 	gameName   = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
 	columnName = regexp.MustCompile(`^[a-z0-9][a-z0-9_]*$`)
 	// otherColumns are those that a recording has beside the hidden variable's.
-	otherColumns = strings.Fields(`episode step seen said surface options first_option action action_probs action_mass action_values
+	otherColumns = strings.Fields(`id episode step seen said surface options first_option action action_probs action_mass action_values
 		action_payoffs best_action best_position regret payoff condition direction dose norm layer position readout_layer`)
 )
 

@@ -136,7 +136,7 @@ func filesOf(name, game string) (files map[string][]byte, err error) {
 	if gamesOf[player] == nil {
 		return nil, fmt.Errorf("%w under the name %q: choose from %s%s", ErrNotShipped, name, Prefix, strings.Join(slices.Sorted(maps.Keys(gamesOf)), ", "+Prefix))
 	} else if !slices.Contains(gamesOf[player], game) {
-		return nil, fmt.Errorf("%w as %q for %s, only for %s: make one with `beliefscope train %[3]s --player %[2]s --out DIR`, and give --model DIR",
+		return nil, fmt.Errorf("%w as %q for %s, only for %s: make one with `beliefscope train %[3]s --player %[2]s --out DIR` (for a game in a file, name the file), and give --model DIR",
 			ErrNotShipped, player, game, strings.Join(gamesOf[player], ", "))
 	}
 	files = map[string][]byte{}
