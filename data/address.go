@@ -19,7 +19,7 @@ const sumDigits = 12
 func (r *Recording) Address() string { return absolute(r.store.dir) + "#" + r.store.sum() }
 
 func (s *store) sum() string {
-	text, _ := json.Marshal(s.catalog) // it was read from JSON
+	text, _ := json.Marshal(s.catalog.unversioned()) // it was read from JSON
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:sumDigits/2])
 }

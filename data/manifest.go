@@ -126,6 +126,8 @@ type Manifest struct {
 
 	// The remaining fields, like Format and Status, are filled in by this package.
 
+	// Version is that of the program which began the recording. It is no part of a run's identity.
+	Version string `json:"version,omitempty"`
 	// Recorded and Rows count the episodes and rows that the folder holds.
 	Recorded int `json:"recorded_episodes"`
 	Rows     int `json:"rows"`
@@ -183,6 +185,14 @@ type catalog struct {
 	Manifest
 	Pieces      []piece         `json:"pieces"`
 	Attachments map[string]file `json:"attachments,omitempty"`
+}
+
+// unversioned is the catalog as any program would have written it.
+func (c catalog) unversioned() catalog {
+	if c.Version != "" {
+		c.Version, c.Checksum = "", ""
+	}
+	return c
 }
 
 // piece is a set of files that were written together and hold the same rows.

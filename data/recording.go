@@ -120,7 +120,7 @@ func (r *Recording) Attachment(name string) ([]byte, error) {
 func (r *Recording) Fingerprint() string {
 	hash := sha256.New()
 	encoder := json.NewEncoder(hash)
-	_ = encoder.Encode([]any{r.store.catalog, r.read.Name, r.Len()}) // it was read from JSON
+	_ = encoder.Encode([]any{r.store.catalog.unversioned(), r.read.Name, r.Len()}) // it was read from JSON
 	var buf []byte
 	for _, row := range r.rows {
 		buf = binary.AppendUvarint(buf, uint64(row))

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"beliefscope/internal/version"
 )
 
 var standardColumns = []Column{
@@ -23,6 +25,7 @@ var standardColumns = []Column{
 // prepared returns m as a new, empty recording holds it.
 func (m Manifest) prepared() (Manifest, error) {
 	m.Format, m.Status, m.Recorded, m.Rows, m.Packed = format, StatusPartial, 0, 0, nil
+	m.Version = version.String()
 	m.StateType = cmp.Or(m.StateType, BF16)
 	m.LayerMeaning = cmp.Or(m.LayerMeaning, defaultLayerMeaning)
 	if m.StateType == Int8 {

@@ -20,6 +20,7 @@ import (
 	"beliefscope/analysis/figures"
 	"beliefscope/app/internal/episodes"
 	"beliefscope/docs"
+	"beliefscope/internal/version"
 )
 
 //go:embed page.html vendored
@@ -121,7 +122,8 @@ func Write(w io.Writer, drawn []Drawn, absent []Absent) error {
 		Libraries []library
 		Episodes  template.HTML
 		Glossary  [][]string
-	}{Absent: absent, Glossary: glossary()}
+		Version   string
+	}{Absent: absent, Glossary: glossary(), Version: version.String()}
 	var charts []chart.Chart
 	for i, d := range drawn {
 		for _, picture := range d.Pictures() {
