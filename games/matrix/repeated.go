@@ -72,9 +72,9 @@ func Studies() []games.Study {
 	}
 }
 
-// Files reads the setting "wording".
+// Files reads the setting "wording": a file, or the name "sentences" or "story".
 func (r *Repeated) Files() map[string]func(string) error {
-	return map[string]func(string) error{"wording": r.Wording.Load}
+	return map[string]func(string) error{"wording": r.loadWording}
 }
 
 // Widen shuffles the types, so that one player serves whether they are shuffled or not.

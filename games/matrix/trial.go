@@ -174,6 +174,7 @@ func (t *trial) fields() words.Fields {
 	}
 	if t.types != nil {
 		fields["Red"], fields["Blue"] = t.types[0], t.types[1]
+		fields["RedY"], fields["BlueY"] = 100-t.types[0], 100-t.types[1]
 	}
 	if t.next != nil {
 		fields["RedNext"], fields["BlueNext"] = t.theirLabels[t.next[0]], t.theirLabels[t.next[1]]
