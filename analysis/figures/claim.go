@@ -64,6 +64,8 @@ type Claim struct {
 	// figure it is made from the first of Doubts. For your own, see [Premise].
 	Doubt  string
 	Doubts []Doubt
+	// Only, in a claim that pools wordings or seeds whose verdicts differ, says which holds under which.
+	Only string
 }
 
 // Verdict is uninformative if there is a Doubt. Otherwise it agrees when the whole
@@ -85,7 +87,9 @@ func (c Claim) Cause() string {
 }
 
 // Reason gives the grounds of the verdict in plain words.
-func (c Claim) Reason() string {
+func (c Claim) Reason() string { return c.grounds() + unless(c.Only == "", "; "+c.Only) }
+
+func (c Claim) grounds() string {
 	switch c.Verdict() {
 	case Uninformative:
 		return c.Doubt

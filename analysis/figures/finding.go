@@ -47,22 +47,27 @@ func (f finding[M]) evaluate(e *evaluation) error {
 	for i, p := range f.pictures {
 		canvases[i] = newCanvas(p.Chart)
 	}
+	var cells []cell
 	for _, s := range subjects {
 		m, err := f.measure(s)
 		if !e.ok(err) {
 			continue
 		}
-		for i, effect := range f.effects(s, m) {
+		effects := f.effects(s, m)
+		for i := range effects {
 			if f.needs.lacks != nil { // it may be of any game
-				effect.Measure = s.study() + ": " + effect.Measure
+				effects[i].Measure = s.study() + ": " + effects[i].Measure
 			}
-			e.figure.Claims = append(e.figure.Claims, s.claim(effect, i == 0))
+			if i == 0 {
+				cells = append(cells, cell{s, effects, len(e.figure.Claims)})
+			}
+			e.figure.Claims = append(e.figure.Claims, s.claim(effects[i], i == 0))
 		}
 		for i, p := range f.pictures {
 			p.draw(canvases[i].of(s), s, m)
 		}
 	}
-	return e.finish(canvases...)
+	return cmp.Or(e.finish(canvases...), e.pool(cells))
 }
 
 // claim judges an effect, and only then puts its doubt into words.

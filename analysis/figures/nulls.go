@@ -3,6 +3,8 @@ package figures
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -16,6 +18,7 @@ import (
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/data/schema"
+	"beliefscope/internal/home"
 )
 
 // untrained finds, among the inputs, an untrained network of the subject's shape in
@@ -29,7 +32,7 @@ func (s subject) untrained() (control subject, doubt verdict.Doubt) {
 	for _, source := range s.sources {
 		other := source.manifest
 		if other.Kind() == schema.Untrained && sameShape(m, other) && sameExperiment(m, other) &&
-			(control.Recording == nil || strings.HasPrefix(other.Model.Name, m.Model.Name+" ")) {
+			(control.Recording == nil || strings.HasPrefix(other.Model.Name, m.Model.Name+" ") && (other.Seed == m.Seed || control.Manifest.Seed != m.Seed)) {
 			if rec, err := source.open(); s.ok(err) {
 				control = subject{rec, s.evaluation, s.game, rec.Label()}
 			}
@@ -62,6 +65,17 @@ func sameExperiment(a, b data.Manifest) bool {
 // setFlag matches a --set flag in a recording's command, which is quoted for a shell.
 var setFlag = regexp.MustCompile(` --set (?:'[^']*'|"'"|\\'|[^ '])+`)
 
+// pathOf locates a file of the recording, for a command. Outside a lab, that is typed in the current folder.
+func (s subject) pathOf(file string) string {
+	address := s.Address()
+	path := filepath.Join(address[:strings.LastIndex(address, "#")], file)
+	here, _ := os.Getwd() // without it, Rel fails
+	if relative, err := filepath.Rel(here, path); err == nil && os.Getenv(home.LabVariable) == "" {
+		return relative
+	}
+	return path
+}
+
 func (s subject) untrainedRemedy() string {
 	m := s.Manifest
 	if m.Source == data.SourceImported {
@@ -75,6 +89,11 @@ func (s subject) untrainedRemedy() string {
 	flags := slices.DeleteFunc(setFlag.FindAllString(m.Command, -1), func(flag string) bool {
 		return strings.HasPrefix(flag, " --set skip_stated=") || strings.HasPrefix(flag, " --set stated_tokens=")
 	})
+	for role, kept := range m.Inputs { // the command is not run in the recording's folder
+		if i := slices.Index(flags, " --set "+role+"="+kept); i >= 0 {
+			flags[i] = " --set " + shellescape.Quote(role+"="+s.pathOf(kept))
+		}
+	}
 	if _, asked := m.Settings["skip_stated"]; asked {
 		flags = slices.Insert(flags, 0, " --set skip_stated=true")
 	}

@@ -98,6 +98,9 @@ type Effect struct {
 	Controls func() []Doubt
 	// Answers counts the subject's answers that the effect rests on.
 	Answers []Answers
+	// Among holds the effects that this one stands for, if it came from Choose, which is [Any] or [All].
+	Among  []Effect
+	Choose func(schema.Kind, ...Effect) Effect
 }
 
 // A Judgement is a verdict with its grounds.
@@ -133,12 +136,16 @@ func (e Effect) Judge(subject schema.Kind) (j Judgement) {
 
 // Any gives the effect that stands for "one of these holds": the best supported.
 func Any(subject schema.Kind, effects ...Effect) Effect {
-	return slices.MaxFunc(effects, bySupport(subject))
+	e := slices.MaxFunc(effects, bySupport(subject))
+	e.Among, e.Choose = slices.Clone(effects), Any
+	return e
 }
 
 // All gives the effect that stands for "each of these holds": the least supported.
 func All(subject schema.Kind, effects ...Effect) Effect {
-	return slices.MinFunc(effects, bySupport(subject))
+	e := slices.MinFunc(effects, bySupport(subject))
+	e.Among, e.Choose = slices.Clone(effects), All
+	return e
 }
 
 func bySupport(subject schema.Kind) func(a, b Effect) int {
