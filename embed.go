@@ -7,6 +7,6 @@ import "embed"
 // The notebooks are named, because users of a checkout keep their own files
 // beside them, and one that is huge or oddly named would stop the build.
 //
-//go:embed go.mod go.sum LICENSE README.md docs analysis app data games internal kernelext recorder
-//go:embed notebooks/start.ipynb notebooks/explore.ipynb notebooks/where-does-the-link-break.ipynb notebooks/papers/*.ipynb notebooks/course/*.ipynb
+//go:embed go.mod go.sum LICENSE CITATION.cff README.md docs analysis app data games internal kernelext recorder
+//go:embed notebooks/start.ipynb notebooks/explore.ipynb notebooks/study.ipynb notebooks/where-does-the-link-break.ipynb notebooks/papers/*.ipynb notebooks/course/*.ipynb
 var embedded embed.FS
