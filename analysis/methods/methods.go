@@ -89,7 +89,10 @@ func sizes(grid []*data.Recording) (sentences []string) {
 	if len(grid) == 1 {
 		sentences = append(sentences, fmt.Sprintf("There were %d episodes, with %d rows in all.", episodes, rows))
 	} else {
-		sentences = append(sentences, fmt.Sprintf("There were %d recordings, with %d episodes and %d rows in all; wordings share the episodes of a seed.", len(grid), episodes, rows))
+		sentences = append(sentences, fmt.Sprintf("There were %d recordings, with %d episodes and %d rows in all.", len(grid), episodes, rows))
+		if len(each(grid, design.Wording)) > 1 {
+			sentences = append(sentences, "The wordings share the episodes of each seed.")
+		}
 	}
 	for _, rec := range grid {
 		if m := rec.Manifest; m.Recorded < m.Episodes {
