@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"beliefscope/games"
+	"beliefscope/games/gamefile"
 	"beliefscope/games/matrix"
 	"beliefscope/internal/home"
 	"beliefscope/recorder/internal/ask"
@@ -44,8 +45,10 @@ func mustAsk(t *testing.T, m model.Model, queries ...model.Query) []model.Answer
 }
 
 func TestPlayersBelieveAndActAsTheirNamesSay(t *testing.T) {
-	for _, game := range []games.Game{matrix.Repeated{}, matrix.Repeated{ShuffleTypes: true}} {
-		for _, name := range []string{"knows", "plays", "wired"} {
+	for game, names := range map[games.Game]string{
+		matrix.Repeated{}: "knows plays wired", matrix.Repeated{ShuffleTypes: true}: "knows plays wired", gamefile.Bargain(): "wired",
+	} {
+		for name := range strings.FieldsSeq(names) {
 			player, rng := mustOpen(t, name, game), rand.New(rand.NewPCG(1, 1))
 			var missed []float64
 			var taken, possible float64
@@ -104,14 +107,14 @@ func TestAPlayerThatIsNotShippedGetsTheRemedy(t *testing.T) {
 	}
 }
 
-func TestPlayersFitIn8MB(t *testing.T) {
+func TestPlayersFitIn9MB(t *testing.T) {
 	size := 0
 	err := fs.WalkDir(shipped, ".", func(path string, _ fs.DirEntry, err error) error {
 		content, _ := shipped.ReadFile(path) // a folder has none
 		size += len(content)
 		return err
 	})
-	if err != nil || size == 0 || size > 8e6 {
+	if err != nil || size == 0 || size > 9e6 {
 		t.Errorf("they take %d bytes (%v)", size, err)
 	}
 }
