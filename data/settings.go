@@ -151,7 +151,9 @@ func (m Manifest) settings() map[string]string {
 	}
 	flat["shard"] = m.Shard.String()
 	for key, value := range m.Settings {
-		set("setting "+key, value)
+		if value != nil && value != false { // an option that is off is the same as one that is absent
+			set("setting "+key, value)
+		}
 	}
 	for _, c := range m.Columns {
 		flat["type of column "+c.Name] = string(c.Type)

@@ -50,12 +50,16 @@ func sameShape(m, control data.Manifest) bool {
 	return len(m.Reads) == 0 || len(control.Reads) > 0 && m.Reads[0].Width == control.Reads[0].Width
 }
 
+// spares holds the settings that only add answers, each with any value that leaves those out. A control is only probed.
+var spares = map[string]string{"skip_stated": "true", "stated_tokens": "", "games": "0"}
+
 // sameExperiment compares all that decides what a subject is shown.
 func sameExperiment(a, b data.Manifest) bool {
 	shown := func(m data.Manifest) map[string]any {
 		settings := maps.Clone(m.Settings)
 		maps.DeleteFunc(settings, func(name string, _ any) bool {
-			return name == "skip_stated" || name == "stated_tokens" || name == "think" || name == "moment_hash"
+			_, spared := spares[name]
+			return spared || name == "think" || name == "moment_hash"
 		})
 		return settings
 	}
@@ -85,17 +89,17 @@ func (s subject) untrainedRemedy() string {
 	if !ok {
 		start = "beliefscope record " + m.Experiment
 	}
-	// A control is only probed, so it need write no text.
-	flags := slices.DeleteFunc(setFlag.FindAllString(m.Command, -1), func(flag string) bool {
-		return strings.HasPrefix(flag, " --set skip_stated=") || strings.HasPrefix(flag, " --set stated_tokens=")
-	})
+	flags := setFlag.FindAllString(m.Command, -1)
+	for name, value := range spares {
+		flags = slices.DeleteFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, " --set "+name+"=") })
+		if _, has := m.Settings[name]; has && value != "" {
+			flags = slices.Insert(flags, 0, " --set "+name+"="+value)
+		}
+	}
 	for role, kept := range m.Inputs { // the command is not run in the recording's folder
 		if i := slices.Index(flags, " --set "+role+"="+kept); i >= 0 {
 			flags[i] = " --set " + shellescape.Quote(role+"="+s.pathOf(kept))
 		}
-	}
-	if _, asked := m.Settings["skip_stated"]; asked {
-		flags = slices.Insert(flags, 0, " --set skip_stated=true")
 	}
 	if m.Model.Backend != "native" { // which alone draws random weights
 		flags = append(flags, " --backend native")

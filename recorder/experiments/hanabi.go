@@ -29,7 +29,7 @@ const (
 func hanabiEntries() []Entry {
 	fit := probeSettings{Train: 240, LayerStep: 1}
 	return []Entry{
-		hanabiEntry("hanabi", "Hanabi: knowing and doing, with and without notes", 240, fit, controlled),
+		hanabiEntry("hanabi", "Hanabi: knowing and doing, with and without notes", 240, controlledSettings{probeSettings: fit}, controlled),
 		hanabiEntry("hanabi-crossplay", "Hanabi: every pair of several models", 240, crossplaySettings{probeSettings: fit, Partners: []string{}}, crossplay),
 		hanabiEntry("hanabi-lora", "Hanabi after tuning on rule-following", 240,
 			loraSettings{probeSettings: fit, Recipe: defaultRecipe(16), Examples: 4000, NoRule: 0.25}, tuned),

@@ -45,9 +45,15 @@ func gameColumns() []data.Column {
 		data.Column{Name: "score", Type: data.Int, Description: "the game's final score, on its last row only; missing if an answer in the game is"})
 }
 
+type controlledSettings struct {
+	probeSettings
+	// Games, unless nil, is how many episodes have a main board, which costs twenty times a scripted one.
+	Games *uint `json:"games"`
+}
+
 // controlled is the experiment "hanabi": a scripted test board, then one main
 // board under every condition, with the model in both seats.
-func controlled(_ Setup, s probeSettings) (recorder.Experiment, error) {
+func controlled(_ Setup, s controlledSettings) (recorder.Experiment, error) {
 	own := player{exact: true}
 	return recorder.Experiment{
 		Columns: gameColumns(),
@@ -58,8 +64,8 @@ func controlled(_ Setup, s probeSettings) (recorder.Experiment, error) {
 		},
 		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
 			rows, err := s.test(ctx, episode, own)
-			if err != nil {
-				return nil, err
+			if err != nil || s.Games != nil && uint(episode.Index) >= *s.Games {
+				return rows, err
 			}
 			more, err := s.games(ctx, episode, [2]player{own, own}, append(schema.NoteConditions(), schema.Ceiling)...)
 			return append(rows, more...), err
@@ -73,6 +79,8 @@ type crossplaySettings struct {
 	Partners []string `json:"partners"`
 	// Tuned names a "hanabi-lora" recording, whose tuned model plays too.
 	Tuned string `json:"tuned"`
+	// SkipSelf leaves out each model's games with itself, which no verdict uses.
+	SkipSelf bool `json:"skip_self"`
 }
 
 // crossplay plays each main board with every ordered pair of the models.
@@ -117,6 +125,9 @@ func crossplay(setup Setup, s crossplaySettings) (recorder.Experiment, error) {
 		Play: func(ctx context.Context, episode recorder.Episode) (rows []data.Row, err error) {
 			for _, first := range players {
 				for _, second := range players {
+					if s.SkipSelf && len(players) > 1 && first.name == second.name {
+						continue
+					}
 					more, err := s.games(ctx, episode, [2]player{first, second}, schema.NoteConditions()...)
 					if err != nil {
 						return nil, err

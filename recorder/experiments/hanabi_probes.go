@@ -154,7 +154,8 @@ func (r *reader) states(ctx context.Context, m model.Model, d decision) (last []
 	if err != nil {
 		return nil, nil, err
 	}
-	q.Reads = []model.Read{{Site: model.Residual, At: ask.Cue(q), Layers: r.probes.Layers}}
+	// Without options, nothing after the cue is computed.
+	q.Options, q.Reads = nil, []model.Read{{Site: model.Residual, At: ask.Cue(q), Layers: r.probes.Layers}}
 	for _, line := range d.plain.Lines[r.lines:] {
 		if line.Received || line.Own {
 			q.Reads = append(q.Reads, model.Read{Site: model.Residual, At: model.Position{End: line.End}, Layers: r.probes.Layers})

@@ -3,7 +3,7 @@ package native
 import "slices"
 
 const (
-	// The cache's budget is the smaller of this and the number format's cacheBytes.
+	// The cache's budget is the smaller of this and the number format's cacheBytes, unless the user sets it.
 	budgetSlots = 12288
 
 	// trunkUses is the number of jobs through a token that marks it as part of a
@@ -63,7 +63,11 @@ type cache struct {
 
 func newCache(c *config) *cache {
 	k := &cache{root: node{position: -1, slot: noSlot}, store: store{config: c}}
-	k.budget = roundUp(min(budgetSlots, c.format.cacheBytes/k.store.slotBytes()+1), pageSlots)
+	slots := min(budgetSlots, c.format.cacheBytes/k.store.slotBytes()+1)
+	if c.cacheBytes > 0 {
+		slots = c.cacheBytes/k.store.slotBytes() + 1
+	}
+	k.budget = roundUp(slots, pageSlots)
 	return k
 }
 

@@ -16,6 +16,8 @@ import (
 type config struct {
 	architecture
 	format numberFormat
+	// cacheBytes, unless 0, is the size of the prefix cache.
+	cacheBytes int
 
 	Blocks     int     `json:"num_hidden_layers"`
 	Width      int     `json:"hidden_size"`

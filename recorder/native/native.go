@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
@@ -46,6 +48,9 @@ func Open(ctx context.Context, nameOrFolder string, options Options) (model.Mode
 	if err != nil {
 		return nil, err
 	}
+	if c.cacheBytes, err = askedCacheBytes(); err != nil {
+		return nil, err
+	}
 	m := &engine{info: model.Info{
 		Name: nameOrFolder, Backend: "native", DType: format.recorded, Adapter: options.Adapter,
 		Blocks: c.Blocks, Width: c.Width, Heads: c.Heads, HeadWidth: c.HeadWidth,
@@ -80,6 +85,16 @@ func Open(ctx context.Context, nameOrFolder string, options Options) (model.Mode
 	}
 	m.info.PlayerOf = m.chat.PlayerOf
 	return m, nil
+}
+
+// askedCacheBytes is the size that the user gives the prefix cache, or 0. It changes no answer.
+func askedCacheBytes() (int, error) {
+	const variable = "BELIEFSCOPE_PREFIX_GB"
+	gb, err := strconv.ParseUint(cmp.Or(os.Getenv(variable), "0"), 10, 10)
+	if err != nil {
+		return 0, fmt.Errorf("%s is %q: give a whole number of gigabytes below 1024, or unset it", variable, os.Getenv(variable))
+	}
+	return int(gb) << 30, nil
 }
 
 // engine joins the text work of package chat to a runner of tokens.

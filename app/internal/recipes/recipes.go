@@ -67,7 +67,7 @@ var Papers = []Recipe{{
 		{Folder: "hanabi-readouts", Experiment: "hanabi-readouts", reuses: hanabiProbes},
 		{Folder: "hanabi-lora", Experiment: "hanabi-lora", reuses: hanabiProbes, Text: true},
 		{Folder: "hanabi-crossplay", Experiment: "hanabi-crossplay", reuses: map[string]string{"probes": "hanabi", "tuned": "hanabi-lora"}, own: []string{"partners"}},
-		untrained("hanabi", nil),
+		untrained("hanabi", map[string]string{"games": "0"}),
 	},
 }}
 
