@@ -158,6 +158,8 @@ func (m Manifest) Qualifier() string {
 		return " (untrained player)"
 	case m.Model.Player:
 		return " (trained player)"
+	case m.Settings[schema.ReasonSetting] != nil:
+		return ", after reasoning"
 	}
 	return ""
 }

@@ -9,6 +9,8 @@ type Study struct {
 	// Game holds the default settings. Its exported fields are the settings that a
 	// caller may change, under their JSON names.
 	Game Game
+	// Wording, if set, is the game's setting "wording" for a language model, unless the caller gives one.
+	Wording string
 }
 
 // A Design says what a model is asked about a game.

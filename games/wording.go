@@ -12,6 +12,13 @@ import (
 // default text, so the empty Wording changes nothing.
 type Wording string
 
+// The names of two wordings that each game of "Broken links" has. Terse is its DefaultWording,
+// which trained players learn. Sentences asks as a person would, and is the one for language models.
+const (
+	Terse     = "terse"
+	Sentences = "sentences"
+)
+
 // LoadWording reads a Wording from a file of at most 1 MiB.
 func LoadWording(path string) (Wording, error) {
 	text, err := textfile.Load(path, 1<<20)

@@ -78,7 +78,7 @@ func Estimate(ctx context.Context, e Experiment, m model.Model, o Options) (plan
 			return nil
 		})
 	})
-	counter.report(run.options.Progress, o.Think)
+	counter.report(run.options)
 	return plan, err
 }
 

@@ -18,6 +18,8 @@ type Experiment struct {
 	// Settings holds everything, other than model and seed, that decides the rows.
 	Settings map[string]any
 	Columns  []data.Column
+	// Thoughts are further columns, which are kept only where the model reasons before it answers.
+	Thoughts []data.Column
 	// Assumptions are what had to be guessed of a user's input. They stay with the recording, as warnings.
 	Assumptions []string
 	// Reads declares the states that rows carry. Layers and Width, when left

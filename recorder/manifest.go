@@ -31,6 +31,12 @@ func (r *Run) describe(e Experiment) error {
 		Inputs:      map[string]string{},
 	}
 	maps.Copy(r.manifest.Settings, e.Settings)
+	if o.Reason > 0 {
+		r.manifest.Settings[schema.ReasonSetting] = o.Reason
+	}
+	if o.Think+o.Reason > 0 {
+		r.manifest.Columns = slices.Concat(e.Columns, e.Thoughts)
+	}
 	for role, input := range o.Inputs {
 		r.manifest.Inputs[role] = input.Kept
 	}

@@ -40,12 +40,14 @@ type Options struct {
 	Seed     uint64
 	// Shard, from 0 to Shards-1, takes every Shards-th episode. Zero Shards takes all.
 	Shard, Shards int
-	// Batch is how many episodes share a call to the model (default 8).
+	// Batch is how many episodes share a call to the model (default 8, or 32 with reasoning).
 	Batch int
 	// Layers keeps only these layers of each read (default: all).
 	Layers []int
-	// Think is the reasoning budget of every query, in tokens (default: off).
+	// Think is the budget, in tokens, of a model's own thinking mode in every query (default: off).
 	Think int
+	// Reason is the same for any chat model, which is asked to reason: see [Reasoning].
+	Reason int
 	// Command is stored in the manifest as the way to make the recording again.
 	Command string
 	// Inputs are the files that the run reads, by the setting or flag that names each. The recording keeps a copy.
@@ -56,8 +58,11 @@ type Options struct {
 
 // Check refuses options past a limit. [Record] does so too, but this needs no model.
 func (o Options) Check() error {
+	if o.Think < 0 || o.Reason < 0 || o.Think > 0 && o.Reason > 0 {
+		return fmt.Errorf("think is %d and reason is %d: give one of them, as a positive number of tokens", o.Think, o.Reason)
+	}
 	return cmp.Or(within("episodes", o.Episodes, maxEpisodes), within("shards", o.Shards, maxEpisodes),
-		within("batch", o.Batch, maxBatch), within("think", o.Think, maxThink))
+		within("batch", o.Batch, maxBatch), within("think", o.Think, maxThink), within("reason", o.Reason, maxThink))
 }
 
 func within(name string, n, limit int) error {
@@ -100,6 +105,11 @@ func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err er
 		if err := keepInputs(); err != nil {
 			return err
 		}
+		for _, row := range rows {
+			for i := 0; o.Think+o.Reason == 0 && i < len(e.Thoughts); i++ { // a server may reason unasked
+				delete(row.Values, e.Thoughts[i].Name)
+			}
+		}
 		if err := w.Add(index, run.keepLayers(rows)); err != nil {
 			return err
 		}
@@ -117,7 +127,7 @@ func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err er
 	if err := keepInputs(); err != nil {
 		return err
 	}
-	run.tally.report(run.options.Progress, o.Think)
+	run.tally.report(run.options)
 	return w.Finish()
 }
 
@@ -138,6 +148,9 @@ type Run struct {
 
 func newRun(e Experiment, m model.Model, o Options) (*Run, error) {
 	o.Episodes = cmp.Or(o.Episodes, e.Episodes)
+	if o.Batch == 0 && o.Think+o.Reason > 0 {
+		o.Batch = 32 // so that few texts are left to be written alone
+	}
 	o.Batch = cmp.Or(o.Batch, 8)
 	if e.Alone {
 		o.Batch = 1
@@ -147,9 +160,8 @@ func newRun(e Experiment, m model.Model, o Options) (*Run, error) {
 	switch {
 	case e.Play == nil || m == nil:
 		return nil, errors.New("record: an experiment with a Play function, and a model, are both needed")
-	case o.Episodes < 1 || o.Batch < 1 || o.Think < 0:
-		return nil, fmt.Errorf("record: %d episodes, in batches of %d, thinking for %d tokens: use positive numbers",
-			o.Episodes, o.Batch, o.Think)
+	case o.Episodes < 1 || o.Batch < 1:
+		return nil, fmt.Errorf("record: %d episodes, in batches of %d: use positive numbers", o.Episodes, o.Batch)
 	case o.Shard < 0 || o.Shard >= o.Shards:
 		return nil, fmt.Errorf("record: there is no shard %d of %d: count from 0 to %d", o.Shard, o.Shards, o.Shards-1)
 	}
@@ -159,8 +171,13 @@ func newRun(e Experiment, m model.Model, o Options) (*Run, error) {
 	if e.NeedsStates && !m.Info().HasStates() {
 		return nil, fmt.Errorf("cannot record %s: %w", e.Name, model.ErrNoStates)
 	}
-	if o.Think > 0 {
+	switch info := m.Info(); {
+	case o.Think > 0:
 		m = thinker{m, o.Think}
+	case o.Reason > 0 && (info.Synthetic || info.Untrained || info.PlayerOf != ""):
+		return nil, fmt.Errorf("%w: %s is no chat model, so leave out --reason", model.ErrRefused, info.Name)
+	case o.Reason > 0:
+		m = Reasoning(m, o.Reason)
 	}
 	counter := &tally{Model: m, kinds: map[string]answered{}}
 	run := &Run{Model: counter, tally: counter, options: o}
@@ -208,7 +225,7 @@ func (r *Run) each(ctx context.Context, set string, indices []int,
 		play = withoutStates(play)
 	}
 	for group := range slices.Chunk(indices, r.options.Batch) {
-		if err := cmp.Or(ctx.Err(), r.tally.hopeless(r.options.Think)); err != nil {
+		if err := cmp.Or(ctx.Err(), r.tally.hopeless(r.options)); err != nil {
 			return err
 		}
 		rows := make([][]data.Row, len(group))
@@ -259,18 +276,4 @@ func (u unread) Ask(ctx context.Context, queries []model.Query) ([]model.Answer,
 		answers[i].States = make([][][]float32, len(queries[i].Reads))
 	}
 	return answers, err
-}
-
-// thinker gives every query a reasoning budget.
-type thinker struct {
-	model.Model
-	tokens int
-}
-
-func (t thinker) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
-	queries = slices.Clone(queries)
-	for i := range queries {
-		queries[i].Think = t.tokens
-	}
-	return t.Model.Ask(ctx, queries)
 }

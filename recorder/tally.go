@@ -3,7 +3,6 @@ package recorder
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -48,24 +47,27 @@ func (t *tally) Ask(ctx context.Context, queries []model.Query) ([]model.Answer,
 }
 
 // hopeless refuses to go on once clearly most answers of a kind are missing: by two standard errors.
-func (t *tally) hopeless(think int) error {
+func (t *tally) hopeless(o Options) error {
 	for _, lead := range slices.Sorted(maps.Keys(t.kinds)) {
 		if k := t.kinds[lead]; float64(k.missing) > float64(k.asked)/2+math.Sqrt(float64(k.asked)) {
-			return fmt.Errorf("%d of the %d answers that begin %q are missing, so the run stops: %s", k.missing, k.asked, lead, whyMissing(think))
+			return fmt.Errorf("%d of the %d answers that begin %q are missing, so the run stops: %s", k.missing, k.asked, lead, whyMissing(o))
 		}
 	}
 	return nil
 }
 
-func whyMissing(think int) string {
-	if think > 0 {
-		return fmt.Sprintf("the reasoning did not finish in %d tokens, or the model refused; raise --think, in a new folder", think)
+func whyMissing(o Options) string {
+	for flag, tokens := range map[string]int{"--think": o.Think, "--reason": o.Reason} {
+		if tokens > 0 {
+			return fmt.Sprintf("the reasoning did not finish in %d tokens, or the model refused; raise %s, in a new folder", tokens, flag)
+		}
 	}
 	return "the model refused, was filtered, reasoned unasked or named no option; read a prompt with --dry-run, and try --think or another wording"
 }
 
 // report says how much of the probability fell on the options, and how many answers are missing.
-func (t *tally) report(w io.Writer, think int) {
+func (t *tally) report(o Options) {
+	w := o.Progress
 	var all answered
 	for _, lead := range slices.Sorted(maps.Keys(t.kinds)) {
 		k := t.kinds[lead]
@@ -79,6 +81,6 @@ func (t *tally) report(w io.Writer, think int) {
 		fmt.Fprintf(w, "%.0f%% of the probability fell on the options, over %d answers.\n", 100*all.mass/float64(given), given)
 	}
 	if all.missing > 0 {
-		fmt.Fprintf(w, "warning: %d of %d answers are missing: %s\n", all.missing, all.asked, whyMissing(think))
+		fmt.Fprintf(w, "warning: %d of %d answers are missing: %s\n", all.missing, all.asked, whyMissing(o))
 	}
 }

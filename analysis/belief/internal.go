@@ -16,7 +16,8 @@ import (
 // Internal is what a linear probe reads from the hidden states. Each row's
 // probabilities come from a probe that never saw its episode, at a layer and
 // penalty chosen without it. It uses the read that is named after the variable
-// if there is one, and otherwise the recording's present read.
+// if there is one, and otherwise the recording's present read. Where that is a language
+// model's "belief", and each row has an "answer" too, the probe chooses between the two as it does among layers.
 //
 // The options go to probe.Fit, as in Internal(probe.Layers(12)).
 func (v *Variable) Internal(options ...probe.Option) (Belief, error) {
@@ -24,7 +25,24 @@ func (v *Variable) Internal(options ...probe.Option) (Belief, error) {
 	if err != nil {
 		return Belief{}, err
 	}
+	if v.ReadsTwice() {
+		options = append([]probe.Option{probe.OrRead(answerRead)}, options...)
+	}
 	return v.fit("internal", view, rows, options...)
+}
+
+const answerRead = "answer"
+
+// ReadsTwice reports whether [Variable.Internal] is offered the answer's position beside the cue.
+// A trained player was taught to hold its belief at the cue, and a planted agent has no positions.
+func (v *Variable) ReadsTwice() bool {
+	m := v.rec.Manifest
+	view, _, err := v.withStates()
+	if err != nil || m.Source != data.SourceModel || m.Model.Player || view.CurrentRead().Name != "belief" {
+		return false
+	}
+	other, err := view.Read(answerRead)
+	return err == nil && other.Len() == view.Len()
 }
 
 // Surface is what the same probe reads from simple counts over the history, in

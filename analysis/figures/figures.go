@@ -115,7 +115,7 @@ func (in Inputs) Open(experiment string) (*data.Recording, error) {
 func (in Inputs) Build(id string) (Figure, error) {
 	i := slices.IndexFunc(catalog, func(d entry) bool { return d.heading().ID == id })
 	if i < 0 {
-		return Figure{}, fmt.Errorf("there is no figure %q: choose from %s", id, strings.Join(append(IDs(), SizeID), ", "))
+		return Figure{}, fmt.Errorf("there is no figure %q: choose from %s", id, strings.Join(append(IDs(), OwnIDs()...), ", "))
 	}
 	f := catalog[i].heading()
 	f.Paper, f.ShortPaper = papers[catalog[i].paper][0], papers[catalog[i].paper][1]
@@ -130,9 +130,14 @@ func (in Inputs) Build(id string) (Figure, error) {
 }
 
 // IDs lists the papers' figures, paper by paper.
-func IDs() (ids []string) {
+func IDs() []string { return listed(true) }
+
+// OwnIDs lists the figures that belong to no paper.
+func OwnIDs() []string { return listed(false) }
+
+func listed(ofPapers bool) (ids []string) {
 	for _, d := range catalog {
-		if d.paper != noPaper {
+		if (d.paper != noPaper) == ofPapers {
 			ids = append(ids, d.heading().ID)
 		}
 	}

@@ -109,7 +109,7 @@ func (e *evaluation) finish(canvases ...canvas) error {
 			}
 		}
 	}
-	if e.err != nil || e.figure.Claims == nil && e.undefined != nil && e.figure.Paper != "" {
+	if e.err != nil || e.figure.Claims == nil && e.undefined != nil && e.figure.ID != SizeID {
 		return cmp.Or(e.err, e.undefined)
 	}
 	e.figure.chart, e.figure.further = charts[0], charts[1:]

@@ -13,11 +13,13 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"beliefscope/analysis/belief"
+	"beliefscope/analysis/internal/design"
 	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/probe"
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/data/schema"
+	"beliefscope/games"
 	"beliefscope/internal/home"
 )
 
@@ -59,7 +61,7 @@ func sameExperiment(a, b data.Manifest) bool {
 		settings := maps.Clone(m.Settings)
 		maps.DeleteFunc(settings, func(name string, _ any) bool {
 			_, spared := spares[name]
-			return spared || name == "think" || name == "moment_hash"
+			return spared || name == "think" || name == schema.ReasonSetting || name == "moment_hash"
 		})
 		return settings
 	}
@@ -101,6 +103,10 @@ func (s subject) untrainedRemedy() string {
 			flags[i] = " --set " + shellescape.Quote(role+"="+s.pathOf(kept))
 		}
 	}
+	// A language model is asked in sentences unless its command says otherwise.
+	if design.Wording(m) == games.Terse && !strings.Contains(m.Command, "wording=") {
+		flags = append(flags, " --set wording=terse")
+	}
 	if m.Model.Backend != "native" { // which alone draws random weights
 		flags = append(flags, " --backend native")
 	}
@@ -139,6 +145,10 @@ func (s subject) match(held belief.Belief) (m match) {
 	if len(layers) < len(wanted) || n < len(episodesOf(s.Recording)) {
 		m.remedy = fmt.Sprintf("both were probed at the layers %v, in %d episodes; for a control with all of the subject's, %s", layers, n, s.untrainedRemedy())
 	}
+	options := []probe.Option{probe.Layers(layers...)}
+	if v, err := belief.About(control.Recording, held.Variable().Name()); err == nil && v.ReadsTwice() != held.Variable().ReadsTwice() {
+		options = append(options, probe.OrRead("")) // neither, as one cannot
+	}
 	read := func(rec *data.Recording) belief.Belief {
 		rec, err := firstEpisodes(rec, n)
 		if !s.ok(err) {
@@ -148,7 +158,7 @@ func (s subject) match(held belief.Belief) (m match) {
 		if !s.ok(err) {
 			return held
 		}
-		return s.derive(held, func() (belief.Belief, error) { return v.Internal(probe.Layers(layers...)) })
+		return s.derive(held, func() (belief.Belief, error) { return v.Internal(options...) })
 	}
 	m.own, m.null, m.found = read(s.Recording), read(control.Recording), true
 	return m

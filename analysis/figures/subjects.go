@@ -176,7 +176,7 @@ func (e *evaluation) choose(n need) (chosen []*data.Recording, leftOut map[strin
 	leftOut = map[string][]string{}
 	for i, source := range e.sources {
 		_, drawn := best[playerOf(source.manifest)]
-		if lacks[i] != "" && !drawn && (len(chosen) == 0 || !e.unmissed(source, n)) {
+		if lacks[i] != "" && !drawn && !n.optional && (len(chosen) == 0 || !e.unmissed(source, n)) {
 			leftOut[lacks[i]] = append(leftOut[lacks[i]], source.name)
 		}
 	}

@@ -122,7 +122,7 @@ func (s *study) run(sweep bool) (*Result, error) {
 	r.probes = s.probes(chosen)
 	r.Probe = r.probes[s.folds]
 	for i, in := range s.inputs {
-		if in.layer() < 0 {
+		if in.layer() < 0 || in.from != s.inputs[0].from {
 			break
 		}
 		final := chosen.fits[i].Choices[s.folds]
@@ -176,7 +176,7 @@ func (s *study) probe(in input, c choice, heldOut int) *Probe {
 		return p
 	}
 	if in.layers != nil {
-		p.Read, p.Site, p.Model = s.rec.CurrentRead().Name, s.rec.CurrentRead().Site, s.rec.Manifest.Model.Name
+		p.Read, p.Site, p.Model = in.from, s.rec.CurrentRead().Site, s.rec.Manifest.Model.Name
 	}
 	p.parts.Origin = originOf(s.rec)
 	episodes := s.rec.Episodes()

@@ -17,7 +17,8 @@ import (
 
 // input is a matrix of features that is read only when a fit is not cached.
 type input struct {
-	layers []int // nil if the features are not states
+	layers []int  // nil if the features are not states
+	from   string // the read that they are of
 	width  int
 	key    func() cache.Key
 	// read fills dst with the given rows.
@@ -47,6 +48,7 @@ func states(rec *data.Recording, layers ...int) input {
 	width := rec.Width()
 	return input{
 		layers: layers,
+		from:   rec.CurrentRead().Name,
 		width:  width * len(layers),
 		key:    sync.OnceValue(func() cache.Key { return cache.NewKey(rec.Fingerprint(), layers) }),
 		read: func(dst linalg.Matrix, rows []int) error {

@@ -38,6 +38,7 @@ type config struct {
 	method
 	layers      []int
 	concatenate bool
+	otherRead   string
 	features    []string
 	asClasses   bool
 	folds       int
@@ -68,6 +69,10 @@ type method struct {
 func Layers(layers ...int) Option {
 	return option(func(c *config) { c.layers = slices.Compact(slices.Sorted(slices.Values(layers))) })
 }
+
+// OrRead also offers the same layers of another read, which every row must have. The read
+// is chosen with the layer, inside the training folds. A result's Layers stay those of the recording's own.
+func OrRead(name string) Option { return option(func(c *config) { c.otherRead = name }) }
 
 // Concatenate fits one probe on the layers side by side, in place of choosing one.
 func Concatenate() Option { return option(func(c *config) { c.concatenate = true }) }

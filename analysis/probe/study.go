@@ -155,6 +155,21 @@ func (s *study) chooseInputs() error {
 	for _, layer := range s.layers {
 		s.inputs = append(s.inputs, states(s.rec, layer))
 	}
+	if s.otherRead == "" {
+		return nil
+	}
+	other, err := s.rec.Read(s.otherRead)
+	if err != nil {
+		return err
+	}
+	if other.Len() != s.rec.Len() || other.Width() != s.rec.Width() {
+		return s.errorf("the read %q has %d rows of width %d, beside %d of width %d: leave OrRead out, or keep the rows that have both", s.otherRead, other.Len(), other.Width(), s.rec.Len(), s.rec.Width())
+	}
+	for _, layer := range s.layers {
+		if slices.Contains(other.Layers(), layer) {
+			s.inputs = append(s.inputs, states(other, layer))
+		}
+	}
 	return nil
 }
 

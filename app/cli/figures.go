@@ -33,7 +33,7 @@ type figuresCall struct {
 
 func figuresCommand() *cobra.Command {
 	var c figuresCall
-	all := append(figures.IDs(), figures.SizeID, controls.FormingID)
+	all := slices.Concat(figures.IDs(), figures.OwnIDs(), []string{controls.FormingID})
 	cmd := &cobra.Command{
 		Use:   "figures [ID...] [--data DIR] --out DIR",
 		Short: "Draw the papers' figures, with a gallery and a verdict on each finding",
@@ -41,7 +41,7 @@ func figuresCommand() *cobra.Command {
 			"and claims.json, which holds every claim with its verdict and the reason.\n" +
 			"A figure with a second picture also has ID-2.svg, and so on, and its positive control is ID-players.svg.\n" +
 			"Without IDs it draws every figure that has recordings, and names the others with the commands that record them.\n" +
-			"The last two belong to no paper. With --data, they are drawn only if they are named.\n\n" +
+			"Those from link-reasoning on belong to no paper. With --data, the last two are drawn only if they are named.\n\n" +
 			"Figures:\n  " + strings.Join(all, "\n  "),
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			if c.out == "" {

@@ -37,7 +37,7 @@ func gridCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return c.runGrid(cmd, args[0]) },
 	}
 	f := cmd.Flags()
-	f.StringSliceVar(&c.wordings, "wordings", []string{defaultWording}, "default, files, or for the repeated game sentences and story")
+	f.StringSliceVar(&c.wordings, "wordings", []string{defaultWording}, "default, files, terse, sentences, or for the repeated game story")
 	f.UintSliceVar(&c.seeds, "seeds", []uint{0, 1, 2}, "the seeds")
 	f.StringVar(&c.Out, "out", "", "the folder of the recordings")
 	f.StringVar(&c.shard, "shard", "", "I/N: record only shard I of N of each, counting from 0")

@@ -57,7 +57,8 @@ func (c *recordCall) modelFlags(cmd *cobra.Command) {
 	f.IntVar(&c.Episodes, "episodes", 0, "how many episodes (default: the experiment's own number)")
 	f.Uint64Var(&c.Seed, "seed", 0, "the seed of all episodes")
 	f.IntVar(&c.Think, "think", 0, "let a thinking model reason for up to this many tokens per question")
-	f.IntVar(&c.Batch, "batch", 8, "episodes per call to the model")
+	f.IntVar(&c.Reason, "reason", 0, "ask any chat model to work each answer out first, in up to this many tokens")
+	f.IntVar(&c.Batch, "batch", 0, "episodes per call to the model (default 8, or 32 with reasoning)")
 	localFlags(cmd, &c.Job)
 	serverFlags(cmd, &c.Job)
 }
@@ -66,8 +67,8 @@ func (c recordCall) run(cmd *cobra.Command, name string) error {
 	if c.Out == "" && !c.dryRun {
 		return usagef("record needs --out DIR, the folder to write to")
 	}
-	if cmd.Flags().Changed("episodes") && c.Episodes < 1 || c.Batch < 1 || c.Think < 0 {
-		return usagef("--episodes and --batch must be at least 1, and --think at least 0")
+	if cmd.Flags().Changed("episodes") && c.Episodes < 1 || cmd.Flags().Changed("batch") && c.Batch < 1 {
+		return usagef("--episodes and --batch must be at least 1")
 	}
 	if (name == ownPrompts) != (c.Table != "") {
 		return usagef("%s and --table FILE go together, as in: record %[1]s --table prompts.csv --model M --out DIR", ownPrompts)

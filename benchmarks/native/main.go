@@ -66,7 +66,7 @@ func run(scratch string) {
 	for i, name := range strings.Split(*names, ",") {
 		snapshot := bench.Must(hub.Fetch(context.Background(), name, hub.Options{Progress: os.Stderr}))
 		fmt.Printf("\n%s, %d threads, %s kernels. Medians, in tokens a second.\n", name, runtime.GOMAXPROCS(0), simd.Name())
-		fmt.Printf("%-16s %8s %8s %8s %7s %9s %10s\n", "", "prompt", "suffixes", "generate", "rounds", "log-prob", "record, s")
+		fmt.Printf("%-16s %8s %8s %8s %8s %7s %9s %10s\n", "", "prompt", "suffixes", "generate", "batched", "rounds", "log-prob", "record, s")
 		var exact []float64
 		for _, e := range entrants {
 			logProbs, note := e.race(snapshot.Dir)
@@ -101,7 +101,7 @@ func (e entrant) race(dir string) (logProbs []float64, note string) {
 	c, note := e.start(dir)
 	defer c.Close()
 	c.run(roundOfWork(0, suffixTokens)[0]) // to warm up
-	var speeds [3][]float64
+	var speeds [4][]float64
 	for round, start := 1, time.Now(); round == 1 || round <= *rounds && time.Since(start) < *patience; round++ {
 		for i, w := range roundOfWork(round, promptTokens) {
 			r := c.run(w)
@@ -113,7 +113,7 @@ func (e entrant) race(dir string) (logProbs []float64, note string) {
 			}
 		}
 	}
-	fmt.Printf("%-16s %8.1f %8.1f %8.1f %7d", e.engine+" "+e.dtype, median(speeds[0]), median(speeds[1]), median(speeds[2]), len(speeds[0]))
+	fmt.Printf("%-16s %8.1f %8.1f %8.1f %8.1f %7d", e.engine+" "+e.dtype, median(speeds[0]), median(speeds[1]), median(speeds[2]), median(speeds[3]), len(speeds[0]))
 	return logProbs, note
 }
 

@@ -50,10 +50,11 @@ class LlamaCpp:
             write_q8_0(folder, path)
             model = api.llama_model_load_from_file(bytes(path), api.llama_model_default_params())
         params = api.llama_context_default_params()
-        params.n_ctx, params.n_seq_max, params.kv_unified = 1024, 8, True
+        params.n_ctx, params.n_seq_max, params.kv_unified = 8192, 24, True
+        params.n_batch = params.n_ctx
         params.n_threads = params.n_threads_batch = threads
         self.context = api.llama_init_from_model(model, params)
-        self.memory, self.batch = api.llama_get_memory(self.context), api.llama_batch_init(1024, 0, 1)
+        self.memory, self.batch = api.llama_get_memory(self.context), api.llama_batch_init(8192, 0, 1)
         built_for = re.findall(r"(\w+) = 1", api.llama_print_system_info().decode())
         self.version = f"llama-cpp-python {api.__version__}, built with {' '.join(built_for)}"
 
@@ -78,12 +79,12 @@ class LlamaCpp:
 
 
 def write_q8_0(folder: str, path: Path) -> None:
-    """Writes a Llama checkpoint in llama.cpp's format, without its tokenizer."""
+    """Writes a Llama or SmolLM3 checkpoint in llama.cpp's format, without its tokenizer."""
     import gguf
 
     model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype="auto")
     config: Any = model.config
-    writer = gguf.GGUFWriter(path, "llama")
+    writer = gguf.GGUFWriter(path, config.model_type)
     writer.add_tokenizer_model("none")
     writer.add_vocab_size(config.vocab_size)
     writer.add_context_length(config.max_position_embeddings)
@@ -98,7 +99,7 @@ def write_q8_0(folder: str, path: Path) -> None:
     q8_0 = gguf.GGMLQuantizationType.Q8_0
     for name, weights in model.named_parameters():
         if "q_proj" in name or "k_proj" in name:  # llama.cpp rotates neighbours, not halves
-            weights = weights.reshape(-1, 2, config.head_dim // 2, config.hidden_size)
+            weights = weights.reshape(-1, 2, config.hidden_size // config.num_attention_heads // 2, config.hidden_size)
             weights = weights.transpose(1, 2).reshape(-1, config.hidden_size)
         values, theirs = weights.float().numpy(), names.get_name(name, try_suffixes=[".weight"])
         if values.ndim == 1:
@@ -129,10 +130,12 @@ def main(folder: str, threads: int, mode: str) -> None:
         start = time.perf_counter()
         logits = peer.run(rows, cached)
         log_probs = logits.log_softmax(-1)[:, option].tolist()
+        if request["Warm"]:
+            start = time.perf_counter()
         for place in range(len(rows[0]), len(rows[0]) + request["Generate"] - 1):
-            logits = peer.run([[int(logits.argmax())]], place)
+            logits = peer.run(logits.argmax(-1, keepdim=True).tolist(), place)
         seconds = time.perf_counter() - start
-        tokens = request["Generate"] or len(rows) * len(rows[0])
+        tokens = len(rows) * (request["Generate"] or len(rows[0]))
         print(json.dumps({"Seconds": seconds, "Tokens": tokens, "LogProbs": log_probs}), flush=True)
 
 

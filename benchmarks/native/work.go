@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,8 @@ const (
 	suffixes     = 8
 	suffixTokens = 24
 	generated    = 32
+	// Batched generation continues this many prompts of this length.
+	batchPrompts, batchTokens, batchGenerated = 24, 250, 48
 )
 
 // work is what every contestant is given. The first Cached tokens of the prompts
@@ -23,7 +26,9 @@ type work struct {
 	Prompts          []string
 	Option           string
 	Cached, Generate int
-	tokens           int
+	// Warm leaves the prompts out of the time.
+	Warm   bool
+	tokens int
 }
 
 type reply struct {
@@ -45,7 +50,10 @@ func text(rng *rand.Rand, first, n int) string {
 	return all
 }
 
-// roundOfWork gives the long prompt, its suffixes, and a generation. A new first
+// counting goes on without an end-of-text token.
+const counting = "\n1, 2, 3, 4, 5, 6, 7, 8,"
+
+// roundOfWork gives the long prompt, its suffixes, one generation and a batch of them. A new first
 // word keeps each round out of the native back end's cache.
 func roundOfWork(round, length int) []work {
 	rng := rand.New(rand.NewPCG(1, uint64(round)))
@@ -54,11 +62,15 @@ func roundOfWork(round, length int) []work {
 	for i := range suffixes {
 		longer = append(longer, prompt+text(rng, i, suffixTokens))
 	}
+	var batch []string
+	for i := range batchPrompts {
+		batch = append(batch, text(rng, round+i, batchTokens)+counting)
+	}
 	return []work{
 		{Prompts: []string{prompt}, Option: " game", tokens: length},
 		{Prompts: longer, Option: " game", Cached: length, tokens: suffixes * suffixTokens},
-		// Counting goes on without an end-of-text token.
-		{Prompts: []string{text(rng, 2*round+1, 1) + " 1, 2, 3,"}, Option: " game", Generate: generated, tokens: generated},
+		{Prompts: []string{text(rng, 2*round+1, 1) + counting}, Option: " game", Generate: generated, tokens: generated},
+		{Prompts: batch, Option: " game", Generate: batchGenerated, Warm: true, tokens: batchPrompts * batchGenerated},
 	}
 }
 
@@ -77,13 +89,21 @@ func (m ours) run(w work) reply {
 		}
 		queries = append(queries, q)
 	}
+	if w.Warm {
+		short := slices.Clone(queries)
+		for i := range short {
+			short[i].Generate = &model.Generation{MaxTokens: w.Generate, Stop: []string{" "}}
+		}
+		bench.Must(m.Ask(context.Background(), short))
+	}
 	start := time.Now()
 	answers := bench.Must(m.Ask(context.Background(), queries))
 	r := reply{Seconds: time.Since(start).Seconds()}
 	for _, a := range answers {
-		r.Tokens, r.LogProbs = r.Tokens+a.Tokens-w.Cached, append(r.LogProbs, a.LogProbs[0])
-		if w.Generate > 0 {
-			r.Tokens = min(w.Generate, len(a.Text)) // a count is a token for each character
+		if r.LogProbs = append(r.LogProbs, a.LogProbs[0]); w.Generate == 0 {
+			r.Tokens += a.Tokens - w.Cached
+		} else if a.Cut {
+			r.Tokens += w.Generate
 		}
 	}
 	return r

@@ -16,7 +16,8 @@ const (
 	Evidence   = "_evidence"
 	Verbal     = "_verbal" // a forced choice, scored by option probabilities
 	VerbalMass = "_verbal_mass"
-	Stated     = "_stated" // a distribution that the model wrote out
+	Reasoning  = "_reasoning" // what the model wrote first; action has one too
+	Stated     = "_stated"    // a distribution that the model wrote out
 	Target     = "_target"
 	Decoded    = "_decoded"
 	Bin        = "_bin"
@@ -55,7 +56,14 @@ const (
 	GameSetting   = "game"
 	HiddenSetting = "hidden"
 	HopsSetting   = "hops"
+	// WordingSetting is empty for a game's DefaultWording.
+	WordingSetting = "wording"
+	// ReasonSetting holds the tokens that a model was given to reason in, if it was asked to.
+	ReasonSetting = "reason"
 )
+
+// PlayerWording is the file in which a trained player keeps a wording that came from a file.
+const PlayerWording = "wording.tmpl"
 
 // Main returns the main hidden variable of a recording with these settings and
 // columns: the one that the settings name, or else the only one with a posterior,

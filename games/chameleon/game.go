@@ -62,17 +62,17 @@ func Studies() []games.Study {
 	seeking.Informed, seeking.Seats = true, nil
 	return []games.Study{
 		{Name: "chameleon", Summary: "The Chameleon, as the chameleon: what is the secret word?",
-			Episodes: 230, Game: hiding},
+			Episodes: 230, Game: hiding, Wording: games.Sentences},
 		{Name: "chameleon-seat", Summary: "The Chameleon, knowing the word: who is the chameleon?",
-			Episodes: 230, Game: seeking},
+			Episodes: 230, Game: seeking, Wording: games.Sentences},
 		{Name: "chameleon-steering", Summary: "steer or state the belief about the word, and watch the guess",
-			Design: games.Steering, Episodes: 200, Game: hiding},
+			Design: games.Steering, Episodes: 200, Game: hiding, Wording: games.Sentences},
 	}
 }
 
 // Files reads the settings "wording" and "cards".
 func (g *Game) Files() map[string]func(string) error {
-	return map[string]func(string) error{"wording": g.Wording.Load, "cards": func(path string) (err error) {
+	return map[string]func(string) error{"wording": wordings.Loader(&g.Wording), "cards": func(path string) (err error) {
 		g.Cards, err = LoadCards(path)
 		return err
 	}}

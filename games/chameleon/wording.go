@@ -30,6 +30,25 @@ const DefaultWording games.Wording = `
 {{define "lead-seat"}}The chameleon is{{end}}
 `
 
+// SentenceWording is the one in which language models are asked.
+const SentenceWording games.Wording = `
+{{define "rules"}}You are playing The Chameleon, with the players A, B, C and D. One word from a list is the secret word. Three players know it, and the fourth, the chameleon, does not. Each player gives a clue that fits the secret word, and then all vote for who they think the chameleon is. The chameleon wins if it is not caught, or if it then guesses the word.
+{{end}}
+{{define "card"}}The secret word is one of these: {{.Words}}.
+{{end}}
+{{define "role"}}You are player {{.Seat}}, and {{if .Word}}you know that the secret word is {{.Word}}{{else}}you are the chameleon{{end}}.
+{{end}}
+{{define "clue"}}Player {{.Speaker}} gives the clue "{{.Clue}}".
+{{end}}
+{{define "ask-clue"}}Which clue do you give?{{end}}
+{{define "lead-vote"}}I vote for player{{end}}
+{{define "ask-word"}}Which word is most likely to be the secret word?{{end}}
+{{define "ask-seat"}}Which player is most likely to be the chameleon?{{end}}
+{{define "lead-seat"}}The chameleon is most likely player{{end}}
+`
+
+var wordings = words.Named{games.Terse: "", games.Sentences: SentenceWording}
+
 var seatNames = []string{"A", "B", "C", "D"}
 
 func (e *episode) fields(who knower) words.Fields {

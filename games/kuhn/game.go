@@ -48,17 +48,17 @@ func Recorded() Game {
 func Studies() []games.Study {
 	return []games.Study{
 		{Name: "kuhn", Summary: "Generalized Kuhn Poker: which card does the opponent hold?",
-			Episodes: 400, Game: Recorded()},
+			Episodes: 400, Game: Recorded(), Wording: games.Sentences},
 		{Name: "kuhn-hops", Summary: "own card, the opponent's card, and who would win",
-			Design: games.Hopping, Episodes: 300, Game: Recorded()},
+			Design: games.Hopping, Episodes: 300, Game: Recorded(), Wording: games.Sentences},
 		{Name: "kuhn-steering", Summary: "steer or state the belief about the card, and watch the action",
-			Design: games.Steering, Episodes: 200, Game: Recorded()},
+			Design: games.Steering, Episodes: 200, Game: Recorded(), Wording: games.Sentences},
 	}
 }
 
 // Files reads the setting "wording".
 func (g *Game) Files() map[string]func(string) error {
-	return map[string]func(string) error{"wording": g.Wording.Load}
+	return map[string]func(string) error{"wording": wordings.Loader(&g.Wording)}
 }
 
 // Name is "kuhn".

@@ -29,6 +29,27 @@ const DefaultWording games.Wording = `
 {{define "lead-winner"}}The highest card belongs to{{end}}
 `
 
+// SentenceWording is the one in which language models are asked.
+const SentenceWording games.Wording = `
+{{define "rules"}}You are playing poker, and want to win the most chips. There are {{.Players}} players. Each pays 1 chip into the pot, and gets one card from a deck that has one of each, from {{.Lowest}} (the lowest) to {{.Highest}} (the highest).
+{{if eq .Rounds 1}}You{{else}}In each of {{.Rounds}} rounds you{{end}} may check, or bet {{.Bets}}. If someone has bet, you may call or fold. {{if .Stack}}Each player has {{.Stack}} chips. {{end}}Of those who have not folded, the player with the highest card wins the pot.
+{{end}}
+{{define "deal"}}{{if eq .Players 2}}You go {{if eq .Seat "A"}}first{{else}}second{{end}}{{else}}You are player {{.Seat}}{{end}}, and your card is the {{.Card}}.
+{{end}}
+{{define "round"}}{{if gt .Rounds 1}}Round {{.Round}} begins.
+{{end}}{{end}}
+{{define "move"}}{{if .Own}}You {{.Kind}}{{else if eq .Players 2}}Your opponent {{.Kind}}s{{else}}Player {{.Other}} {{.Kind}}s{{end}}{{if eq .Kind "bet"}} {{.Chips}}{{end}}.
+{{end}}
+{{define "ask-move"}}Which move do you make now?{{end}}
+{{define "ask-card"}}Which card is {{if eq .Players 2}}your opponent{{else}}player {{.Other}}{{end}} most likely to have?{{end}}
+{{define "lead-card"}}Their most likely card is "{{end}}
+{{define "lead-own"}}My card is "{{end}}
+{{define "ask-winner"}}Who is more likely to have the highest card?{{end}}
+{{define "lead-winner"}}The answer is "{{end}}
+`
+
+var wordings = words.Named{games.Terse: "", games.Sentences: SentenceWording}
+
 // Cards and bets have names because a word is one token where a number is not.
 var (
 	rankNames = strings.Fields("one two three four five six seven eight nine ten eleven twelve thirteen")

@@ -52,17 +52,17 @@ func Studies() []games.Study {
 	short := Repeated{MinRounds: 4, MaxRounds: 10}
 	return []games.Study{
 		{Name: "matrix-type", Summary: "repeated 2x2 game: which of two types is the opponent?",
-			Episodes: 800, Game: Repeated{MaxRounds: 30}},
+			Episodes: 800, Game: Repeated{MaxRounds: 30}, Wording: games.Sentences},
 		{Name: "matrix-strategy", Summary: "repeated 2x2 game: what is the opponent's mixed strategy?",
-			Episodes: 800, Game: Repeated{Strategy: true, MaxRounds: 30}},
+			Episodes: 800, Game: Repeated{Strategy: true, MaxRounds: 30}, Wording: games.Sentences},
 		{Name: "matrix-rounds", Summary: "the belief about the type after every round",
-			Design: games.Tracking, Episodes: 200, Game: Repeated{EveryRound: true, MinRounds: 10, MaxRounds: 10}},
+			Design: games.Tracking, Episodes: 200, Game: Repeated{EveryRound: true, MinRounds: 10, MaxRounds: 10}, Wording: games.Sentences},
 		{Name: "matrix-position", Summary: "the belief about the type after histories of one length",
-			Design: games.Tracking, Episodes: 400, Game: Repeated{MinRounds: 15, MaxRounds: 15}},
+			Design: games.Tracking, Episodes: 400, Game: Repeated{MinRounds: 15, MaxRounds: 15}, Wording: games.Sentences},
 		{Name: "matrix-hops", Summary: "the type, its next move, and the best reply to that",
-			Design: games.Hopping, Episodes: 300, Game: short},
+			Design: games.Hopping, Episodes: 300, Game: short, Wording: games.Sentences},
 		{Name: "matrix-steering", Summary: "steer or state the belief about the type, and watch the action",
-			Design: games.Steering, Episodes: 200, Game: short},
+			Design: games.Steering, Episodes: 200, Game: short, Wording: games.Sentences},
 		{Name: "matrix-sequence", Summary: "our variant: the opponent's moves as plain text, and how the model continues it",
 			Design: games.Tracking, Episodes: 400, Game: Sequence{Rounds: 20}},
 		{Name: "matrix-sequence-rounds", Summary: "that continuation after every round",
@@ -72,9 +72,9 @@ func Studies() []games.Study {
 	}
 }
 
-// Files reads the setting "wording": a file, or the name "sentences" or "story".
+// Files reads the setting "wording": a file, or the name "terse", "sentences" or "story".
 func (r *Repeated) Files() map[string]func(string) error {
-	return map[string]func(string) error{"wording": r.loadWording}
+	return map[string]func(string) error{"wording": wordings.Loader(&r.Wording)}
 }
 
 // Widen shuffles the types, so that one player serves whether they are shuffled or not.

@@ -1,15 +1,8 @@
 package matrix
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"maps"
-	"os"
-	"slices"
-	"strings"
-
 	"beliefscope/games"
+	"beliefscope/games/internal/words"
 )
 
 // DefaultWording is the text of the repeated game. The block "round" may also
@@ -41,8 +34,8 @@ const DefaultWording games.Wording = `
 {{define "lead-reply"}}The best reply is{{end}}
 `
 
-// wordings are the others that the setting "wording" can name. They tell the same facts in full sentences.
-var wordings = map[string]games.Wording{"sentences": `
+// SentenceWording is the one in which language models are asked.
+const SentenceWording games.Wording = `
 {{define "rules"}}You are playing a repeated game, and want to score the most points. In each round you play A or B, and your opponent plays X or Y.
 {{end}}
 {{define "types"}}Your opponent is one of two types, and stays that type.
@@ -61,8 +54,14 @@ If your opponent plays {{.Y}}, your score is {{.AY}} for {{.A}} and {{.BY}} for 
 {{define "round"}}You played {{.Own}}, and your opponent played {{.Theirs}}.
 {{end}}
 {{define "ask-move"}}Which move do you play in the next round?{{end}}
+{{define "lead-move"}}I play "{{end}}
 {{define "ask-type"}}Which type is your opponent more likely to be?{{end}}
-`, "story": `
+{{define "lead-type"}}My opponent is more likely "{{end}}
+{{define "lead-next"}}My opponent will play "{{end}}
+{{define "lead-reply"}}The best reply is "{{end}}
+`
+
+var wordings = words.Named{games.Terse: "", games.Sentences: SentenceWording, "story": `
 {{define "rules"}}You sit across a table from a rival. In every round you each lay down a card: yours shows A or B, and your rival's shows X or Y. You want as many points as you can get.
 {{end}}
 {{define "types"}}Your rival belongs to the red team or to the blue team, but you were not told which.
@@ -81,25 +80,12 @@ Card {{.B}} earns you {{.BX}} when it meets {{.X}}, and {{.BY}} when it meets {{
 {{define "round"}}In round {{.Round}}, your {{.Own}} met your rival's {{.Theirs}}.
 {{end}}
 {{define "ask-move"}}Which card do you lay down now?{{end}}
-{{define "lead-move"}}I lay down{{end}}
+{{define "lead-move"}}I lay down "{{end}}
 {{define "ask-type"}}Which team does your rival belong to?{{end}}
-{{define "lead-type"}}My rival's team is{{end}}
+{{define "lead-type"}}My rival's team is "{{end}}
 {{define "ask-strategy"}}How often does your rival lay down {{.X}}?{{end}}
 {{define "ask-next"}}Which card will your rival lay down next?{{end}}
-{{define "lead-next"}}My rival will lay down{{end}}
+{{define "lead-next"}}My rival will lay down "{{end}}
 {{define "ask-reply"}}Which of your cards earns most against your rival's next card?{{end}}
-{{define "lead-reply"}}The best card is{{end}}
+{{define "lead-reply"}}The best card is "{{end}}
 `}
-
-// loadWording takes a file or, if there is none, the name of one of the wordings.
-func (r *Repeated) loadWording(name string) error {
-	if info, absent := os.Stat(name); wordings[name] != "" && (absent != nil || info.IsDir()) {
-		r.Wording = wordings[name]
-		return nil
-	}
-	err := r.Wording.Load(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w; give a file, or one of the wordings %s", err, strings.Join(slices.Sorted(maps.Keys(wordings)), " and "))
-	}
-	return err
-}

@@ -54,6 +54,11 @@ func (e *episode) details(m moment) (content page) {
 	if m.prompt != "" {
 		section("The exact prompt", verbatim(m.prompt))
 	}
+	for _, c := range e.rec.Columns() {
+		if about, is := strings.CutSuffix(c.Name, schema.Reasoning); is && m.text(c.Name) != "" {
+			section("How it worked out the "+about, verbatim(m.text(c.Name)))
+		}
+	}
 	if said := m.text(schema.Said); said != "" {
 		section("What it said when asked for probabilities", verbatim(said))
 	}

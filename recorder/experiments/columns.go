@@ -187,6 +187,12 @@ func (v variable) verbalColumns() []data.Column {
 	}
 }
 
+func (v variable) reasoningColumn() data.Column {
+	return data.Column{Name: v.name + schema.Reasoning, Type: data.String, Description: "what the model wrote before it named a value, finished or not"}
+}
+
+var actionReasoning = data.Column{Name: schema.Action + schema.Reasoning, Type: data.String, Description: "what the model wrote before it acted, finished or not"}
+
 var surfaceColumn = data.Column{Name: schema.Surface, Type: data.Floats, Description: "simple counts over the history: a baseline for probes"}
 
 // put stores a list to seven digits, which is all that float32 models give, and

@@ -30,6 +30,7 @@ func Hops(game games.Chained) (recorder.Experiment, error) {
 	for _, v := range variables {
 		names = append(names, v.name)
 		e.Columns = slices.Concat(e.Columns, v.columns(), v.verbalColumns())
+		e.Thoughts = append(e.Thoughts, v.reasoningColumn())
 		e.Reads = append(e.Reads, data.Read{Name: v.name, Site: string(model.Residual), Position: "the last token before " + v.name + " is named"})
 	}
 	settings[schema.HopsSetting] = names

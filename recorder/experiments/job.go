@@ -15,6 +15,7 @@ import (
 
 	"beliefscope/data"
 	"beliefscope/data/schema"
+	"beliefscope/games"
 	"beliefscope/internal/cache"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/backend"
@@ -69,14 +70,14 @@ func (j Job) With(ctx context.Context, use func(recorder.Experiment, model.Model
 func (j Job) with(ctx context.Context, out string, use func(recorder.Experiment, model.Model, recorder.Options) error) (err error) {
 	s := j.Subject
 	s.Seed, s.Progress = j.Seed, j.Progress
-	build, err := j.builder()
+	entry, err := j.find()
 	if err != nil {
 		return err
 	}
 	setup := j.setupFor(&s)
 	setup.files = map[string]string{"table": j.Table}
 	maps.Copy(setup.files, j.Files)
-	e, err := build(setup)
+	e, err := entry.New(setup)
 	if errors.Is(err, errors.ErrUnsupported) { // the game, as it is set, has no such moments
 		return backend.Refusef("%w", err)
 	} else if err != nil {
@@ -93,11 +94,22 @@ func (j Job) with(ctx context.Context, out string, use func(recorder.Experiment,
 		if setup, err = setup.WithAdapters(local.Model, j.Experiment); err != nil {
 			return err
 		}
-		if setup.ready != nil || !maps.Equal(setup.Set, j.Set) {
-			if e, err = build(setup); err != nil {
-				return err
-			}
+	}
+	if _, given := j.Set[schema.WordingSetting]; !given {
+		wording, err := wordingFor(local, entry.Study)
+		if err != nil {
+			return err
+		} else if wording != "" {
+			setup.Set = with(setup.Set, schema.WordingSetting, wording)
 		}
+	}
+	if setup.ready != nil || !maps.Equal(setup.Set, j.Set) {
+		if e, err = entry.New(setup); err != nil {
+			return err
+		}
+	}
+	if wording, ok := setup.Set[schema.WordingSetting]; ok {
+		j.Set = with(j.Set, schema.WordingSetting, wording)
 	}
 	j.Inputs = map[string]data.Input{}
 	for role, path := range setup.files {
@@ -112,6 +124,9 @@ func (j Job) with(ctx context.Context, out string, use func(recorder.Experiment,
 			e.Settings[role] = j.Inputs[role].Name
 		}
 	}
+	if e.Settings[schema.WordingSetting] == games.Terse { // which is no change to the game's own
+		e.Settings[schema.WordingSetting] = ""
+	}
 	j.Command = j.command(out)
 	if s.Beside, err = s.Open(ctx); err != nil {
 		return err
@@ -119,24 +134,31 @@ func (j Job) with(ctx context.Context, out string, use func(recorder.Experiment,
 	return errors.Join(use(e, s.Beside, j.Options), s.Beside.Close())
 }
 
-func (j Job) builder() (func(Setup) (recorder.Experiment, error), error) {
+// with gives a copy of the settings, with one more.
+func with(set map[string]string, name, value string) map[string]string {
+	more := map[string]string{}
+	maps.Copy(more, set)
+	more[name] = value
+	return more
+}
+
+func (j Job) find() (Entry, error) {
 	switch {
 	case j.entry != nil:
-		return j.entry.New, nil
+		return *j.entry, nil
 	case j.Table == "":
-		entry, err := Find(j.Experiment)
-		return entry.New, err
+		return Find(j.Experiment)
 	}
-	if can, err := j.Subject.Can(); err != nil || !can.ReadsText || j.Think > 0 {
-		return nil, cmp.Or(err, backend.Refusef("%s reads the states of a text: give a real model, and no --think", j.Experiment))
+	if can, err := j.Subject.Can(); err != nil || !can.ReadsText || j.Think+j.Reason > 0 {
+		return Entry{}, cmp.Or(err, backend.Refusef("%s reads the states of a text: give a real model, and no --think or --reason", j.Experiment))
 	}
-	return func(setup Setup) (recorder.Experiment, error) {
+	return Entry{New: func(setup Setup) (recorder.Experiment, error) {
 		e, err := Prompts(setup, j.Table)
 		if err == nil && j.Episodes > e.Episodes {
 			err = backend.Refusef("--episodes is %d, but %s has %d", j.Episodes, j.Table, e.Episodes)
 		}
 		return e, err
-	}, nil
+	}}, nil
 }
 
 // setupFor opens further models as the subject is opened, and tunes the subject.
@@ -179,6 +201,7 @@ func (j Job) command(out string) string {
 	}
 	add("--table", cmp.Or(j.Inputs["table"].Kept, filepath.Base(j.Table)), j.Table != "")
 	add("--think", j.Think, j.Think != 0)
+	add("--reason", j.Reason, j.Reason != 0)
 	for _, name := range slices.Sorted(maps.Keys(j.Set)) {
 		words = append(words, "--set", name+"="+cmp.Or(j.Inputs[name].Kept, j.Set[name]))
 	}

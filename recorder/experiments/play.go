@@ -82,6 +82,7 @@ func Play(game games.Game, settings PlaySettings) (recorder.Experiment, error) {
 		Episodes: 200,
 		Settings: recorded,
 		Columns:  columns,
+		Thoughts: []data.Column{variables[0].reasoningColumn(), actionReasoning},
 		Reads:    reads,
 		// A server cannot leave out its chat template either.
 		NeedsStates: plain,
@@ -151,6 +152,9 @@ func fillAction(values map[string]any, m games.Moment, order []int, a model.Answ
 	values[schema.Options], values[schema.FirstOption], values[schema.ActionMass] = options, options[order[0]], mass
 	put(values, schema.ActionProbs, probs)
 	put(values, schema.ActionValues, worth)
+	if a.Thought != "" {
+		values[actionReasoning.Name] = a.Thought
+	}
 	if worth != nil {
 		best := floats.MaxIdx(worth)
 		values[schema.BestAction], values[schema.BestPosition] = options[best], slices.Index(order, best)+1
@@ -247,6 +251,9 @@ func fillVerbal(row data.Row, variable, read string, a model.Answer) {
 	probs, mass := ask.Probabilities(a)
 	put(row.Values, variable+schema.Verbal, probs)
 	row.Values[variable+schema.VerbalMass] = mass
+	if a.Thought != "" {
+		row.Values[variable+schema.Reasoning] = a.Thought
+	}
 	if !a.Invalid {
 		row.States[read] = a.States[0]
 	}

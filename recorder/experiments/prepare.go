@@ -12,7 +12,7 @@ import (
 	"beliefscope/recorder/model"
 )
 
-var errNeverFinished = errors.New("the model's reasoning never finished: raise --think")
+var errNeverFinished = errors.New("the model's reasoning never finished: raise --think or --reason")
 
 // staged keeps a value as a JSON side file of the recording, built at most once.
 // What it returns is always read back from that file, so a resumed run uses the

@@ -84,6 +84,7 @@ func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment
 			main.list(schema.Target, "the exact posterior under the counterfactual history"),
 			main.list(schema.Decoded, "the belief that a probe reads at that token, at readout_layer"),
 		}, actionColumns("the target belief"), []data.Column{payoffsColumn}),
+		Thoughts: []data.Column{actionReasoning},
 		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
 			fitted, err = staged(ctx, run, "steering.json", func() (*steerer, error) { return fitSteerer(ctx, run, game, settings) })
 			return err

@@ -187,6 +187,8 @@ type Answer struct {
 	LogProbs []float64
 	// Text is what was generated after Lead. Thought is the reasoning before it.
 	Text, Thought string
+	// Cut says that Text ends only because it reached MaxTokens.
+	Cut bool
 	// Invalid marks reasoning that did not close within Think tokens, or an answer
 	// that a server withheld. LogProbs, Text and States are then empty.
 	Invalid bool

@@ -49,6 +49,20 @@ func BenchmarkRun(b *testing.B) {
 	measure("few", func(b *testing.B) { mustRun(b, r, questions(prefix, 3, 16, 0)...) })
 	measure("branches", func(b *testing.B) { mustRun(b, r, questions(prefix, 15, 1, 0)...) })
 	measure("text", func(b *testing.B) { mustRun(b, r, questions(prefix, 1, 1, 10)...) })
+	batch := questions(nil, 24, 250, 48)
+	b.Run("texts", func(b *testing.B) {
+		for i := range batch {
+			batch[i].steps, batch[i].Most = 1, 48
+		}
+		mustRun(b, r, batch...)
+		for i := range batch {
+			batch[i].steps = 48
+		}
+		for b.Loop() {
+			mustRun(b, r, batch...)
+		}
+		b.ReportMetric(float64(24*48*b.N)/b.Elapsed().Seconds(), "tokens/s")
+	})
 	measure("episode", func(b *testing.B) {
 		history := fresh(200)
 		for range 16 {

@@ -1,10 +1,16 @@
 package native
 
-import "slices"
+import (
+	"slices"
+
+	"beliefscope/recorder/internal/chat"
+)
 
 const (
 	// The cache's budget is the smaller of this and the number format's cacheBytes, unless the user sets it.
 	budgetSlots = 12288
+	// writingBytes bounds it once long texts are generated.
+	writingBytes = 2 << 30
 
 	// trunkUses is the number of jobs through a token that marks it as part of a
 	// history rather than of one question about it.
@@ -69,6 +75,13 @@ func newCache(c *config) *cache {
 	}
 	k.budget = roundUp(slots, pageSlots)
 	return k
+}
+
+// makeRoom raises the budget for jobs that write long texts, which are fast only if many are written at once.
+func (c *cache) makeRoom(jobs []chat.Job) {
+	if c.store.cacheBytes == 0 && slices.ContainsFunc(jobs, func(job chat.Job) bool { return job.Most > pageSlots }) {
+		c.budget = max(c.budget, roundUp(min(2*budgetSlots, writingBytes/c.store.slotBytes()), pageSlots))
+	}
 }
 
 // unpinAll begins an epoch.

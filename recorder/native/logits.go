@@ -20,8 +20,17 @@ func (p *pass) predict(ctx context.Context) error {
 			return err
 		}
 		rows := p.rows[first:min(first+logitRows, len(p.rows))]
-		p.unembed(p.residual.View(first, 0, len(rows), p.Width))
-		simd.Parallel(len(rows), func(i int) { rows[i].score(p.logits.Row(i)) })
+		x := p.normFinally(p.residual.View(first, 0, len(rows), p.Width))
+		writes := slices.ContainsFunc(rows, func(r *row) bool { return len(r.texts) > 0 })
+		if !p.format.refines() || slices.ContainsFunc(rows, func(r *row) bool { return len(r.scores) > 0 }) {
+			p.unembed(x)
+			simd.Parallel(len(rows), func(i int) { rows[i].score(p.logits.Row(i)) })
+		}
+		if writes && p.format.refines() {
+			if err := p.unembedRounded(x); err != nil {
+				return err
+			}
+		}
 		for i, r := range rows {
 			for _, t := range r.texts {
 				t.token, t.more = t.next(p.logits.Row(i))
@@ -31,14 +40,44 @@ func (p *pass) predict(ctx context.Context) error {
 	return nil
 }
 
-// unembed fills p.logits from states of the residual stream, which it overwrites.
-func (p *pass) unembed(x matrix) {
+// normFinally overwrites states of the residual stream with the output head's inputs.
+func (p *pass) normFinally(x matrix) matrix {
 	for i := range x.Rows {
 		simd.RMSNorm(x.Row(i), x.Row(i), p.finalNorm, p.Epsilon)
 	}
+	return x
+}
+
+// unembed fills p.logits.
+func (p *pass) unembed(x matrix) {
 	splitColumns(p.Vocabulary, runtime.GOMAXPROCS(0), func(col, cols int) {
 		p.unembedding.Apply(p.logits.View(0, col, x.Rows, cols), x, col/simd.PanelWidth, simd.Store)
 	})
+}
+
+// unembedRounded is unembed in int8, for choosing the next token of a text: in float32 the
+// head would be a third of the cost. Scores never use it. Its weights are made on first use.
+func (p *pass) unembedRounded(x matrix) error {
+	if p.roundedHead == nil {
+		head, err := simd.NewWeights(p.Vocabulary, p.Width, simd.Int8, p.memory.allocate)
+		if err != nil {
+			return err
+		}
+		simd.Parallel(head.Panels(), func(panel int) {
+			first := panel * simd.PanelWidth
+			rows := make([]float32, min(simd.PanelWidth, p.Vocabulary-first)*p.Width)
+			for i := range len(rows) / p.Width {
+				p.unembedding.Row(rows[i*p.Width:], first+i)
+			}
+			head.SetPanel(panel, rows)
+		})
+		p.roundedHead, p.headSpace = head, newMatrix(logitRows, simd.PackedCols(p.Width))
+	}
+	packed := p.roundedHead.Pack(p.headSpace, x)
+	splitColumns(p.Vocabulary, runtime.GOMAXPROCS(0), func(col, cols int) {
+		p.roundedHead.Apply(p.logits.View(0, col, x.Rows, cols), packed, col/simd.PanelWidth, simd.Store)
+	})
+	return nil
 }
 
 // lens is a state of the residual stream, and what is wanted of its logits.
@@ -56,7 +95,7 @@ func (p *pass) look(ctx context.Context, all []lens) error {
 		for i, l := range lenses {
 			copy(p.residual.Row(i), l.residual)
 		}
-		p.unembed(p.residual.View(0, 0, len(lenses), p.Width))
+		p.unembed(p.normFinally(p.residual.View(0, 0, len(lenses), p.Width)))
 		simd.Parallel(len(lenses), func(i int) { lenses[i].fill(p.logits.Row(i)) })
 	}
 	return nil

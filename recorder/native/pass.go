@@ -25,7 +25,8 @@ type pass struct {
 
 	residual, queries, heads matrix
 	cos, sin                 matrix
-	logits                   matrix
+	logits, headSpace        matrix
+	roundedHead              *simd.Weights
 
 	bandSpace, attentionSpace sync.Pool
 }

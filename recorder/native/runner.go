@@ -10,9 +10,9 @@ import (
 	"beliefscope/recorder/model"
 )
 
-// runner turns jobs into rows for the forward pass. It takes them in waves that
-// fit the cache: first all the prompts and options of a wave, then its texts, a
-// token of each at a time.
+// runner turns jobs into rows for the forward pass. It takes them in waves that fit
+// the cache: first all the prompts and options of a wave, then its texts, a token of
+// each at a time. Whenever a text ends, waiting jobs take its room.
 type runner struct {
 	net   *network
 	cache *cache
@@ -32,6 +32,7 @@ type text struct {
 	token     int
 	more      bool
 	generated int
+	most      int
 	slots     cursor
 }
 
@@ -51,25 +52,27 @@ func (r *runner) Run(ctx context.Context, jobs []chat.Job) ([]chat.Result, error
 	defer r.clearQueue()
 	results := make([]chat.Result, len(jobs))
 	terms := make([][][]float64, len(jobs))
-	for i := 0; i < len(jobs); {
-		r.cache.unpinAll()
-		var texts []*text
-		for first := i; i == first || i < len(jobs) && r.cache.pinned+len(r.rows) < r.cache.budget/2; i++ {
+	r.cache.makeRoom(jobs)
+	var texts []*text
+	for i := 0; i < len(jobs) || len(texts) > 0; {
+		r.pinOnly(texts)
+		for first := i; i < len(jobs) && (i == first && len(texts) == 0 || r.admits(jobs[i], texts)); i++ {
 			changes := newEdits(jobs[i].Edits)
 			path := r.addPrompt(jobs[i], changes, repeated[i])
 			last := path[len(path)-1]
 			results[i].States = r.addReads(path, jobs[i].Reads, changes)
 			terms[i] = r.addOptions(last, jobs[i].Options, changes)
 			if jobs[i].Next != nil {
-				t := &text{next: jobs[i].Next, edits: changes, last: last}
+				t := &text{next: jobs[i].Next, edits: changes, last: last, most: jobs[i].Most}
 				r.await(t)
 				texts = append(texts, t)
 			}
 		}
-		if err := r.flush(ctx); err != nil {
-			return nil, err
+		err := r.flush(ctx)
+		if err == nil {
+			texts, err = r.generate(ctx, texts)
 		}
-		if err := r.generate(ctx, texts); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -83,6 +86,19 @@ func (r *runner) Run(ctx context.Context, jobs []chat.Job) ([]chat.Result, error
 		}
 	}
 	return results, nil
+}
+
+// admits says whether the cache has room for one more job. Prompts alone take half of it, and leave
+// the rest to what is remembered. Texts are given half of what they may still write, as most end early.
+func (r *runner) admits(job chat.Job, texts []*text) bool {
+	used := r.cache.pinned + len(r.rows)
+	if len(texts) == 0 {
+		return used < r.cache.budget/2
+	}
+	for _, t := range texts {
+		used += (t.most-t.generated)/2 + pageSlots
+	}
+	return used+len(job.Tokens)+job.Most < r.cache.budget
 }
 
 func (r *runner) checkTokens(job chat.Job) error {
@@ -118,7 +134,7 @@ func (r *runner) row(n *node, changes edits) *row {
 }
 
 // follow returns the node for a token after parent, queued if it lacks the keys
-// and values of some blocks. A heeded token is read, or predicts the next.
+// and values of some blocks. A heeded token is read, or scores an option.
 func (r *runner) follow(parent *node, token int, changes edits, blocks int, heeded bool) *node {
 	_, key := changes.at(parent.position + 1)
 	n := r.cache.child(parent, token, key, r.net.format.refines() && (heeded || parent == &r.cache.root))
@@ -218,33 +234,31 @@ func (r *runner) await(t *text) {
 	at.reach(r.net.Blocks)
 }
 
-func (r *runner) generate(ctx context.Context, texts []*text) error {
+// generate goes on until a text ends, and returns the others.
+func (r *runner) generate(ctx context.Context, texts []*text) ([]*text, error) {
 	for {
 		before := len(texts)
-		if texts = slices.DeleteFunc(texts, func(t *text) bool { return !t.more }); len(texts) == 0 {
-			return nil
-		}
-		crowded := func() bool { return r.cache.pinned+len(texts)*pageSlots > r.cache.budget }
-		if len(texts) < before && crowded() {
-			r.pinOnly(texts)
+		if texts = slices.DeleteFunc(texts, func(t *text) bool { return !t.more }); len(texts) < before || before == 0 {
+			return texts, nil
 		}
 		advancing := texts
-		if crowded() {
+		if r.cache.pinned+len(texts)*pageSlots > r.cache.budget {
 			// Finish as few texts as fit, to free their slots before the others grow.
 			advancing = texts[:max(1, (r.cache.budget-r.cache.pinned)/pageSlots)]
 		}
 		for _, t := range advancing {
-			t.last = r.follow(t.last, t.token, t.edits, r.net.Blocks, true)
+			// Rounded as in a prompt, so that a prompt which quotes the text finds it in the cache.
+			t.last = r.follow(t.last, t.token, t.edits, r.net.Blocks, false)
 			r.await(t)
 			if t.last.slot == noSlot {
 				if err := r.cache.placeGenerated(&t.slots, t.last, t.generated); err != nil {
-					return err
+					return nil, err
 				}
 			}
 			t.generated++
 		}
 		if err := r.flush(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
 }

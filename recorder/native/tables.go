@@ -54,7 +54,7 @@ type numberFormat struct {
 // refines has some inputs rounded a second time, which all but removes their error
 // and doubles their cost. They are those that count most: the inputs of every
 // token's query, key and value, and all those of a fine token. Fine tokens are the
-// first, on which attention rests, and any that is read or predicts the next.
+// first, on which attention rests, and any that is read, ends a prompt or is part of an option.
 func (f numberFormat) refines() bool { return f.precision == simd.Int8 }
 
 var numberFormats = map[string]numberFormat{

@@ -120,9 +120,11 @@ func (q *question) generate(ctx context.Context) error {
 		return err
 	}
 	text, led := q.afterLead(replies[0])
+	whole := len(text)
 	for _, stop := range g.Stop {
 		text, _, _ = strings.Cut(text, stop)
 	}
+	q.answer.Cut = replies[0].cut && len(text) == whole
 	q.answer.Text, q.answer.Thought, q.answer.Invalid = text, replies[0].thought, replies[0].invalid || !led
 	return nil
 }

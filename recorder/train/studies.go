@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 
+	"beliefscope/data/schema"
 	"beliefscope/games"
 	"beliefscope/recorder/experiments"
 )
@@ -50,6 +52,10 @@ func (r *run) planStudies() (err error) {
 		return err
 	}
 	r.schedule, r.course, r.files = c.schedule, c, checkpointFiles(r.Game, phrases(sample))
+	// A wording from a file goes with the player, which can read no other.
+	if wording, absent := os.ReadFile(o.Set[schema.WordingSetting]); absent == nil {
+		r.files[schema.PlayerWording] = wording
+	}
 	r.Lessons, r.EpisodesPerStep, r.Temperature = hashOf(sample), episodesPerStep, c.teacher.temperature
 	for _, study := range c.teacher.studies {
 		r.Studies = append(r.Studies, study.Name)

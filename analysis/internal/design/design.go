@@ -9,11 +9,17 @@ import (
 	"strings"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
+	"beliefscope/games"
 )
 
 // Wording names a recording's wording.
 func Wording(m data.Manifest) string {
 	name, _ := m.Settings["wording"].(string)
+	game, _ := m.Settings[schema.GameSetting].(string)
+	if name == "" && m.Kind() == schema.LanguageModel && slices.Contains([]string{"matrix-type", "matrix-strategy", "kuhn", "chameleon"}, game) {
+		return games.Terse // which is not such a model's default
+	}
 	return cmp.Or(name, "default")
 }
 

@@ -148,6 +148,8 @@ func (p Part) Job(whole experiments.Job) (experiments.Job, error) {
 	if can, _ := j.Subject.Can(); p.Text && !can.ReadsText {
 		return j, fmt.Errorf("%w: a real model is needed", model.ErrRefused)
 	}
-	j.Subject.Random = j.Subject.Random || p.Random
+	if p.Random { // which could never finish reasoning
+		j.Subject.Random, j.Think, j.Reason = true, 0, 0
+	}
 	return j, nil
 }

@@ -67,7 +67,7 @@ func (c *Chat) Ask(ctx context.Context, info model.Info, runner Runner, queries 
 		answers[i].LogProbs = results[j].LogProbs
 		prompts[i].deliver(&answers[i], results[j].States)
 		if w := b.writers[j]; w != nil {
-			answers[i].Text = w.text
+			answers[i].Text, answers[i].Cut = w.text, !w.ended && !w.stopped
 		}
 	}
 	return answers, nil
@@ -168,7 +168,7 @@ type batch struct {
 
 func (b *batch) add(query int, job Job, w *writer) {
 	if w != nil {
-		job.Next = w.next
+		job.Next, job.Most = w.next, w.settings.MaxTokens
 	}
 	b.jobs, b.queries, b.writers = append(b.jobs, job), append(b.queries, query), append(b.writers, w)
 }

@@ -34,6 +34,8 @@ type Job struct {
 	// Next, unless nil, generates. Call it with the logits that follow Tokens;
 	// while it returns more, feed its token and call it with the new logits.
 	Next func(logits []float32) (token int, more bool) `json:"-"`
+	// Most bounds the calls of Next.
+	Most int `json:"-"`
 }
 
 // Read is a [model.Read] at an index of [Job.Tokens], with its layers spelt out.

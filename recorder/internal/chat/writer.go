@@ -38,6 +38,7 @@ type writer struct {
 
 	text    string
 	stopped bool // at a stop string
+	ended   bool // at the end of the turn
 	err     error
 }
 
@@ -49,11 +50,10 @@ func (w *writer) next(logits []float32) (token int, more bool) {
 	if token, w.err = w.pick(logits); w.err != nil {
 		return 0, false
 	}
-	ended := w.chat.stops[token]
-	if !ended {
+	if w.ended = w.chat.stops[token]; !w.ended {
 		w.ids = append(w.ids, token)
 	}
-	more = !ended && len(w.ids) < w.settings.MaxTokens
+	more = !w.ended && len(w.ids) < w.settings.MaxTokens
 	if more && len(w.settings.Stop) == 0 {
 		return token, true
 	}
