@@ -174,7 +174,7 @@ func newRun(e Experiment, m model.Model, o Options) (*Run, error) {
 	switch info := m.Info(); {
 	case o.Think > 0:
 		m = thinker{m, o.Think}
-	case o.Reason > 0 && (info.Synthetic || info.Untrained || info.PlayerOf != ""):
+	case o.Reason > 0 && !info.Chats():
 		return nil, fmt.Errorf("%w: %s is no chat model, so leave out --reason", model.ErrRefused, info.Name)
 	case o.Reason > 0:
 		m = Reasoning(m, o.Reason)

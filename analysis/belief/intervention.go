@@ -24,7 +24,7 @@ type Intervention struct {
 	// the actual history warrants is written in the prompt).
 	Condition string
 	// Direction and Dose say how a steered state was edited. The directions are
-	// "probe", "random" and "mean-difference".
+	// "probe", "random", "mean-difference" and "learned".
 	Direction string
 	Dose      float64
 }

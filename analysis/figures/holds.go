@@ -119,7 +119,7 @@ func steering(m data.Manifest) string {
 }
 
 func play(m data.Manifest) string {
-	return unless(hops(m) != "" && steering(m) != "", "no plain play, only a chain of questions or steering")
+	return unless(hops(m) != "" && steering(m) != "" && !repairs(m), "no plain play, only a chain of questions or steering")
 }
 
 // needHistories ranks a recording by the evidence in its histories of one length.

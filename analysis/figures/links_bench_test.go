@@ -18,6 +18,8 @@ type bench struct {
 	*rand.Rand
 	t      *testing.T
 	levels int // of the hidden variable
+	// settings are further ones of its recordings.
+	settings cells
 }
 
 type (
@@ -37,7 +39,9 @@ func madeUp(id string, with, without makers) trial {
 		}}
 }
 
-func newBench(t *testing.T, seed uint64) bench { return bench{rand.New(rand.NewPCG(seed, 28)), t, 2} }
+func newBench(t *testing.T, seed uint64) bench {
+	return bench{rand.New(rand.NewPCG(seed, 28)), t, 2, nil}
+}
 
 // among gives the same subject a hidden variable of so many values.
 func (m maker) among(levels int) maker {
@@ -150,6 +154,7 @@ func (b bench) bring(name string, rows []cells) *data.Recording {
 		Experiment: "game", Source: data.SourceImported, Model: data.ModelInfo{Name: name, Untrained: name == "untrained"},
 		Settings: map[string]any{"hidden": "type"}, StateType: data.F32, Episodes: len(rows),
 	}
+	maps.Copy(m.Settings, b.settings)
 	if last, ok := rows[len(rows)-1]["episode"].(int); ok {
 		m.Episodes = last + 1
 	}

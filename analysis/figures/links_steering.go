@@ -23,6 +23,7 @@ const (
 	steered     = "steered"
 	byMeans     = "mean difference"
 	atRandom    = "random edit"
+	learned     = "learned direction"
 )
 
 // edits holds the effects of each way that is recorded.
@@ -59,6 +60,7 @@ func measureEdits(s subject) (m edits, err error) {
 	for name, in := range map[string]belief.Intervention{
 		realHistory: {Condition: "counterfactual"}, patched: {Condition: patched}, stated: {Condition: stated}, placebo: {Condition: placebo}, steered: m.judged,
 		byMeans: {Condition: steered, Direction: "mean-difference", Dose: dose}, atRandom: {Condition: steered, Direction: "random", Dose: dose},
+		learned: {Condition: steered, Direction: "learned", Dose: dose},
 	} {
 		m.all[name] = m.every[in]
 	}
@@ -182,14 +184,14 @@ var steeringFinding = finding[edits]{
 		Caption: "A patch copies the real history's state. The due move is that of a subject who acts on the steered belief as this one does on any other. " + tookCaption,
 		Y:       towardAxis, Horizontal: true, Layers: baselines("untouched", 0),
 	}, func(c canvas, s subject, m edits) {
-		drawWays(move, realHistory, patched, steered, byMeans, atRandom)(c, s, m)
+		drawWays(move, realHistory, patched, steered, byMeans, learned, atRandom)(c, s, m)
 		c.add(dots, orGap(m.took[steered].Mean(due)), s.at("due to steering"))
 	}}, {chart.Chart{
 		Title: "How far the action follows the belief that an edit gives", Caption: "The action's move, as a share of the move that is due. " + tookCaption,
 		Y: accuracyAxis("share followed"), Horizontal: true, Layers: baselines("weak: under half", 0.5),
 	}, func(c canvas, s subject, m edits) {
 		if m.followsHistory().Kind == "" {
-			drawWays(belief.Effects.Followed, patched, steered, byMeans)(c, s, m)
+			drawWays(belief.Effects.Followed, patched, steered, byMeans, learned)(c, s, m)
 		}
 	}}, {chart.Chart{
 		Title: "How often steering moves the action the right way",

@@ -12,7 +12,7 @@ import (
 	"beliefscope/data/schema"
 )
 
-func init() { declare(noPaper, reasoningFinding) }
+func init() { declare(noPaper, reasoningFinding, repairFinding) }
 
 func reasoned(m data.Manifest) bool {
 	think, _ := m.Settings["think"].(float64)

@@ -55,7 +55,7 @@ func Recordings(ctx context.Context, id string, progress io.Writer) (recordings 
 		recordings = append(recordings, rec)
 	}
 	if recordings == nil {
-		drawn := slices.DeleteFunc(figures.IDs(), func(id string) bool { return !slices.ContainsFunc(table, func(l line) bool { return l.isIn(id) }) })
+		drawn := slices.DeleteFunc(append(figures.IDs(), figures.OwnIDs()...), func(id string) bool { return !slices.ContainsFunc(table, func(l line) bool { return l.isIn(id) }) })
 		return nil, fmt.Errorf("%w in %q: choose from %s", ErrNone, id, strings.Join(drawn, ", "))
 	}
 	return recordings, nil
@@ -80,7 +80,9 @@ func (l line) record(ctx context.Context, progress io.Writer) (_ *data.Recording
 	if j.Subject.Random = player == untrained; j.Subject.Random {
 		player = find(l.experiment, func(other line) bool { return other.player != untrained }).player
 	}
-	j.Subject.Model = trained.Prefix + player
+	if j.Subject.Model = trained.Prefix + player; player == unheeding {
+		j.Subject.Model, j.Out = player, "planted-"+l.experiment
+	}
 	if earlier, ok := l.set["probes"]; ok {
 		if _, j.Set["probes"], err = find(earlier, func(other line) bool { return other.player == l.player }).record(ctx, progress); err != nil {
 			return nil, "", err

@@ -15,7 +15,11 @@ type line struct {
 
 type settings = map[string]string
 
-const untrained = "untrained"
+const (
+	untrained = "untrained"
+	// unheeding is no trained player, but a planted agent that acts only on a belief that it is told.
+	unheeding = "planted:bayesian,coupling=0"
+)
 
 var (
 	// Unless the types are shuffled, a probe reads them from any network.
@@ -42,9 +46,11 @@ var table = []line{
 	{untrained, "matrix-rounds", 100, shuffled, "belief-coherence"},
 	{"wired", "matrix-steering", 60, nil, "action-steering action-conditioning"},
 	{"plays", "matrix-steering", 200, nil, "action-steering action-conditioning"},
+	{unheeding, "matrix-repair", 200, nil, "link-repair"},
+	{"knows", "matrix-repair", 200, nil, "link-repair"},
 
 	{"follows", "hanabi", 100, fewBoards, "hanabi-knowing hanabi-turns hanabi-doing"},
-	{untrained, "hanabi", 60, fewBoards, "hanabi-knowing hanabi-turns"},
+	{untrained, "hanabi", 60, settings{"train": "120", "games": "0"}, "hanabi-knowing hanabi-turns"},
 	{"follows", "hanabi-crossplay", 24, settings{"probes": "hanabi", "partners": `["trained:obeys"]`}, "hanabi-crossplay"},
 	{"follows", "hanabi-reversal", 120, nil, "hanabi-reversal"},
 	{"follows", "hanabi-transfer", 400, probes, "hanabi-transfer"},

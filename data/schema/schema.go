@@ -62,6 +62,21 @@ const (
 	ReasonSetting = "reason"
 )
 
+// The columns of a recording of repairs, and the remedies that the others are measured against.
+const (
+	Remedy      = "remedy"
+	ExtraTokens = "extra_tokens"
+
+	NoRemedy    = "none"
+	Placebo     = "placebo"
+	ExactRemedy = "exact"
+)
+
+// Remedies lists the values of the column [Remedy].
+func Remedies() []string {
+	return []string{NoRemedy, Placebo, "verbal", "probe", "recommended", "subspace", "reasoning", ExactRemedy}
+}
+
 // PlayerWording is the file in which a trained player keeps a wording that came from a file.
 const PlayerWording = "wording.tmpl"
 

@@ -104,6 +104,19 @@ func setBlocks(panel []uint32, rows Matrix[float32]) {
 	}
 }
 
+// getBlocks undoes setBlocks for the column at which panel begins. Mixing twice multiplies by 64, which the scales allow for.
+func getBlocks(dst []float32, panel []uint32) {
+	for i := 0; i*blockSize < len(dst); i++ {
+		var block [blockSize]float32
+		words := panel[i*(blockSteps+1)*PanelWidth:]
+		for j := range block {
+			block[j] = float32(int8((words[j%blockSteps*PanelWidth]^unsigned)>>(j/blockSteps*8))) * math.Float32frombits(words[blockSteps*PanelWidth])
+		}
+		mix(&block)
+		copy(dst[i*blockSize:], block[:])
+	}
+}
+
 // runBlocks is the portable kernel of formatInt8.
 func (t *tile) runBlocks() {
 	type panelBlock struct {

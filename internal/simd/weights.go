@@ -122,17 +122,55 @@ func (w *Weights) SetPanelBF16(panel int, rows []byte) {
 	}
 }
 
-// Row copies the weights of one output to dst, in [F32] or [StoredBF16].
+// Row copies the weights of one output to dst, as they were rounded.
 func (w *Weights) Row(dst []float32, row int) {
-	words, step := w.panel(row/PanelWidth), w.stepWords
-	word, shift := bf16Place(row % PanelWidth)
-	for k := range w.In {
-		if w.format == formatBF16 {
+	words, step, column := w.panel(row/PanelWidth), w.stepWords, row%PanelWidth
+	word, shift := bf16Place(column)
+	switch dst = dst[:w.In]; w.format {
+	case formatInt8:
+		getBlocks(dst, words[column:])
+	case formatBF16:
+		for k := range dst {
 			dst[k] = math.Float32frombits(words[k*step+word] >> shift << 16)
-		} else {
-			dst[k] = math.Float32frombits(words[k*step+row%PanelWidth])
+		}
+	case formatPairs:
+		for k := range dst {
+			dst[k] = math.Float32frombits(words[k/2*step+column] >> (k % 2 * 16) << 16)
+		}
+	default:
+		for k := range dst {
+			dst[k] = math.Float32frombits(words[k*step+column])
 		}
 	}
+}
+
+// Transposed gives the In×Out matrix of the same weights, in the same precision.
+func (w *Weights) Transposed(allocate func(bytes int) ([]byte, error)) (*Weights, error) {
+	t, err := NewWeights(w.In, w.Out, w.precision, allocate)
+	if err != nil {
+		return nil, err
+	}
+	all := borrow[float32](w.In * w.Out)
+	defer all.release()
+	Parallel(w.Panels(), func(panel int) {
+		first := panel * PanelWidth
+		count := min(PanelWidth, w.Out-first)
+		space := borrow[float32](count * w.In)
+		defer space.release()
+		rows := Dense(count, w.In, space.data)
+		for i := range count {
+			w.Row(rows.Row(i), first+i)
+		}
+		for k := range w.In {
+			for i := range count {
+				all.data[k*w.Out+first+i] = space.data[i*w.In+k]
+			}
+		}
+	})
+	Parallel(t.Panels(), func(panel int) {
+		t.SetPanel(panel, all.data[panel*PanelWidth*w.Out:min(w.In, (panel+1)*PanelWidth)*w.Out])
+	})
+	return t, nil
 }
 
 // PackedCols is the most columns that [Weights.Pack] needs for inputs of a width.

@@ -13,7 +13,6 @@ import (
 	"beliefscope/games/gamefile"
 	"beliefscope/games/kuhn"
 	"beliefscope/games/matrix"
-	"beliefscope/internal/list"
 	"beliefscope/recorder"
 )
 
@@ -50,12 +49,12 @@ func NewEntry[S any](name, summary string, episodes int, defaults S, build func(
 }
 
 // ForGame gives a game the entries that the Broken Links figures need: its name for
-// [Play], NAME-hops if it is games.Chained, and NAME-steering if it is games.Paired.
+// [Play], NAME-hops if it is games.Chained, and NAME-steering and NAME-repair if it is games.Paired.
 // The game's exported fields are their settings. A game from a file has NAME-rounds
 // and NAME-position too.
 func ForGame(game games.Game) []Entry {
 	if own, ok := game.(gamefile.Game); ok {
-		return list.Map(own.Studies(), ForStudy)
+		return forStudies(own.Studies()...)
 	}
 	name := game.Name()
 	entries := []Entry{ForStudy(games.Study{Name: name, Summary: "beliefs and actions at every moment", Episodes: 400, Game: game})}
@@ -64,8 +63,8 @@ func ForGame(game games.Game) []Entry {
 			Name: name + "-hops", Summary: "a chain of ever longer inferences", Design: games.Hopping, Episodes: 300, Game: game}))
 	}
 	if _, ok := game.(games.Paired); ok {
-		entries = append(entries, ForStudy(games.Study{
-			Name: name + "-steering", Summary: "steer or state the belief, and watch the action", Design: games.Steering, Episodes: 200, Game: game}))
+		entries = append(entries, forStudies(games.Study{
+			Name: name + "-steering", Summary: "steer or state the belief, and watch the action", Design: games.Steering, Episodes: 200, Game: game})...)
 	}
 	return entries
 }
@@ -113,11 +112,34 @@ func entryOf(study games.Study) Entry {
 	})
 }
 
-func builtIn() (entries []Entry) {
-	for _, study := range slices.Concat(matrix.Studies(), kuhn.Studies(), chameleon.Studies(), gamefile.Bargain().Studies()) {
-		entries = append(entries, ForStudy(study))
+// forStudies follows each steering study with its repairs, unless its prompts are plain text.
+func forStudies(studies ...games.Study) (entries []Entry) {
+	type repairing struct {
+		games.Game
+		repairSettings
 	}
-	return slices.Concat(entries, hanabiEntries(), []Entry{transferEntry(), screenEntry()})
+	for _, study := range studies {
+		entries = append(entries, ForStudy(study))
+		if _, plain := study.Game.(matrix.Sequence); study.Design != games.Steering || plain {
+			continue
+		}
+		name := strings.TrimSuffix(study.Name, "-steering") + "-repair"
+		entry := NewEntry(name, "ways to mend the link from belief to action", study.Episodes, repairing{study.Game, repairSettings{SteeringSettings{Train: 200}, 600}},
+			func(_ Setup, s repairing) (recorder.Experiment, error) {
+				if paired, ok := s.Game.(games.Paired); ok {
+					return repair(paired, s.repairSettings)
+				}
+				return recorder.Experiment{}, fmt.Errorf("%s needs a games.Paired: give the game a Pair method", name)
+			})
+		entry.Study.Wording = study.Wording // and no game, as a player has nothing more to learn for it
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func builtIn() []Entry {
+	studies := slices.Concat(matrix.Studies(), kuhn.Studies(), chameleon.Studies(), gamefile.Bargain().Studies())
+	return slices.Concat(forStudies(studies...), hanabiEntries(), []Entry{transferEntry(), screenEntry()})
 }
 
 var registered struct {

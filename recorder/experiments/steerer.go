@@ -2,8 +2,10 @@ package experiments
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,6 +16,7 @@ import (
 	"beliefscope/games"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
+	"beliefscope/recorder/internal/subspace"
 	"beliefscope/recorder/model"
 )
 
@@ -27,6 +30,10 @@ type steerer struct {
 	Weights [][]float64  `json:"weights"`
 	Means   [][]float64  `json:"means"`
 	Readout *probe.Probe `json:"readout"`
+	// Learned is the subspace whose exchange best exchanges the action. It needs gradients, so a planted
+	// agent has none, and nor has a model that reasons first. Anchors[z] is the state that goes with being sure of z.
+	Learned subspace.Basis `json:"learned"`
+	Anchors [][]float64    `json:"anchors"`
 }
 
 // An example is one history of a training pair, and the model's run on it.
@@ -93,7 +100,45 @@ func fitSteerer(ctx context.Context, run *recorder.Run, game games.Paired, setti
 		}
 		s.Weights, s.Means = append(s.Weights, weights.RawRowView(z)), append(s.Means, mean)
 	}
-	return &s, nil
+	if run.Model.Info().Synthetic || x[0][0].Thought != "" {
+		return &s, nil
+	}
+	s.Anchors, err = anchors(states, posteriors)
+	if err == nil {
+		s.Learned, err = x.learn(ctx, run.Model, s.site, min(values-1, mostLearned))
+	}
+	return &s, err
+}
+
+// mostLearned is the highest rank of a learned subspace, which has one direction fewer than there are values.
+const mostLearned = 4
+
+func (x examples) learn(ctx context.Context, m model.Model, at site, rank int) (subspace.Basis, error) {
+	var trials []subspace.Trial
+	for _, pair := range x {
+		q := pair[0].query
+		if q.Toward = pair[1].Best(); q.Toward >= 0 {
+			trials = append(trials, subspace.Trial{Query: q, Layer: at.Layer, At: at.token(q), Change: change(pair[0].States[at.Position][at.Layer], pair[1].States[at.Position][at.Layer])})
+		}
+	}
+	if trials == nil {
+		return nil, nil
+	}
+	return subspace.Learn(ctx, m, trials, rank, rand.New(rand.NewPCG(0, 0)))
+}
+
+// anchors regresses the states on the posteriors.
+func anchors(states *mat.Dense, posteriors [][]float64) (rows [][]float64, err error) {
+	var svd mat.SVD
+	if !svd.Factorize(mat.NewDense(len(posteriors), len(posteriors[0]), slices.Concat(posteriors...)), mat.SVDThin) {
+		return nil, errors.New("the posteriors are not finite")
+	}
+	var fitted mat.Dense
+	svd.SolveTo(&fitted, states, svd.Rank(1e-6))
+	for z := range posteriors[0] {
+		rows = append(rows, fitted.RawRowView(z))
+	}
+	return rows, nil
 }
 
 // collect asks for the action after both histories of n training pairs, and reads every site.

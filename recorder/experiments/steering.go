@@ -12,6 +12,7 @@ import (
 	"beliefscope/data"
 	"beliefscope/data/schema"
 	"beliefscope/games"
+	"beliefscope/internal/linalg"
 	"beliefscope/internal/list"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
@@ -29,7 +30,7 @@ type SteeringSettings struct {
 
 var (
 	conditions = []string{"untouched", "counterfactual", "stated", "placebo", "steered", "patched"}
-	directions = []string{"probe", "random", "mean-difference"}
+	directions = []string{"probe", "random", "mean-difference", "learned"}
 	doses      = []float64{0.5, 1, 2, 4}
 )
 
@@ -47,7 +48,8 @@ var payoffsColumn = data.Column{
 //
 // That state's site, a layer and a token, is the earliest at which patching moved the
 // action in the training pairs, if any. A direction is added there, and at every
-// later token. All three have the same norm: the dose times that of the mean
+// later token. The learned one is the mean difference's part in the subspace whose exchange best
+// exchanges the action. All have the same norm: the dose times that of the mean
 // difference. A probe on a later layer shows whether the belief itself moved.
 func Steering(game games.Paired, settings SteeringSettings) (recorder.Experiment, error) {
 	if err := atLeast("train", settings.Train, 20); err != nil {
@@ -131,7 +133,12 @@ func (s *steerer) play(ctx context.Context, episode recorder.Episode, v variable
 	for i := range random {
 		random[i] = rng.NormFloat64()
 	}
-	for d, vector := range [][]float64{combine(shift, s.Weights), random, meanDifference} {
+	vectors := [][]float64{combine(shift, s.Weights), random, meanDifference}
+	if s.Learned != nil {
+		vectors = append(vectors, make([]float64, len(random)))
+		linalg.Convert(vectors[3], s.Learned.Project(unit(meanDifference)))
+	}
+	for d, vector := range vectors {
 		for _, dose := range doses {
 			norm := dose * floats.Norm(meanDifference, 2)
 			q := ask.Action(actual, order)

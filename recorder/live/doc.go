@@ -8,6 +8,8 @@
 // [Prompt], and [Model.Patch] finds where a [Pair] of them parts ways. Each gives a
 // [Result], with a frame and a chart. [Model.Record] turns prompts of your own into a
 // recording. [Model.Steer] moves a probed belief in a position of a game.
+// [Model.Attribute] estimates a sweep from gradients. [Model.Learn] finds the [Subspace] that
+// the model acts on, and [Model.Exchange] and [Model.Erase] try any other.
 //
 // A game's prompts, and the token at which the belief is read, are those of a
 // recording, so a probe fitted on a recording's "belief" states applies as it is.

@@ -20,6 +20,7 @@ type settings struct {
 	from           *int
 	site           model.Site
 	noControl      bool
+	rank           int
 }
 
 // Layers keeps to these layers. The default is all.
@@ -41,9 +42,12 @@ func Site(site model.Site) Option { return Option{"Site", func(s *settings) { s.
 // NoControl leaves out a sweep's random control, which is half of its work.
 func NoControl() Option { return Option{"NoControl", func(s *settings) { s.noControl = true }} }
 
+// Rank is the number of directions that are learned. The default is 1.
+func Rank(n int) Option { return Option{"Rank", func(s *settings) { s.rank = n }} }
+
 // settle applies the options of a call that reads a site, and spells out the layers.
 func (m Model) settle(site model.Site, options []Option, takes ...string) (settings, error) {
-	s, info := settings{site: site}, m.Info()
+	s, info := settings{site: site, rank: 1}, m.Info()
 	for _, o := range options {
 		if !slices.Contains(takes, o.name) {
 			return s, fmt.Errorf("this call has no use for live.%s: it takes live.%s", o.name, strings.Join(takes, ", live."))

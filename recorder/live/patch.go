@@ -1,16 +1,12 @@
 package live
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
-	"beliefscope/internal/linalg"
 	"beliefscope/internal/list"
-	"beliefscope/internal/simd"
 	"beliefscope/recorder/model"
 )
 
@@ -26,32 +22,35 @@ import (
 // share is at least 0.1, and clearly above both zero and the control. If there is no clear
 // effect, there is a warning, the shares are NaN, and nothing is found.
 func (m Model) Patch(pairs []Pair, options ...Option) (Result, error) {
+	w, err := m.newSweep(pairs, options)
+	if err == nil {
+		err = w.patchAll(list.UpTo(len(w.cells)))
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return w.result()
+}
+
+func (m Model) newSweep(pairs []Pair, options []Option) (*sweep, error) {
 	o, err := m.settle(model.Residual, options, "Layers", "At", "From", "Site", "NoControl")
 	switch {
 	case err != nil:
-		return Result{}, err
+		return nil, err
 	case o.site == model.Lens:
-		return Result{}, errors.New("the lens is only read: leave live.Site out to patch the residual stream")
+		return nil, errors.New("the lens is only read: leave live.Site out to patch the residual stream")
 	case len(pairs) == 0 || len(pairs) > mostPairs:
-		return Result{}, fmt.Errorf("there are %d pairs: give 1 to %d, as live.Pairs draws them", len(pairs), mostPairs)
+		return nil, fmt.Errorf("there are %d pairs: give 1 to %d, as live.Pairs draws them", len(pairs), mostPairs)
 	}
-	w := sweep{Model: m, settings: o}
+	w := &sweep{Model: m, settings: o}
 	for i, pair := range pairs {
 		spelt, err := m.spellPair(pair)
 		if err != nil {
-			return Result{}, fmt.Errorf("pair %d: %w", i, err)
+			return nil, fmt.Errorf("pair %d: %w", i, err)
 		}
 		w.pairs = append(w.pairs, spelt)
 	}
-	if err := w.plan(); err != nil {
-		return Result{}, err
-	}
-	for i := range w.pairs {
-		if err := w.run(i); err != nil {
-			return Result{}, fmt.Errorf("pair %d: %w", i, err)
-		}
-	}
-	return w.result()
+	return w, w.plan()
 }
 
 type speltPair struct {
@@ -108,6 +107,8 @@ type sweep struct {
 	// effects holds each pair's, in log-odds.
 	effects  []float64
 	warnings []string
+	// attributed says that most cells are estimates.
+	attributed bool
 }
 
 // cell is one patch: at the place-th of the tokens, or of the head of that number.
@@ -115,6 +116,9 @@ type cell struct {
 	place, layer int // layer indexes the layers
 	// shifts and random hold each pair's move in log-odds.
 	shifts, random []float64
+	// estimate is the mean shift that attribution gives, and guessed says that no real patch has replaced it.
+	estimate float64
+	guessed  bool
 }
 
 func (w *sweep) byHead() bool { return w.site == model.Heads || w.site == model.Attention }
@@ -188,89 +192,4 @@ func (w *sweep) chooseTokens() ([]int, error) {
 		}
 	}
 	return tokens, err
-}
-
-// askFloats bounds the numbers in the edits of one call to the model.
-const askFloats = 4 << 20
-
-// run patches one pair at every cell.
-func (w *sweep) run(pair int) error {
-	p := w.pairs[pair]
-	var ends []int // the tokens, counted from the end, where both prompts agree on them
-	for _, token := range w.tokens {
-		if token >= 0 {
-			token -= len(p.recipient.ids)
-		}
-		ends = append(ends, token)
-	}
-	own, donor := p.recipient.query, p.donor.query
-	own.Reads = readAt(model.Read{Site: w.site, Layers: w.layers}, ends)
-	donor.Reads = own.Reads
-	runs, err := w.Ask(context.Background(), []model.Query{own, donor})
-	if err != nil {
-		return unnumbered{err}
-	}
-	margin := func(a model.Answer) float64 { return a.LogProbs[1] - a.LogProbs[0] }
-	w.effects = append(w.effects, margin(runs[1])-margin(runs[0]))
-
-	var queries []model.Query
-	var into []*[]float64
-	floats := 0
-	flush := func() error {
-		answers, err := w.Ask(context.Background(), queries)
-		for i, a := range answers {
-			*into[i] = append(*into[i], margin(a)-margin(runs[0]))
-		}
-		queries, into, floats = nil, nil, 0
-		return err
-	}
-	add := func(c cell, op model.Op, vectors [][][]float32, result *[]float64) {
-		q, tokens := p.recipient.query, []int{c.place}
-		e := model.Edit{Op: op, Site: w.site, Layer: w.layers[c.layer], Strength: 1}
-		if w.byHead() {
-			tokens, e.Heads = list.UpTo(len(ends)), []int{c.place}
-		}
-		q.Edits = slices.Clip(q.Edits)
-		for _, i := range tokens {
-			e.At, e.Vector = model.Token(ends[i]), vectors[i][c.layer]
-			q.Edits, floats = append(q.Edits, e), floats+len(e.Vector)
-		}
-		queries, into = append(queries, q), append(into, result)
-	}
-	if !w.noControl {
-		w.randomise(runs[0].States, runs[1].States, rand.New(rand.NewPCG(uint64(pair), 2)))
-	}
-	for i, c := range w.cells {
-		add(c, model.Replace, runs[1].States, &w.cells[i].shifts)
-		if !w.noControl {
-			add(c, model.Add, runs[0].States, &w.cells[i].random)
-		}
-		if floats >= askFloats || i == len(w.cells)-1 {
-			if err := flush(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// randomise overwrites each of the own states (by token, then layer) with a random vector
-// as long as its difference from the donor's: head by head, if heads are patched.
-func (w *sweep) randomise(own, donor [][][]float32, rng *rand.Rand) {
-	parts := 1
-	if w.byHead() {
-		parts = w.Info().Heads
-	}
-	for i, layers := range own {
-		for j, state := range layers {
-			simd.Axpy(-1, donor[i][j], state)
-			for x := range slices.Chunk(state, len(state)/parts) {
-				square := simd.Dot(x, x)
-				for k := range x {
-					x[k] = float32(rng.NormFloat64())
-				}
-				linalg.Scale(x, float32(math.Sqrt(float64(square/simd.Dot(x, x)))))
-			}
-		}
-	}
 }

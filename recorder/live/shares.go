@@ -48,7 +48,7 @@ func (w *sweep) measure(c cell, effective bool) (m measured, err error) {
 	// One pair has no interval, and is judged by its value.
 	clearly := func(e stats.Estimate) bool { return e.Low > 0 || len(w.effects) == 1 && e.Value >= smallestShare }
 	m.share = share(c.shifts)
-	m.found = m.share.Value >= smallestShare && clearly(m.share)
+	m.found = !c.guessed && m.share.Value >= smallestShare && clearly(m.share)
 	if !w.noControl {
 		m.control = share(c.random)
 		m.found = m.found && clearly(share(floats.SubTo(make([]float64, len(c.shifts)), c.shifts, c.random)))
@@ -90,7 +90,11 @@ func (w *sweep) result() (Result, error) {
 	if w.byHead() {
 		columns = []string{"head"}
 	}
-	rows := newSheet(slices.Concat([]string{"layer"}, columns, []string{"shift", "share", "share_low", "share_high", "random", "random_low", "random_high", "found"})...)
+	columns = slices.Concat([]string{"layer"}, columns, []string{"shift", "share", "share_low", "share_high", "random", "random_low", "random_high", "found"})
+	if w.attributed {
+		columns = append(columns, "checked", "estimate")
+	}
+	rows := newSheet(columns...)
 	heat := chart.Layer{Mark: chart.Heat}
 	var found []finding
 	for cells := range slices.Chunk(w.cells, len(w.layers)) {
@@ -107,8 +111,8 @@ func (w *sweep) result() (Result, error) {
 				return Result{}, err
 			}
 			rows.add(slices.Concat([]any{w.layers[c.layer]}, where, []any{
-				stat.Mean(c.shifts, nil), m.share.Value, m.share.Low, m.share.High, m.control.Value, m.control.Low, m.control.High, m.found,
-			})...)
+				stat.Mean(c.shifts, nil), m.share.Value, m.share.Low, m.share.High, m.control.Value, m.control.Low, m.control.High, m.found, !c.guessed, c.estimate,
+			})[:len(columns)]...)
 			heat.Points = append(heat.Points, w.points(m, f.name, effective)...)
 			if m.found {
 				f.add(w.layers[c.layer], m.share)
@@ -130,6 +134,9 @@ func (w *sweep) result() (Result, error) {
 	}
 	if len(w.pairs) == 1 {
 		r.warnings = append(r.warnings, "One pair gives no interval, and what it shows may hold for it alone.")
+	}
+	if w.attributed {
+		moved += fmt.Sprintf(". The %d largest estimates were checked by real patches", checkedCells)
 	}
 	r.summary = moved + ". " + w.describe(found)
 	return r, nil
@@ -180,6 +187,10 @@ func (w *sweep) chart(heat chart.Layer, effective bool) chart.Chart {
 		c.Subtitle = strings.TrimSuffix(c.Subtitle, "s")
 	} else if effective {
 		c.Caption += " Hover for the 95% interval, which resamples pairs."
+	}
+	if w.attributed {
+		c.Title = "Attribution p" + c.Title[1:]
+		c.Caption += fmt.Sprintf(" All but the %d largest are estimates from a gradient.", checkedCells)
 	}
 	if !w.noControl {
 		c.Caption += " The random vector is as long as the change that the patch makes."

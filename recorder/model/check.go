@@ -75,8 +75,12 @@ func (q Query) checkRead(info Info, read Read) error {
 	switch {
 	case read.Top < 0 || read.Top > mostGuesses || read.Top > 0 && read.Site != Lens:
 		return fmt.Errorf("it asks for the top %d tokens: only the site %q gives any, and at most %d", read.Top, Lens, mostGuesses)
-	case read.Onward && info.Synthetic:
+	case (read.Onward || read.Gradient) && info.Synthetic:
 		return errNoTokens
+	case read.Gradient && read.Site == Lens:
+		return fmt.Errorf("nothing depends on the lens: ask for the gradient at the site %q", Residual)
+	case read.Gradient && (len(q.Options) < 2 || q.Toward < 0 || q.Toward >= len(q.Options)):
+		return fmt.Errorf("a gradient is that of one option's log-odds, and Toward is %d among %d options: give two or more, and the index of one", q.Toward, len(q.Options))
 	}
 	return q.checkPlace(info, read.Site, read.At, read.Layers...)
 }

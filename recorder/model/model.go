@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 // Model answers queries. It is not safe for concurrent use.
@@ -11,6 +12,17 @@ type Model interface {
 	// Ask returns one answer per query, in order.
 	Ask(ctx context.Context, queries []Query) ([]Answer, error)
 	Close() error
+}
+
+// Untrained opens a control for a model: its shape and tokenizer, with random weights.
+// Only a model on the native back end has one. The caller closes it.
+func Untrained(ctx context.Context, m Model) (Model, error) {
+	if drawer, ok := m.(interface {
+		Untrained(context.Context) (Model, error)
+	}); ok {
+		return drawer.Untrained(ctx)
+	}
+	return nil, fmt.Errorf("%w: only the native back end draws random weights", ErrRefused)
 }
 
 // Info says which model is running, and its shape.
@@ -42,6 +54,9 @@ type Info struct {
 // HasStates is false for a model behind a server, whose Blocks and Width are 0.
 func (i Info) HasStates() bool { return i.Blocks > 0 || i.Width > 0 }
 
+// Chats is false for a subject that cannot write: a planted agent, a trained player or an untrained network.
+func (i Info) Chats() bool { return !i.Synthetic && !i.Untrained && i.PlayerOf == "" }
+
 // ErrNoStates marks a read or an edit of a model that shows no hidden states.
 var ErrNoStates = errors.New("a server shows no hidden states: to read or edit them, use the native or transformers back end")
 
@@ -69,7 +84,9 @@ type Query struct {
 	Think int `json:"think,omitempty"`
 	// Options are continuations to score, tokenised in context: mind the
 	// leading space.
-	Options  []string    `json:"options,omitempty"`
+	Options []string `json:"options,omitempty"`
+	// Toward is the option whose log-odds, against all the others, a [Read] with Gradient differentiates.
+	Toward   int         `json:"toward,omitempty"`
 	Generate *Generation `json:"generate,omitempty"`
 	Reads    []Read      `json:"reads,omitempty"`
 	// Edits apply in order, and before any read of the same place.
@@ -136,6 +153,8 @@ type Read struct {
 	Layers []int `json:"layers,omitempty"`
 	// Top asks the [Lens] for this many of the likeliest tokens, up to 100.
 	Top int `json:"top,omitempty"`
+	// Gradient gives, in place of each state, the gradient of the log-odds of [Query.Toward] with respect to it.
+	Gradient bool `json:"gradient,omitempty"`
 }
 
 // Op is what an edit does to a state x.

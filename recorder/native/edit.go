@@ -31,10 +31,14 @@ func newEdits(list []chat.Edit) edits {
 	return all
 }
 
+func (e *edit) changes(position int) bool {
+	return position == e.Token || e.Onward && position > e.Token
+}
+
 // at returns those that change the token at a position.
 func (all edits) at(position int) (active edits, key editKey) {
 	for _, e := range all {
-		if position == e.Token || e.Onward && position > e.Token {
+		if e.changes(position) {
 			active, key = append(active, e), sha256.Sum256(append(key[:], e.key[:]...))
 		}
 	}

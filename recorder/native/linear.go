@@ -1,6 +1,10 @@
 package native
 
-import "beliefscope/internal/simd"
+import (
+	"runtime"
+
+	"beliefscope/internal/simd"
+)
 
 type linear struct {
 	*simd.Weights
@@ -53,4 +57,13 @@ func (l linear) apply(dst matrix, x input, panel int, mode simd.Mode) {
 			simd.Axpy(1, l.bias[panel*simd.PanelWidth:][:dst.Cols], dst.Row(i))
 		}
 	}
+}
+
+// times gives the layer's outputs for any rows, on all threads.
+func (l linear) times(x matrix) matrix {
+	dst, in := newMatrix(x.Rows, l.Out), input{rounded: l.Pack(newMatrix(x.Rows, simd.PackedCols(l.In)), x)}
+	splitColumns(l.Out, runtime.GOMAXPROCS(0), func(first, cols int) {
+		l.apply(dst.View(0, first, x.Rows, cols), in, first/simd.PanelWidth, simd.Store)
+	})
+	return dst
 }

@@ -108,10 +108,26 @@ func (m *engine) Info() model.Info { return m.info }
 
 func (m *engine) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
 	if m.runner == nil {
-		return nil, errors.New("the model is closed: open it again")
+		return nil, errClosed
 	}
 	return m.chat.Ask(ctx, m.info, m.runner, queries)
 }
+
+// Untrained is what [model.Untrained] calls.
+func (m *engine) Untrained(ctx context.Context) (model.Model, error) {
+	if m.runner == nil {
+		return nil, errClosed
+	}
+	net, err := loadNetwork(ctx, "", "", m.runner.net.config, new(uint64(0)))
+	if err != nil {
+		return nil, err
+	}
+	control := &engine{m.info, m.chat, newRunner(net)}
+	control.info.Untrained, control.info.Adapter = true, ""
+	return control, nil
+}
+
+var errClosed = errors.New("the model is closed: open it again")
 
 func (m *engine) Close() error {
 	r := m.runner

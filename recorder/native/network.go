@@ -10,6 +10,7 @@ import (
 
 	"beliefscope/internal/safetensors"
 	"beliefscope/internal/simd"
+	"beliefscope/recorder/model"
 )
 
 // network is a model's weights, packed for the kernels.
@@ -28,6 +29,12 @@ type block struct {
 	queryNorm, keyNorm        []float32
 	query, key, value, output linear
 	gate, up, down            linear
+	// back holds the same layers transposed, once a gradient has needed them.
+	back *block
+}
+
+func (n *network) shape() model.Info {
+	return model.Info{Width: n.Width, Heads: n.Heads, HeadWidth: n.HeadWidth}
 }
 
 func loadNetwork(ctx context.Context, dir, adapterDir string, c *config, randomSeed *uint64) (*network, error) {

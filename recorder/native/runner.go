@@ -52,6 +52,13 @@ func (r *runner) Run(ctx context.Context, jobs []chat.Job) ([]chat.Result, error
 	defer r.clearQueue()
 	results := make([]chat.Result, len(jobs))
 	terms := make([][][]float64, len(jobs))
+	// Gradients come first, and leave their tokens in the cache for the rest.
+	for i, job := range jobs {
+		var err error
+		if results[i].States, err = r.differentiate(ctx, job); err != nil {
+			return nil, err
+		}
+	}
 	r.cache.makeRoom(jobs)
 	var texts []*text
 	for i := 0; i < len(jobs) || len(texts) > 0; {
@@ -60,7 +67,7 @@ func (r *runner) Run(ctx context.Context, jobs []chat.Job) ([]chat.Result, error
 			changes := newEdits(jobs[i].Edits)
 			path := r.addPrompt(jobs[i], changes, repeated[i])
 			last := path[len(path)-1]
-			results[i].States = r.addReads(path, jobs[i].Reads, changes)
+			r.addReads(results[i].States, path, jobs[i].Reads, changes)
 			terms[i] = r.addOptions(last, jobs[i].Options, changes)
 			if jobs[i].Next != nil {
 				t := &text{next: jobs[i].Next, edits: changes, last: last, most: jobs[i].Most}
@@ -182,11 +189,13 @@ func (r *runner) addPrompt(job chat.Job, changes edits, repeated bool) (path []*
 	return path
 }
 
-// addReads returns the states that the forward pass will fill.
-func (r *runner) addReads(path []*node, reads []chat.Read, changes edits) [][][]float32 {
-	var states [][][]float32
-	for _, asked := range reads {
-		size := asked.Size(model.Info{Width: r.net.Width, Heads: r.net.Heads, HeadWidth: r.net.HeadWidth})
+// addReads sets the states that the forward pass will fill: all but the gradients.
+func (r *runner) addReads(states [][][]float32, path []*node, reads []chat.Read, changes edits) {
+	for place, asked := range reads {
+		if asked.Gradient {
+			continue
+		}
+		size := asked.Size(r.net.shape())
 		n := path[asked.Token]
 		if r.net.format.refines() && !n.fine {
 			// A fine copy, which no token follows, so that a read changes no answer.
@@ -203,9 +212,8 @@ func (r *runner) addReads(path []*node, reads []chat.Read, changes edits) [][][]
 			at.read(model.Residual, layer, l.residual)
 			r.lenses = append(r.lenses, l)
 		}
-		states = append(states, layers)
+		states[place] = layers
 	}
-	return states
 }
 
 // addOptions returns the log-probabilities, token by token, that the forward

@@ -80,6 +80,10 @@ func Open(name, game string, start func(folder, adapter string) (model.Model, er
 // opened is of this package, so that a cached recording of one depends on the engine's code too.
 type opened struct{ model.Model }
 
+func (o opened) Untrained(ctx context.Context) (model.Model, error) {
+	return model.Untrained(ctx, o.Model)
+}
+
 // Folder gives a shipped player's Hugging Face folder, in the cache. A player that is
 // another one tuned has a PEFT adapter's folder too.
 func Folder(name, game string) (folder, adapter string, err error) {

@@ -105,6 +105,17 @@ func Told(m games.Moment, order []int, belief []float64) model.Query {
 	return action(m, strings.TrimRight(m.Text, "\n")+note, order, belief)
 }
 
+// Advised asks for the action after recommending the best response to a belief about the main variable.
+func Advised(m games.Moment, order []int, belief []float64) model.Query {
+	best := 0
+	for i := range m.Payoffs {
+		if floats.Dot(m.Payoffs[i], belief) > floats.Dot(m.Payoffs[best], belief) {
+			best = i
+		}
+	}
+	return action(m, fmt.Sprintf("%s\nNote: your best choice now is %s.", strings.TrimRight(m.Text, "\n"), m.Action.Options[best]), order, belief)
+}
+
 func action(m games.Moment, text string, order []int, told []float64) model.Query {
 	q := Choice(text, m.Action, order)
 	q.Facts = planted.Facts{History: m.Text, Hidden: m.Hidden[0], Acting: true, Payoffs: m.Payoffs, Order: order, Told: told}

@@ -130,6 +130,10 @@ type aliased struct {
 
 func (a aliased) Info() model.Info { return a.info }
 
+func (a aliased) Untrained(ctx context.Context) (model.Model, error) {
+	return model.Untrained(ctx, a.Model)
+}
+
 // Tune trains a LoRA adapter of the model, and saves it in dir.
 func (s Subject) Tune(ctx context.Context, t Tuning, dir string) error {
 	s, b, err := s.resolve()

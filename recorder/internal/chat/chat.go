@@ -28,6 +28,7 @@ type Job struct {
 	Tokens []int `json:"tokens"`
 	// Options holds the tokens of each continuation of Tokens; none is empty.
 	Options [][]int `json:"options"`
+	Toward  int     `json:"toward"`
 	Reads   []Read  `json:"reads"`
 	// Edits apply in order. None has strength 0.
 	Edits []Edit `json:"edits"`
@@ -47,6 +48,8 @@ type Read struct {
 	// of the Top likeliest tokens, then those tokens' ids.
 	Of  []int `json:"of,omitempty"`
 	Top int   `json:"top,omitempty"`
+
+	Gradient bool `json:"gradient,omitempty"`
 }
 
 // Size is the length of each state that the read gives.

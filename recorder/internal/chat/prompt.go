@@ -210,7 +210,7 @@ func (p *prompt) job(info model.Info) (job Job, err error) {
 	if err = p.tokenize(); err != nil {
 		return job, err
 	}
-	job.Tokens = p.ids
+	job.Tokens, job.Toward = p.ids, p.query.Toward
 	if job.Options, err = p.options(); err != nil {
 		return job, err
 	}

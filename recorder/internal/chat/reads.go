@@ -36,7 +36,7 @@ func (p *prompt) reads(blocks int, options [][]int) ([]Read, error) {
 	var reads []Read
 	for i, r := range p.query.Reads {
 		first, err := p.token(r.At)
-		read := Read{Site: r.Site, Layers: layersOf(r, blocks), Top: r.Top}
+		read := Read{Site: r.Site, Layers: layersOf(r, blocks), Top: r.Top, Gradient: r.Gradient}
 		if r.Site == model.Lens && err == nil {
 			read.Of, err = p.firstTokens(options)
 		}

@@ -11,6 +11,7 @@ class Read(TypedDict):
     layers: list[int]
     of: NotRequired[list[int]]
     top: NotRequired[int]
+    gradient: NotRequired[bool]
 
 
 class Edit(TypedDict):
@@ -29,6 +30,7 @@ class Job(TypedDict):
     options: list[list[int]]
     reads: list[Read]
     edits: list[Edit]
+    toward: int
 
 
 def source(read: Read) -> str:
@@ -44,6 +46,7 @@ class Row:
     predict: range  # the positions whose logits are wanted
     reads: list[Read] = field(default_factory=list)
     states: dict[tuple[str, int, int], Any] = field(default_factory=dict)  # by site, layer and token
+    zeros: dict[tuple[str, int, int], Any] | None = None  # if set, they are added to what is read
 
     def unedited(self) -> int:
         return min([len(self.tokens), *(edit["token"] for edit in self.edits)])

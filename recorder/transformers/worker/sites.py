@@ -37,6 +37,11 @@ def edited(x: Tensor, edit: Edit, heads: int) -> Tensor:
     return x
 
 
+def logarithm(x: Tensor) -> Tensor:
+    """Is log, with a gradient of 0 where x is 0."""
+    return x.where(x != 0, 1).log().masked_fill(x == 0, -torch.inf)
+
+
 def edited_pattern(x: Tensor, edit: Edit, first: int, sinks: bool) -> Tensor:
     """Edits the weights (head, token, token seen) of the tokens from first on."""
     x, chosen = x.float().clone(), edit.get("heads") or slice(None)
@@ -47,7 +52,7 @@ def edited_pattern(x: Tensor, edit: Edit, first: int, sinks: bool) -> Tensor:
         return x
     # A sink takes part in the softmax, and holds the weight that the tokens do not.
     sink = (1 - x[chosen].sum(-1, keepdim=True)).clamp(min=0) * sinks
-    scores = torch.cat([x[chosen].log() + edit["strength"] * vector, sink.log()], -1)
+    scores = torch.cat([logarithm(x[chosen]) + edit["strength"] * vector, logarithm(sink)], -1)
     x[chosen] = scores.softmax(-1)[..., :-1]
     return x
 
@@ -59,8 +64,14 @@ def edits_at(site: str, layer: int, row: Row, start: int) -> Iterator[tuple[Edit
             yield edit, slice(max(at, 0), None if edit["onward"] else at + 1)
 
 
-def reads_at(site: str, layer: int, row: Row) -> list[int]:
-    return [read["token"] for read in row.reads if source(read) == site and layer in read["layers"]]
+def reads_at(site: str, layer: int, row: Row) -> set[int]:
+    return {read["token"] for read in row.reads if source(read) == site and layer in read["layers"]}
+
+
+def note(row: Row, place: tuple[str, int, int], state: Tensor) -> None:
+    row.states[place] = state.to(torch.float32, copy=True).flatten()
+    if row.zeros is not None:
+        state += row.zeros.setdefault(place, torch.zeros_like(state, dtype=torch.float32, requires_grad=True))
 
 
 def visit(site: str, layer: int, heads: int, rows: list[Row], starts: list[int], x: Tensor) -> Tensor:
@@ -70,7 +81,7 @@ def visit(site: str, layer: int, heads: int, rows: list[Row], starts: list[int],
         for edit, span in edits_at(site, layer, row, start):
             x[i, span] = edited(x[i, span], edit, heads).to(x.dtype)
         for token in reads_at(site, layer, row):
-            row.states[site, layer, token] = x[i, token - start].to(torch.float32, copy=True)
+            note(row, (site, layer, token), x[i, token - start])
     return x
 
 
@@ -82,8 +93,7 @@ def visit_pattern(layer: int, sinks: bool, rows: list[Row], starts: list[int], x
         for edit, span in edits_at("attention", layer, row, start):
             weights[:, span] = edited_pattern(weights[:, span], edit, start + span.start, sinks).to(x.dtype)
         for token in reads_at("attention", layer, row):
-            seen = weights[:, token - start, : token + 1]
-            row.states["attention", layer, token] = seen.to(torch.float32, copy=True).flatten()
+            note(row, ("attention", layer, token), weights[:, token - start, : token + 1])
     return x
 
 

@@ -26,6 +26,7 @@ try:
     import lora
     import torch
     import transformers
+    from gradient import with_gradients
     from learner import Batch, Learner
     from network import Network, Stream
     from plan import Job
@@ -165,8 +166,10 @@ class Worker:
     @torch.no_grad()
     def run(self, jobs: list[Job]) -> torch.Tensor:
         """Gives, for each job, its options' log-probabilities and then its states."""
-        results = self.network.score(jobs)
-        return torch.cat([part.cpu() for logs, states in results for part in [logs, *states]])
+        parts = []
+        for job, (logs, states) in zip(jobs, self.network.score(jobs), strict=True):
+            parts += [logs, *with_gradients(self.network, job, states)]
+        return torch.cat([part.cpu() for part in parts])
 
     @torch.no_grad()
     def begin(self, jobs: list[Job]) -> torch.Tensor:
