@@ -218,7 +218,7 @@ func TestOnlyTheLayersThatAreNeededRun(t *testing.T) {
 		for i, job := range jobs {
 			changes := newEdits(job.Edits)
 			path := r.addPrompt(job, changes, repeatedPrompts(jobs)[i])
-			r.addReads(path, job.Reads, changes)
+			r.addReads(make([][][]float32, len(job.Reads)), path, job.Reads, changes)
 			r.addOptions(path[len(path)-1], job.Options, changes)
 		}
 		rows := r.rows
