@@ -60,6 +60,8 @@ var wrongAnswers = []struct {
 	}, "which is primacy"},
 	{"matchLength", func(random, _ list) list { return floats.ScaleTo(random, 1/floats.Norm(random, 2), random) }, "has length 1"},
 	{"projectOut", func(x, d list) list { return floats.AddScaledTo(x, x, -floats.Dot(x, d), d) }, "direction of length 1"},
+	{"exchange", func(own, donor, d list) list { return floats.AddScaledTo(own, own, floats.Dot(donor, d), d) }, "own away too"},
+	{"degrees", func(a, b list) float64 { return 135 }, "its opposite"},
 	{"amberJar", func(amber, green int, _ float64) float64 { return float64(amber) / float64(amber+green) }, "a share of beads"},
 	{"breaches", func() []int { return []int{4, 5} }, "the last sentence"},
 	{"breaches", func() []int { return []int{4, 5, 7, 9} }, "no breach of item 7"},

@@ -132,6 +132,19 @@ func exercises() map[string]exercise {
 			{args: []any{list{3, 1, 5}, list{1, 1, 0}}, want: list{1, -1, 5}},
 		}, "Every erased state now reads exactly zero along that direction."},
 
+		"exchange": {(func(list, list, list) list)(nil), []trial{
+			{args: []any{list{3, 4}, list{5, 9}, list{1, 0}}, want: list{5, 4}, mistakes: []mistake{
+				{list{8, 4}, "That adds the donor's part. Take the recipient's own away too."},
+				{list{5, 9}, "That is the donor's whole state. Keep all that lies across the direction."},
+			}},
+			{args: []any{list{1, 0, 2}, list{6, 0, 7}, list{0.6, 0.8, 0}}, want: list{2.8, 2.4, 2}},
+		}, "The state now reads as the donor's along that direction, and as its own along every other."},
+
+		"degrees": {(func(list, list) float64)(nil), []trial{
+			{args: []any{list{2, 0}, list{-1, 1}}, want: 45.0, mistakes: []mistake{{135.0, "A direction and its opposite are one line. Drop the cosine's sign."}}},
+			{args: []any{list{0, 3, 0}, list{1, 0, 1}}, want: 90.0},
+		}, "Among many dimensions, two unrelated directions are nearly always close to 90 degrees apart."},
+
 		"amberJar": {(func(int, int, float64) float64)(nil), []trial{
 			{args: []any{3, 1, 0.75}, want: 0.9, mistakes: []mistake{
 				{0.75, "That is a share of beads. Two extra amber beads make the jar likelier than that."},

@@ -1,5 +1,5 @@
 // Sweep times a patching sweep of one 40-token pair, by layer and position, beside
-// TransformerLens on the same cores.
+// TransformerLens on the same cores, and beside attribution patching.
 //
 //	go run ./benchmarks/sweep -python PYTHON
 //
@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"beliefscope/benchmarks/internal/bench"
 	"beliefscope/internal/simd"
@@ -67,8 +68,16 @@ func run(string) {
 		peer.Env = append(os.Environ(), "TQDM_DISABLE=1")
 		all = append(all, bench.Ask[[]timing](peer, "transformer-lens")...)
 	}
-	fmt.Printf("%-42s %8s %10s %14s %12s\n", "", "seconds", "processor", "times as long", "largest gap")
+	// Attribution first transposes the weights, once for a model.
+	for _, label := range []string{"attribution, with its checks: first call", "attribution, with its checks: another"} {
+		seconds, processor = bench.Time(func() {
+			swept = bench.Must(m.Attribute([]live.Pair{pair}, live.Layers(layers...), live.From(0), live.NoControl()))
+		})
+		all = append(all, timing{label, seconds, processor, swept.Frame().Col("estimate").Float()})
+	}
+	fmt.Printf("%-42s %8s %10s %14s %12s %12s\n", "", "seconds", "processor", "times as long", "largest gap", "correlation")
 	for _, t := range all {
-		fmt.Printf("%-42s %8.1f %10.1f %14.1f %12.1g\n", t.Name, t.Seconds, t.Processor, t.Seconds/all[0].Seconds, floats.Distance(t.Shifts, all[0].Shifts, math.Inf(1)))
+		fmt.Printf("%-42s %8.2f %10.1f %14.3f %12.1g %12.2f\n", t.Name, t.Seconds, t.Processor, t.Seconds/all[0].Seconds,
+			floats.Distance(t.Shifts, all[0].Shifts, math.Inf(1)), stat.Correlation(t.Shifts, all[0].Shifts, nil))
 	}
 }

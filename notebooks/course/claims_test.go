@@ -21,6 +21,7 @@ var claims = map[string]func(outputs){
 	"7-decodable-is-not-used.ipynb": decodableIsNotUsed,
 	"8-a-study-of-your-own.ipynb":   ownStudy,
 	"9-three-players.ipynb":         threePlayers,
+	"10-read-or-used.ipynb":         readOrUsed,
 }
 
 func (c curve) slope() float64 {
@@ -174,4 +175,12 @@ func threePlayers(o outputs) {
 		o.claim("a patch moves A at the answer and C at the cue", p != "B" && patched > 0.7 || p == "B" && math.Abs(patched) < 0.1)
 		o.claim("only C follows the mean difference", p == "C" && slices.Max(shifted[2*i+1].values()) > 0.7 || p != "C" && within(-0.1, 0.5, shifted[2*i+1].y...))
 	}
+}
+
+func readOrUsed(o outputs) {
+	o.claim("the belief moves with the learned direction", strings.Contains(o.text, "The belief moves with it"))
+	o.claim("without it the player is a coin", math.Abs(o.value("wrong moves without the learned direction:")-0.5) < 0.2)
+	o.claim("the probe's direction does next to nothing", o.value("wrong moves without the probe's direction:") < 0.1)
+	o.claim("the search builds a link", o.value("with the learned direction:") > o.value("with the whole state:")+0.1)
+	o.claim("and says that it found nothing", strings.Contains(o.text, "the real history does not clearly move the action"))
 }
