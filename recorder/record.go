@@ -40,7 +40,7 @@ type Options struct {
 	Seed     uint64
 	// Shard, from 0 to Shards-1, takes every Shards-th episode. Zero Shards takes all.
 	Shard, Shards int
-	// Batch is how many episodes share a call to the model (default 8, or 32 with reasoning).
+	// Batch is how many episodes share a call to the model (default 8, or 32 with Reason).
 	Batch int
 	// Layers keeps only these layers of each read (default: all).
 	Layers []int
@@ -148,7 +148,7 @@ type Run struct {
 
 func newRun(e Experiment, m model.Model, o Options) (*Run, error) {
 	o.Episodes = cmp.Or(o.Episodes, e.Episodes)
-	if o.Batch == 0 && o.Think+o.Reason > 0 {
+	if o.Batch == 0 && o.Reason > 0 {
 		o.Batch = 32 // so that few texts are left to be written alone
 	}
 	o.Batch = cmp.Or(o.Batch, 8)

@@ -58,7 +58,7 @@ func (c *recordCall) modelFlags(cmd *cobra.Command) {
 	f.Uint64Var(&c.Seed, "seed", 0, "the seed of all episodes")
 	f.IntVar(&c.Think, "think", 0, "let a thinking model reason for up to this many tokens per question")
 	f.IntVar(&c.Reason, "reason", 0, "ask any chat model to work each answer out first, in up to this many tokens")
-	f.IntVar(&c.Batch, "batch", 0, "episodes per call to the model (default 8, or 32 with reasoning)")
+	f.IntVar(&c.Batch, "batch", 0, "episodes per call to the model (default 8, or 32 with --reason)")
 	localFlags(cmd, &c.Job)
 	serverFlags(cmd, &c.Job)
 }

@@ -122,7 +122,7 @@ func TestAGameIsRecordedWholeButForWhatItCannotDo(t *testing.T) {
 	if want := filepath.Join(out, "kuhn") + "\n" + filepath.Join(out, "kuhn-hops") + "\n"; status != 0 || stdout != want {
 		t.Fatalf("status %d, %q and %q", status, stdout, stderr)
 	}
-	if !strings.Contains(stderr, "Skipped kuhn-steering: ") {
+	if !strings.Contains(stderr, "Skipped kuhn-steering, kuhn-repair: ") {
 		t.Errorf("the part left out is not named: %q", stderr)
 	}
 	hops, err := data.Open(filepath.Join(out, "kuhn-hops"))

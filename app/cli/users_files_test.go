@@ -41,6 +41,7 @@ var recordingNames = []string{"manifest.json", "rows-00000.jsonl"}
 
 var writings = []writing{
 	{first: recordSmall + "--out OUT", names: recordingNames},
+	{first: "grid matrix-hops --seeds 0 --model planted:gapped --episodes 10 --out OUT", names: []string{"matrix-hops-default-seed0/manifest.json"}},
 	{first: "screen --model planted:gapped --episodes 4 --out OUT", names: recordingNames},
 	{first: "import --table IN/a.csv --out OUT", again: "import --table IN/b.csv --out OUT", overwrite: "--replace", names: recordingNames},
 	{first: "merge IN/shards/0 IN/shards/1 --out OUT", names: recordingNames},
@@ -55,7 +56,7 @@ var writings = []writing{
 }
 
 // printOnly lists the commands that write nothing outside the caches.
-var printOnly = []string{"catalog", "check", "doctor", "export", "fetch", "list", "solve"}
+var printOnly = []string{"catalog", "check", "compare", "doctor", "export", "fetch", "list", "methods", "solve", "version"}
 
 func TestEveryCommandThatWritesIsTried(t *testing.T) {
 	writes := regexp.MustCompile(`^(out|save|chart|replace|overwrite|force)$|-(out|dir)$`)

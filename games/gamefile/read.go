@@ -39,7 +39,8 @@ var (
 	columnName = regexp.MustCompile(`^[a-z0-9][a-z0-9_]*$`)
 	// otherColumns are those that a recording has beside the hidden variable's.
 	otherColumns = strings.Fields(`id episode step seen said surface options first_option action action_probs action_mass action_values
-		action_payoffs best_action best_position regret payoff condition direction dose norm layer position readout_layer`)
+		action_payoffs best_action best_position regret payoff condition direction dose norm layer position readout_layer
+		remedy extra_tokens action_reasoning`)
 )
 
 // Load reads a game from a file of at most 1 MiB.

@@ -50,7 +50,7 @@ func TestAGamesFieldsAreItsSettings(t *testing.T) {
 	for _, e := range entries {
 		names = append(names, e.Name)
 	}
-	if want := []string{"edited", "edited-hops", "edited-steering"}; !slices.Equal(names, want) {
+	if want := []string{"edited", "edited-hops", "edited-steering", "edited-repair"}; !slices.Equal(names, want) {
 		t.Fatalf("the entries are %v, want %v", names, want)
 	}
 	wording := filepath.Join(t.TempDir(), "mine.tmpl")
