@@ -138,7 +138,7 @@ func TestAServerIsScreenedAndRecordsThePartsThatNeedNoStates(t *testing.T) {
 	defer server.Close()
 	flags := []string{"--backend", "openai", "--base-url", server.URL, "--model", "toy", "--samples", "1", "--episodes", "2"}
 	for paper, want := range map[string][2]string{
-		"matrix-all":        {"matrix-hops", "Skipped matrix-steering, matrix-sequence"},
+		"matrix-all":        {"matrix-hops", "Skipped matrix-steering, matrix-repair, matrix-sequence"},
 		"knowing-and-doing": {"hanabi-reversal", "Skipped hanabi-transfer, hanabi-readouts, hanabi-lora: "},
 	} {
 		out := t.TempDir()

@@ -181,6 +181,7 @@ func readOrUsed(o outputs) {
 	o.claim("the belief moves with the learned direction", strings.Contains(o.text, "The belief moves with it"))
 	o.claim("without it the player is a coin", math.Abs(o.value("wrong moves without the learned direction:")-0.5) < 0.2)
 	o.claim("the probe's direction does next to nothing", o.value("wrong moves without the probe's direction:") < 0.1)
-	o.claim("the search builds a link", o.value("with the learned direction:") > o.value("with the whole state:")+0.1)
-	o.claim("and says that it found nothing", strings.Contains(o.text, "the real history does not clearly move the action"))
+	o.claim("knows takes that action half of the time, edited or not", math.Abs(o.value("knows, with the learned direction:")-0.5) < 0.15 &&
+		math.Abs(o.value("knows, with the learned direction:")-o.value("knows, untouched:")) < 0.1 && strings.Contains(o.text, "Nothing was found"))
+	o.claim("the decision passes every control", o.value("plays, with the learned direction:") > 0.9 && strings.Contains(o.text, "may hold the decision"))
 }

@@ -40,7 +40,7 @@ const (
 // the cue. Of several layers it takes the first where the whole state does nearly as well as at any.
 //
 // Such a search finds something in almost any network. So the subspace counts as found only if the real
-// history moves the action, and the exchange turns it clearly more often than no edit, a random subspace,
+// history and the whole state move the action, and the exchange turns it clearly more often than no edit, a random subspace,
 // a search for shuffled targets, and a search in an untrained network.
 // The frame is that of [Model.Exchange], with a row for each of those, the whole state, the probe's directions and the mean difference.
 func (m Model) Learn(pairs []Pair, options ...Option) (l Learned, err error) {
@@ -221,6 +221,9 @@ func (s *search) doubt(table outcomes) string {
 	move, err := stats.Mean(list.Map(s.test, func(t twin) float64 { return t.move }), list.UpTo(len(s.test)))
 	if err != nil || !(move.Low > smallestMove) {
 		return fmt.Sprintf("the real history does not clearly move the action (by %s), so there is no link to find", move)
+	}
+	if !leads(table[1].acts, table[0].acts) {
+		return "not even the whole state turns the action, so the link does not pass through here"
 	}
 	for _, null := range append(outcomes{table[0]}, table[5:]...) {
 		if !leads(table[2].acts, null.acts) {
