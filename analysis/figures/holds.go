@@ -23,8 +23,8 @@ type need struct {
 	rank func(*data.Recording) (rank int, lacks string)
 	// orElse, if set, is what will do where no recording meets this need.
 	orElse *need
-	// optional says that few recordings are meant to meet it, so that the others go unmentioned.
-	optional bool
+	// rare, if set, says how to meet a need that few recordings are meant to. The others then go unmentioned.
+	rare string
 }
 
 // named needs a recording of one experiment.
@@ -132,7 +132,7 @@ func needHistories(shortest int, orElse *need) need {
 		rows, rounds, err := v.Histories()
 		enough := err == nil && rounds >= shortest && 4*rows >= len(episodesOf(rec))
 		return rows * rounds, unless(enough, fmt.Sprintf("too few histories of one length, %d observations or more", shortest))
-	}, orElse, false}
+	}, orElse, ""}
 }
 
 func rounds(rec *data.Recording) (int, string) {

@@ -29,9 +29,9 @@ type link struct {
 
 var reasoningFinding = finding[[]link]{
 	id: "link-reasoning", title: "Reasoning first mends the link", says: "A model that works its answer out takes more of the payoff than one that answers at once.",
-	needs: need{experiments: playedGames, lacks: all(needPayoffs.lacks, func(m data.Manifest) string {
+	needs: need{experiments: playedGames[:1], lacks: all(needPayoffs.lacks, func(m data.Manifest) string {
 		return unless(reasoned(m), "no reasoning (record it with --reason N)")
-	}), optional: true},
+	}), rare: "it needs two recordings of one seed, one of them made with --reason N"},
 	measure: measureLinks,
 	effects: func(s subject, links []link) (effects []verdict.Effect) {
 		for _, l := range slices.Backward(links) {

@@ -92,6 +92,9 @@ func (e *evaluation) subjects(n need) ([]subject, error) {
 		notes = append(notes, errors.New("left out, for "+lack+": "+strings.Join(leftOut[lack], ", ")))
 		e.warn("%v", notes[len(notes)-1])
 	}
+	if len(chosen) == 0 && n.rare != "" {
+		notes = append(notes, errors.New(n.rare))
+	}
 	if len(chosen) == 0 {
 		return nil, errors.Join(slices.Concat(notes, []error{&MissingError{n.experiments, e.inputs}}, e.unreadable)...)
 	}
@@ -176,7 +179,7 @@ func (e *evaluation) choose(n need) (chosen []*data.Recording, leftOut map[strin
 	leftOut = map[string][]string{}
 	for i, source := range e.sources {
 		_, drawn := best[playerOf(source.manifest)]
-		if lacks[i] != "" && !drawn && !n.optional && (len(chosen) == 0 || !e.unmissed(source, n)) {
+		if lacks[i] != "" && !drawn && n.rare == "" && (len(chosen) == 0 || !e.unmissed(source, n)) {
 			leftOut[lacks[i]] = append(leftOut[lacks[i]], source.name)
 		}
 	}

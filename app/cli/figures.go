@@ -92,6 +92,9 @@ func (c figuresCall) run(cmd *cobra.Command, ids []string, named bool) error {
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}
+		if !named && strings.HasPrefix(ids[i], "link-") && errors.As(d.err, new(*figures.MissingError)) {
+			continue // no paper is incomplete without it
+		}
 		if d.files == nil {
 			absent = append(absent, gallery.Absent{ID: ids[i], Reason: d.err})
 		} else {
