@@ -125,7 +125,8 @@ func (r *Result) difference(m measure, both [2]*data.Recording) (d Difference, e
 	size := 2 / (1/float64(counts[0]) + 1/float64(counts[1]))
 	d.Episodes = min(counts[0], counts[1])
 	const z, power = 1.96, 0.84 // the normal quantiles of 97.5% and 80%
-	if needed := size * math.Pow((z+power)*(d.High-d.Low)/(2*z)/d.Value, 2); math.Abs(d.Value) > 1e-12 && needed < 1e15 {
+	ratio := (z + power) * (d.High - d.Low) / (2 * z) / d.Value
+	if needed := size * ratio * ratio; math.Abs(d.Value) > 1e-12 && needed < 1e15 {
 		d.Needed = max(verdict.FewestEpisodes, int(math.Ceil(needed)))
 	}
 	return d, nil

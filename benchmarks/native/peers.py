@@ -99,7 +99,9 @@ def write_q8_0(folder: str, path: Path) -> None:
     q8_0 = gguf.GGMLQuantizationType.Q8_0
     for name, weights in model.named_parameters():
         if "q_proj" in name or "k_proj" in name:  # llama.cpp rotates neighbours, not halves
-            weights = weights.reshape(-1, 2, config.hidden_size // config.num_attention_heads // 2, config.hidden_size)
+            weights = weights.reshape(
+                -1, 2, config.hidden_size // config.num_attention_heads // 2, config.hidden_size
+            )
             weights = weights.transpose(1, 2).reshape(-1, config.hidden_size)
         values, theirs = weights.float().numpy(), names.get_name(name, try_suffixes=[".weight"])
         if values.ndim == 1:
