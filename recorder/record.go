@@ -100,7 +100,7 @@ func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err er
 	}
 	// Not before the first rows, so that a run which fails at once leaves its folder free.
 	keepInputs := sync.OnceValue(func() error { return w.Keep(o.Inputs) })
-	flushed, held := time.Now(), 0
+	flushed, held, added := time.Now(), 0, 0
 	err = run.each(ctx, "", todo, e.Play, func(index int, rows []data.Row) error {
 		if err := keepInputs(); err != nil {
 			return err
@@ -113,7 +113,8 @@ func Record(ctx context.Context, e Experiment, m model.Model, o Options) (err er
 		if err := w.Add(index, run.keepLayers(rows)); err != nil {
 			return err
 		}
-		if held++; held < flushEpisodes && time.Since(flushed) < flushEvery {
+		// A batch's episodes come all at once, so the clock is read after its last.
+		if held, added = held+1, added+1; held < flushEpisodes && (added%run.options.Batch != 0 || time.Since(flushed) < flushEvery) {
 			return nil
 		}
 		flushed, held = time.Now(), 0

@@ -9,6 +9,7 @@ import (
 	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
 	"beliefscope/data/schema"
+	"beliefscope/internal/list"
 )
 
 var hanabiReadouts = []struct {
@@ -42,7 +43,8 @@ var knowingFinding = finding[view]{
 	measure: scripted,
 	effects: func(s subject, games view) []verdict.Effect {
 		intent := games.read(convention.Intent)
-		probed := []verdict.Doubt{verdict.Unrecorded.Doubt("no probe read its states", "").If(intent.Values == nil)}
+		probed := []verdict.Doubt{verdict.Unrecorded.Doubt("no probe read its states", "").If(intent.Values == nil),
+			verdict.TooFew.Doubt("too few boards have a reading", "").If(intent.Values != nil && len(list.Groups(intent.Episodes)) < verdict.FewestEpisodes)}
 		// Most hints mean play, so any network that pools its input holds the intent.
 		controls := func() []verdict.Doubt {
 			beyond := s.value(convention.KnowingBeyondCounts(games.Recording, convention.LastToken))

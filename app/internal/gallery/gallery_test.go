@@ -54,10 +54,10 @@ func TestThePageDrawsFromAFileAndKeepsTextAsText(t *testing.T) {
 
 func TestTheSummaryCountsDoubtsByTheirCause(t *testing.T) {
 	doubted := func(cause, words string) figures.Claim {
-		return figures.Claim{Subject: schema.LanguageModel, Deciding: true, Doubt: words, Doubts: []figures.Doubt{{Cause: cause}}}
+		return figures.Claim{Subject: schema.LanguageModel, Deciding: true, Player: words, Doubt: words, Doubts: []figures.Doubt{{Cause: cause}}}
 	}
 	f := figures.Figure{Claims: []figures.Claim{doubted("it is mute", "a"), doubted("it cannot play, or count", "b"), doubted("it cannot play, or count", "c")}}
-	if got := summarise(Drawn{Figure: f}); got.Why != "Because it cannot play, or count" {
+	if got := summarise(Drawn{Figure: f}); got.Why != "Because it cannot play, or count, on b, c" {
 		t.Errorf("got %+v", got)
 	}
 }

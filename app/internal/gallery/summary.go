@@ -49,7 +49,9 @@ func summarise(d Drawn) outcome {
 	case len(unsure) > 0:
 		o.Word, o.Verdict, o.Why = "inconclusive", figures.Inconclusive, "The interval is too wide on "+who(unsure, oneGame)
 	case len(doubted) > 0:
-		o.Word, o.Verdict, o.Why = "uninformative", figures.Uninformative, "Because "+commonestCause(doubted)
+		cause := commonestCause(doubted)
+		doubted = slices.DeleteFunc(doubted, func(c figures.Claim) bool { return c.Cause() != cause })
+		o.Word, o.Verdict, o.Why = "uninformative", figures.Uninformative, "Because "+cause+", on "+who(doubted, oneGame)
 	default:
 		o.Word, o.Verdict, o.Why = "not tested", figures.Uninformative, "No language model is drawn in the paper's tasks"
 	}

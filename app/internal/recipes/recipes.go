@@ -2,6 +2,7 @@
 package recipes
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -26,7 +27,9 @@ type Part struct {
 	// reads prompts, which a planted agent does not.
 	Random, Text bool
 
-	set map[string]string
+	// episodes, unless 0, replaces the experiment's own number.
+	episodes int
+	set      map[string]string
 	// own names the settings that the caller may give.
 	own []string
 	// reuses holds the settings that point at the folder of an earlier part.
@@ -67,7 +70,17 @@ var Papers = []Recipe{{
 		{Folder: "hanabi-readouts", Experiment: "hanabi-readouts", reuses: hanabiProbes},
 		{Folder: "hanabi-lora", Experiment: "hanabi-lora", reuses: hanabiProbes, Text: true},
 		{Folder: "hanabi-crossplay", Experiment: "hanabi-crossplay", reuses: map[string]string{"probes": "hanabi", "tuned": "hanabi-lora"}, own: []string{"partners"}},
-		untrained("hanabi", map[string]string{"games": "0"}),
+		untrained("hanabi", scriptedOnly),
+	},
+}, {
+	Name: "knowing-and-doing-small", Summary: "most of those, at the sizes that are shipped",
+	Parts: []Part{
+		{Folder: "screen", Experiment: "screen"},
+		{Folder: "hanabi", Experiment: "hanabi", episodes: 144, set: map[string]string{"games": "32"}},
+		{Folder: "hanabi-random", Experiment: "hanabi", episodes: 144, set: scriptedOnly, Random: true, Text: true},
+		{Folder: "hanabi-reversal", Experiment: "hanabi-reversal", episodes: 200},
+		{Folder: "hanabi-readouts", Experiment: "hanabi-readouts", episodes: 48, reuses: hanabiProbes},
+		{Folder: "hanabi-transfer", Experiment: "hanabi-transfer", episodes: 160, reuses: hanabiProbes, set: map[string]string{"select": "32", "layer_step": "2"}},
 	},
 }}
 
@@ -75,6 +88,7 @@ var (
 	// skipStated spares a control the slowest question, which no verdict uses.
 	skipStated     = map[string]string{"skip_stated": "true"}
 	modelOpponents = map[string]string{"model_opponents": "true"}
+	scriptedOnly   = map[string]string{"games": "0"}
 	hanabiProbes   = map[string]string{"probes": "hanabi"}
 )
 
@@ -132,6 +146,7 @@ func (r Recipe) Check(set map[string]string) error {
 func (p Part) Job(whole experiments.Job) (experiments.Job, error) {
 	j := whole
 	j.Experiment, j.Out, j.Set = p.Experiment, filepath.Join(whole.Out, p.Folder), map[string]string{}
+	j.Episodes = cmp.Or(j.Episodes, p.episodes)
 	maps.Copy(j.Set, p.set)
 	for name, value := range whole.Set {
 		if slices.Contains(p.own, name) {
