@@ -76,7 +76,7 @@ func (e *episode) overGames(v variable) (chart.Chart, bool) {
 					X: m.step, Y: r.at(m, v.truth(m)), Step: float64(i + 1), Facet: m.phrase("The receiver in seat ", seat),
 					Tip: map[string]string{"game": e.gameName(i)},
 				})
-				if c.Slider.Value == 0 && len(game) > 1 {
+				if c.Slider.Value == 0 && (len(game) > 1 || len(e.games) == 1) {
 					c.Slider.Value = float64(i + 1)
 				}
 			}
