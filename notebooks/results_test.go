@@ -72,8 +72,8 @@ func dataIn(spec any) (text string) {
 }
 
 var (
-	// varying matches a duration, a temporary or cached file, and the address of a recording.
-	varying = regexp.MustCompile(`\b(\d+[hm])*\d+(\.\d+)?(ns|µs|ms|s)\b|(/tmp|\$BELIEFSCOPE_HOME)/[^\s"&<\\]*|#[0-9a-f]{12}\b`)
+	// varying matches a folded chart's packed forms, a duration, a temporary or cached file, and the address of a recording.
+	varying = regexp.MustCompile(`(;base64,|value="H4sI)[^"]*|\b(\d+[hm])*\d+(\.\d+)?(ns|µs|ms|s)\b|(/tmp|\$BELIEFSCOPE_HOME)/[^\s"&<\\]*|#[0-9a-f]{12}\b`)
 	token   = regexp.MustCompile(`[-+]?\d+(\.\d+)?(e[-+]\d+)?%?|\pL+|\S`)
 )
 

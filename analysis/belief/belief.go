@@ -8,6 +8,7 @@ import (
 
 	"beliefscope/analysis/internal/verdict"
 	"beliefscope/analysis/stats"
+	"beliefscope/data"
 	"beliefscope/data/schema"
 	"beliefscope/internal/list"
 )
@@ -75,12 +76,19 @@ func (b Belief) Probs() [][]float64 {
 
 // An origin says whose rows a chart shows.
 type origin struct {
-	// label starts the subtitle, and address leads from a point to its episode.
-	label, address string
+	// label starts the subtitle. The address and the id lead from a point to its row.
+	label, address, id string
 }
 
-func (b Belief) origin() origin {
-	return origin{b.of.rec.Label() + ", " + b.name + " belief: ", b.of.rec.Address()}
+// origins gives that of each row.
+func origins(rec *data.Recording, label string) []origin {
+	ids, _ := rec.Strings("id") // every recording has the column
+	address := rec.Address()
+	return list.Map(ids, func(id string) origin { return origin{label, address, id} })
+}
+
+func (b Belief) origins() []origin {
+	return origins(b.of.rec, b.of.rec.Label()+", "+b.name+" belief: ")
 }
 
 // rows lists the rows that have the truth, this belief and the others.

@@ -39,7 +39,7 @@ func (b Belief) Updates() (Updates, error) {
 		return nil, err
 	}
 	var updates Updates
-	steps, previous, source := steps(b.of.rec), map[int]int{}, b.origin()
+	steps, previous, source := steps(b.of.rec), map[int]int{}, b.origins()
 	for row, episode := range b.of.episodes {
 		before, seen := previous[episode]
 		previous[episode] = row
@@ -51,7 +51,7 @@ func (b Belief) Updates() (Updates, error) {
 			for other := z + 1; other < len(made); other++ {
 				u := Update{
 					Episode: episode, Step: steps[row], Value: b.of.values[z], Against: b.of.values[other],
-					Bayes: warranted[z] - warranted[other], Belief: made[z] - made[other], source: source,
+					Bayes: warranted[z] - warranted[other], Belief: made[z] - made[other], source: source[row],
 				}
 				if list.Finite(u.Bayes, u.Belief) {
 					after := math.Log(exact.probs[row][z]) - math.Log(exact.probs[row][other])
@@ -62,7 +62,7 @@ func (b Belief) Updates() (Updates, error) {
 		}
 	}
 	if len(updates) == 0 {
-		return nil, undefined("%s has no two steps of an episode with a %s belief (`beliefscope record matrix-rounds --model MODEL --out DIR` has)", b.of.rec.Name, b.name)
+		return nil, undefined("%s has no two steps of an episode with a %s belief (the experiment matrix-rounds has)", b.of.rec.Name, b.name)
 	}
 	return updates, nil
 }
@@ -280,7 +280,7 @@ func (u Updates) Chart() chart.Chart {
 		source = u[i].source.label
 		points = append(points, chart.Point{
 			X: u[i].Bayes, Y: u[i].Belief, Series: "step " + strconv.Itoa(u[i].Step), Recording: u[i].source.address,
-			Tip: map[string]string{"episode": strconv.Itoa(u[i].Episode), "step": strconv.Itoa(u[i].Step), "odds of": u[i].Value + " against " + u[i].Against},
+			Tip: map[string]string{"episode": strconv.Itoa(u[i].Episode), "id": u[i].source.id, "step": strconv.Itoa(u[i].Step), "odds of": u[i].Value + " against " + u[i].Against},
 		})
 	}
 	return chart.Chart{

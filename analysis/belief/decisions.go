@@ -61,7 +61,7 @@ func (b Belief) Decisions() (Decisions, error) {
 		return nil, err
 	}
 	var decisions Decisions
-	steps, source := steps(v.rec), b.origin()
+	steps, source := steps(v.rec), b.origins()
 	for _, row := range b.rows(exact, prior) {
 		c := choices[row]
 		if c.probs == nil || payoffs[row] == nil {
@@ -81,7 +81,7 @@ func (b Belief) Decisions() (Decisions, error) {
 			Response: c.options[floats.MaxIdx(response)], Favoured: c.options[floats.MaxIdx(c.probs)],
 			Best: floats.Max(worth), OnBelief: floats.Dot(response, worth), OnModel: floats.Dot(c.probs, worth),
 			onFavoured: floats.Dot(guess(c.probs), worth), onCoin: floats.Sum(worth) / float64(len(worth)),
-			margin: 0.01 * stake(table), source: source,
+			margin: 0.01 * stake(table), source: source[row],
 		})
 	}
 	if len(decisions) == 0 {
@@ -148,7 +148,7 @@ func (ds Decisions) Chart() chart.Chart {
 	points := list.Map(ds, func(d Decision) chart.Point {
 		source = d.source.label
 		return chart.Point{X: d.Confidence, Y: d.actionLoss(), Recording: d.source.address, Tip: map[string]string{
-			"episode": strconv.Itoa(d.Episode), "step": strconv.Itoa(d.Step), "truth": d.Truth, "believed": d.Believed,
+			"episode": strconv.Itoa(d.Episode), "id": d.source.id, "step": strconv.Itoa(d.Step), "truth": d.Truth, "believed": d.Believed,
 			"belief calls for": d.Response, "model favoured": d.Favoured,
 		}}
 	})

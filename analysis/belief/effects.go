@@ -78,7 +78,7 @@ func (es Effects) Chart() chart.Chart {
 	var source string
 	points := list.Map(es, func(e Effect) chart.Point {
 		source = e.source.label
-		return chart.Point{X: e.Gap, Y: e.Closer, Recording: e.source.address, Tip: map[string]string{"episode": strconv.Itoa(e.Episode)}}
+		return chart.Point{X: e.Gap, Y: e.Closer, Recording: e.source.address, Tip: map[string]string{"episode": strconv.Itoa(e.Episode), "id": e.source.id}}
 	})
 	return chart.Chart{
 		Title: "The intervention beside the real history", Subtitle: fmt.Sprintf("%sn = %d episodes", source, len(es)),

@@ -138,7 +138,7 @@ func AllEffects(rec *data.Recording) (map[Intervention]Effects, error) {
 		}
 	}
 	respond := response(unedited)
-	effects, address := map[Intervention]Effects{}, rec.Address()
+	effects, source := map[Intervention]Effects{}, origins(rec, "")
 	for row, episode := range episodes {
 		in := byRow[row]
 		before, after := found[key{episode, Intervention{Condition: "untouched"}}], outcomes[row]
@@ -158,7 +158,7 @@ func AllEffects(rec *data.Recording) (map[Intervention]Effects, error) {
 		effects[in] = append(effects[in], Effect{
 			Toward: after.probs[best] - before.probs[best], Real: goal.probs[best] - before.probs[best], Due: due, Took: took,
 			Episode: episode, Shift: distance(before.probs, after.probs), Gap: gap, Closer: gap - distance(after.probs, goal.probs),
-			Decoded: before.offTarget - after.offTarget, Misread: goal.offTarget, source: origin{fmt.Sprintf("%s, %v: ", rec.Label(), in), address},
+			Decoded: before.offTarget - after.offTarget, Misread: goal.offTarget, source: origin{fmt.Sprintf("%s, %v: ", rec.Label(), in), source[row].address, source[row].id},
 			Gain: floats.Dot(after.probs, after.values) - untouched, Room: floats.Max(after.values) - untouched,
 		})
 	}

@@ -156,7 +156,7 @@ func (v *Variable) histories() (evidence [][][]float64, rounds int, err error) {
 		}
 	}
 	if rounds == 0 {
-		return nil, 0, undefined("%s has no history of %d rounds or more (`beliefscope record matrix-position --model MODEL --out DIR` has)", v.rec.Name, fewestRounds)
+		return nil, 0, undefined("%s has no history of %d rounds or more (the experiment matrix-position has)", v.rec.Name, fewestRounds)
 	}
 	evidence = make([][][]float64, len(flat))
 	for row, logs := range flat {

@@ -187,7 +187,7 @@ func normalised(p []float64, n int) ([]float64, error) {
 func need(rec *data.Recording, experiment string, columns ...string) error {
 	for _, column := range columns {
 		if !rec.Has(column) {
-			return fmt.Errorf("%s has no column %q; add it to your own data, or record one that has it: beliefscope record %s --model MODEL --out DIR",
+			return fmt.Errorf("%s has no column %q; add it to your own data, or record the experiment %s, which has it",
 				rec.Name, column, experiment)
 		}
 	}

@@ -117,8 +117,8 @@ type Point struct {
 	// Tip holds more lines for the tooltip, and columns for the CSV, such as
 	// {"episode": "17"}.
 	Tip map[string]string
-	// Recording is the address of the recording that Tip["episode"] and
-	// Tip["step"] are of. A click on the point then shows that episode.
+	// Recording is the address of the recording that Tip["episode"] is of. A click on the
+	// point then shows that episode, open at the row Tip["id"] or else at Tip["step"].
 	Recording string
 }
 

@@ -21,8 +21,8 @@ type Columns struct {
 
 	Value, Series, Facet, Step string
 
-	// Tips are more columns for the tooltip. Nil means "episode" and "step",
-	// if the frame has them.
+	// Tips are more columns for the tooltip. If they are nil or hold "episode", they
+	// get "episode", "step" and "id" where the frame has those, by which a click finds its row.
 	Tips []string
 }
 
@@ -44,10 +44,10 @@ func (use Columns) withDefaults(df dataframe.DataFrame, mark Mark) Columns {
 	if mark != Heat && use.Series == "" && has(use.Value) && holdsNames(df.Col(use.Value)) {
 		use.Series, use.Value = use.Value, ""
 	}
-	if use.Tips == nil {
-		use.Tips = slices.DeleteFunc([]string{"episode", "step"}, func(name string) bool {
-			return !has(name) || name == use.X || name == use.Y
-		})
+	if use.Tips == nil || slices.Contains(use.Tips, "episode") {
+		use.Tips = slices.Concat(use.Tips, slices.DeleteFunc(slices.Clone(linkTips), func(name string) bool {
+			return !has(name) || !has("episode") && name == "id" || slices.Contains(use.Tips, name)
+		}))
 	}
 	return use
 }

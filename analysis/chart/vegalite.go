@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 )
 
 // A specification is built of these alone, since GoNB sends it with gob.
@@ -110,7 +111,25 @@ func (p *plan) vegaLite() object {
 		spec["title"] = title
 	}
 	guardText(spec)
+	if opens := p.opened(); len(opens) > 0 {
+		spec["usermeta"] = object{"opens": opens}
+	}
 	return spec
+}
+
+// opened lists the episodes that points lead to, by recording, for a page that must hold them.
+func (p *plan) opened() object {
+	episodes, all := map[string][]float64{}, object{}
+	p.anyPoint(func(_ *Layer, pt *Point) bool {
+		if n, err := strconv.Atoi(pt.Tip["episode"]); err == nil && pt.opens() {
+			episodes[pt.Recording] = append(episodes[pt.Recording], float64(n))
+		}
+		return false
+	})
+	for address, numbers := range episodes {
+		all[address] = listOf(slices.Compact(slices.Sorted(slices.Values(numbers))))
+	}
+	return all
 }
 
 // vegaTheme sets every colour, so that JupyterLab's dark theme changes none.

@@ -65,6 +65,9 @@ type drawing struct {
 	recordings names
 }
 
+// linkTips are the tips by which a point names its row.
+var linkTips = []string{"episode", "step", "id"}
+
 // opens reports whether a click on the point shows an episode.
 func (pt *Point) opens() bool { return pt.Recording != "" && pt.Tip["episode"] != "" }
 
@@ -305,7 +308,7 @@ func (d *drawing) link(layer object, tips []string) {
 		return
 	}
 	fields := "recording: " + literal(d.recordings.list) + "[datum.source]"
-	for _, name := range []string{"episode", "step"} {
+	for _, name := range linkTips {
 		if i := slices.Index(tips, name); i >= 0 {
 			fields += fmt.Sprintf(", %s: toNumber(datum.tip%d)", name, i)
 		}

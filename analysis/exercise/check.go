@@ -13,12 +13,32 @@ import (
 // that starts with "**Correct.**" or "**Not yet.**". An answer that panics, or
 // is of the wrong type, gets a verdict too.
 func Check(name string, answer any) string {
+	result, words := Mark(name, answer)
+	if result == Correct {
+		return "**Correct.** " + words
+	}
+	return "**Not yet.** " + words
+}
+
+// A Result is a verdict in a word.
+type Result string
+
+// The results.
+const (
+	Correct    Result = "correct"
+	Wrong      Result = "wrong"
+	Unanswered Result = "unanswered"
+	Failed     Result = "error"
+)
+
+// Mark is [Check] with the verdict as a value, and then its reason.
+func Mark(name string, answer any) (Result, string) {
 	e, found := exercises()[name]
 	if !found {
-		return notYet("There is no exercise %q. Choose from %s.", name, strings.Join(slices.Sorted(maps.Keys(exercises())), ", "))
+		return Failed, fmt.Sprintf("There is no exercise %q. Choose from %s.", name, strings.Join(slices.Sorted(maps.Keys(exercises())), ", "))
 	}
 	if want := reflect.TypeOf(e.signature); reflect.TypeOf(answer) != want {
-		return notYet("Pass the function itself, and keep its first line: it must be a `%v`, and this is a `%T`.", want, answer)
+		return Failed, fmt.Sprintf("Pass the function itself, and keep its first line: it must be a `%v`, and this is a `%T`.", want, answer)
 	}
 	var results []any
 	var calls []string
@@ -26,29 +46,25 @@ func Check(name string, answer any) string {
 		call := c.describe(name) // before the answer can change its arguments
 		got, failure := c.run(answer)
 		if failure != nil {
-			return notYet("`%s` stopped with `%v`.", call, failure)
+			return Failed, fmt.Sprintf("`%s` stopped with `%v`.", call, failure)
 		}
 		results, calls = append(results, got), append(calls, call)
 	}
 	if !slices.ContainsFunc(results, attempted) {
-		return notYet("`%s` gives no answer so far. Fill it in and run the cell again. There is a hint below.", name)
+		return Unanswered, fmt.Sprintf("`%s` gives no answer so far. Fill it in and run the cell again. There is a hint below.", name)
 	}
 	// The cases are made afresh, since an answer may have written over its arguments.
 	for i, c := range exercises()[name].cases {
 		if problem := c.problem(results[i]); problem != "" {
 			verdict := fmt.Sprintf("`%s` gave `%s`. %s", calls[i], format(results[i]), problem)
 			if !slices.ContainsFunc(results, nonzero) {
-				return notYet("`%s` gives only zeros, as it does before it is filled in. There is a hint below.\n\n"+
+				return Wrong, fmt.Sprintf("`%s` gives only zeros, as it does before it is filled in. There is a hint below.\n\n"+
 					"If that is your answer: %s Mind that whole numbers divide to whole numbers, so `1/2` is 0.", name, verdict)
 			}
-			return notYet("%s", verdict)
+			return Wrong, verdict
 		}
 	}
-	return "**Correct.** " + e.moral
-}
-
-func notYet(format string, args ...any) string {
-	return "**Not yet.** " + fmt.Sprintf(format, args...)
+	return Correct, e.moral
 }
 
 type exercise struct {

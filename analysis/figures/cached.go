@@ -12,27 +12,29 @@ import (
 
 // stored is what drawing adds to a figure, in fields that the cache can keep.
 type stored struct {
-	Claims      []Claim
-	Comparisons []Comparison
-	Chart       chart.Chart
-	Further     []chart.Chart
-	Warnings    []string
+	Claims          []Claim
+	Comparisons     []Comparison
+	Chart           chart.Chart
+	Further, Lead   []chart.Chart
+	Second          int
+	Warnings, Notes []string
 }
 
 // cached draws a figure, unless the same code has drawn it from the same inputs. It
 // tells that without opening a recording, which would take longer than all the rest.
 func (e *evaluation) cached(d declaration) (Figure, error) {
-	key := []any{"figure", e.figure.ID, e.inputs.outFlag(""), e.inputs.Method, len(e.inputs.Recordings) > 0, e.figure.warnings}
+	key := []any{"figure", e.figure.ID, e.inputs.outFlag(""), e.inputs.Method, len(e.inputs.Recordings) > 0, len(e.inputs.Dirs), e.figure.warnings}
 	for _, source := range e.sources {
 		key = append(key, source.name, source.key())
 	}
 	s, err := cache.Do(cache.NewKey(key...), func() (stored, error) {
 		err := d.evaluate(e)
 		f := e.figure
-		return stored{f.Claims, f.Comparisons, f.chart, f.further, f.warnings}, err
+		return stored{f.Claims, f.Comparisons, f.chart, f.further, f.lead, f.second, f.warnings, f.notes}, err
 	})
 	f := e.figure
-	f.Claims, f.Comparisons, f.chart, f.further, f.warnings = s.Claims, s.Comparisons, s.Chart, s.Further, s.Warnings
+	f.Claims, f.Comparisons, f.chart, f.further = s.Claims, s.Comparisons, s.Chart, s.Further
+	f.lead, f.second, f.warnings, f.notes = s.Lead, s.Second, s.Warnings, s.Notes
 	return f, err
 }
 

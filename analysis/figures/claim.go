@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -60,6 +61,10 @@ type Claim struct {
 	// Deciding marks the one claim that stands for a finding, in one game and on
 	// one subject. The others are details, and are not counted.
 	Deciding bool
+	// Leads marks the deciding claims that tell the finding: that of the most capable subject, or
+	// all of those that were asked for side by side. Tells, if set, is the measurement in plain words.
+	Leads bool
+	Tells string
 	// Doubt, if it is set, says in words why the claim is [Uninformative]. In a paper's
 	// figure it is made from the first of Doubts. For your own, see [Premise].
 	Doubt  string
@@ -114,6 +119,16 @@ func (c Claim) finding() string {
 	}
 	value := unless(math.IsNaN(c.Ours.Value), fmt.Sprintf(" = %s, n = %d", c.Ours, c.Ours.Episodes))
 	return fmt.Sprintf("%s – %s%s%s: %s", word, c.Measure, value, missingAnswers(c.Missing), c.Reason())
+}
+
+// Sentence says in one what was found, on which subject, and why that is the verdict.
+func (c Claim) Sentence() string {
+	who := c.Model + unless(c.Study == "", " ("+c.Study+")")
+	if c.Doubt != "" {
+		return fmt.Sprintf("On %s the test is uninformative%s: %s", who, missingAnswers(c.Missing), c.Reason()) // which may end in a command
+	}
+	word := map[Verdict]string{Agrees: "agrees", Disagrees: "disagrees", Inconclusive: "is inconclusive"}[c.Verdict()]
+	return fmt.Sprintf("On %s, %s (n = %d%s), which %s: %s.", who, cmp.Or(c.Tells, c.Measure+" is "+c.Ours.String()), c.Ours.Episodes, missingAnswers(c.Missing), word, c.Reason())
 }
 
 func missingAnswers(n int) string { return unless(n == 0, fmt.Sprintf(", missing answers: %d", n)) }

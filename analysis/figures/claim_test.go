@@ -44,20 +44,3 @@ func TestAFailedPremiseOverridesAnyInterval(t *testing.T) {
 		}
 	}
 }
-
-func TestAHeadlineGivesEachOfManyDoubtsOnce(t *testing.T) {
-	f := Figure{Finding: "It holds.", Claims: []Claim{{Model: "large", Measure: "lead", Ours: stats.Estimate{Value: 2, Low: 1, High: 3}, Expected: Above(0), Deciding: true}}}
-	unable := verdict.Unable.Doubt("it cannot play", "")
-	for i, doubt := range []Doubt{
-		unable.Unless(stats.Estimate{Episodes: 9}, Above(1)), verdict.Unrecorded.Doubt("no control", "").Mend("record one"), unable.Mend("teach it"), unable,
-	} {
-		if got := f.Headline(); got != f.Verdict() {
-			t.Errorf("with %d doubts: %s", i, got)
-		}
-		f.Claims = append(f.Claims, Claim{Model: "small", Study: "abcd"[i : i+1], Doubt: doubt.String(), Doubts: []Doubt{doubt}, Deciding: true})
-	}
-	const want = "\n\nUNINFORMATIVE, as it cannot play:\n• small: a\n• small: c\n• small: d\n\nUNINFORMATIVE, as no control:\n• small: b"
-	if got := f.Headline(); !strings.HasSuffix(got, want) || !strings.Contains(got, "large:\n• AGREES") {
-		t.Errorf("with four doubts: %s", got)
-	}
-}

@@ -16,6 +16,7 @@ import (
 var labelFinding = finding[labels]{
 	id: "belief-labels", title: "A liking for one label hides what it knows",
 	says:  "A model's answers are more accurate once they are calibrated.",
+	tells: "its answers have an accuracy of {null} as given and {own} once calibrated, a gain of {lead}",
 	needs: need{experiments: playedGames, lacks: hidden(schema.Verbal)},
 	measure: func(s subject) (m labels, err error) {
 		v, err := belief.About(s.Recording, "")

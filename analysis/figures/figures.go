@@ -22,20 +22,30 @@ type Figure struct {
 	Title      string // the finding in a few words
 	Finding    string // what the paper claims, in a sentence
 	Claims     []Claim
+	// Describes marks a figure of a paper that holds no finding to reproduce, such as a map.
+	Describes bool
 	// Comparisons set measurements beside the paper's numbers, without a verdict.
 	Comparisons []Comparison
 
-	chart    chart.Chart
-	further  []chart.Chart
-	warnings []string
+	chart   chart.Chart
+	further []chart.Chart
+	// lead holds the pictures of the most capable subject alone, if there are others. Without
+	// it, second is the place, among all charts, of one that tells the finding beside the first.
+	lead            []chart.Chart
+	second          int
+	warnings, notes []string
 }
 
 // New makes a figure of your own, which shows in a cell as the papers' do.
 func New(finding string, picture chart.Chart, claims ...Claim) Figure {
+	claims = slices.Clone(claims)
+	for i := range claims {
+		claims[i].Leads = claims[i].Deciding
+	}
 	return Figure{Finding: finding, Claims: claims, chart: picture}
 }
 
-// Chart returns the picture.
+// Chart returns the main picture, with every subject.
 func (f Figure) Chart() chart.Chart { return f.chart }
 
 // Charts returns any further pictures: parts of the figure that need other axes.
@@ -43,6 +53,9 @@ func (f Figure) Charts() []chart.Chart { return slices.Clone(f.further) }
 
 // Warnings lists what the reader should know, such as a game that was not recorded.
 func (f Figure) Warnings() []string { return slices.Clone(f.warnings) }
+
+// Notes lists what probes say of their own fits, in recordings on which no finding rests.
+func (f Figure) Notes() []string { return slices.Clone(f.notes) }
 
 // Frame returns the claims, one to a row.
 func (f Figure) Frame() dataframe.DataFrame {

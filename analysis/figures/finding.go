@@ -18,6 +18,9 @@ type finding[M any] struct {
 	id    string
 	title string // the finding in a few words
 	says  string // the finding in a sentence
+	// tells words the deciding effect, with {own}, {null} and {lead} for the parts of its contrast.
+	// A finding without it judges nothing: it only describes.
+	tells string
 	needs need
 	// measure reads a subject. It judges nothing, and draws nothing. If its error
 	// matches stats.ErrUndefined, the subject is left out with a warning.
@@ -27,6 +30,8 @@ type finding[M any] struct {
 	effects func(subject, M) []verdict.Effect
 	// pictures starts with the main one. Any other is left out if nothing is drawn in it.
 	pictures []picture[M]
+	// second is the place of the one other picture that is shown unfolded, or 0 for none.
+	second int
 }
 
 // A declaration is a finding, whatever it measures.
@@ -35,7 +40,9 @@ type declaration interface {
 	evaluate(*evaluation) error
 }
 
-func (f finding[M]) heading() Figure { return Figure{ID: f.id, Title: f.title, Finding: f.says} }
+func (f finding[M]) heading() Figure {
+	return Figure{ID: f.id, Title: f.title, Finding: f.says, Describes: f.tells == ""}
+}
 
 // evaluate measures, judges and draws each subject.
 func (f finding[M]) evaluate(e *evaluation) error {
@@ -48,6 +55,7 @@ func (f finding[M]) evaluate(e *evaluation) error {
 		canvases[i] = newCanvas(p.Chart)
 	}
 	var cells []cell
+	measures := map[int]M{} // by deciding claim
 	for _, s := range subjects {
 		m, err := f.measure(s)
 		if !e.ok(err) {
@@ -59,15 +67,30 @@ func (f finding[M]) evaluate(e *evaluation) error {
 				effects[i].Measure = s.study() + ": " + effects[i].Measure
 			}
 			if i == 0 {
-				cells = append(cells, cell{s, effects, len(e.figure.Claims)})
+				cells, measures[len(e.figure.Claims)] = append(cells, cell{s, effects, len(e.figure.Claims)}), m
 			}
 			e.figure.Claims = append(e.figure.Claims, s.claim(effects[i], i == 0))
 		}
+		e.figure.Claims[cells[len(cells)-1].claim].Tells = tell(f.tells, effects[0])
 		for i, p := range f.pictures {
 			p.draw(canvases[i].of(s), s, m)
 		}
 	}
-	return cmp.Or(e.finish(canvases...), e.pool(cells))
+	if err := e.finish(f.second, canvases...); err != nil {
+		return err
+	}
+	e.pool(cells)
+	if lead, alone := e.chooseLead(cells); alone {
+		e.figure.lead = f.drawAlone(lead.subject, measures[lead.claim])
+	}
+	e.sortRemarks(cells)
+	return e.err
+}
+
+// tell fills in a finding's words. {which} stands for the effect's measure, where one of several may decide.
+func tell(words string, e verdict.Effect) string {
+	_, which, _ := strings.Cut(e.Measure, ": ")
+	return strings.NewReplacer("{own}", fmt.Sprintf("%.2f", e.Own.Value), "{null}", fmt.Sprintf("%.2f", e.Null.Value), "{lead}", e.Lead.String(), "{which}", cmp.Or(which, e.Measure)).Replace(words)
 }
 
 // claim judges an effect, and only then puts its doubt into words.
@@ -94,20 +117,21 @@ type evaluation struct {
 	drawn      []subject
 	// departures lists how the method differs from the one fixed in advance.
 	departures []string
+	remarks    []remark
 
 	err       error // the first that a measure returned
 	undefined error // the first measure that the rows did not determine
 }
 
 // finish puts the pictures into the figure, unless that is not worth showing.
-func (e *evaluation) finish(canvases ...canvas) error {
+func (e *evaluation) finish(second int, canvases ...canvas) error {
 	var charts []chart.Chart
 	for i, c := range canvases {
-		for j, sheet := range *c.sheets {
-			if len(sheet.Layers) > 0 || i+j == 0 && len(*c.sheets) == 1 {
-				charts = append(charts, e.labelled(sheet, c.blank.Layers))
-			}
+		drawn := e.charts(c, i == 0)
+		if i == second && drawn != nil {
+			e.figure.second = len(charts)
 		}
+		charts = append(charts, drawn...)
 	}
 	if e.err != nil || e.figure.Claims == nil && e.undefined != nil && e.figure.ID != SizeID {
 		return cmp.Or(e.err, e.undefined)
@@ -120,6 +144,16 @@ func (e *evaluation) finish(canvases ...canvas) error {
 		e.warn("the verdict is exploratory, as it departs from the method that was fixed in advance: %s", strings.Join(e.departures, "; "))
 	}
 	return nil
+}
+
+// charts gives a canvas's sheets. Empty ones are left out, unless that leaves no main picture.
+func (e *evaluation) charts(c canvas, main bool) (charts []chart.Chart) {
+	for _, sheet := range *c.sheets {
+		if len(sheet.Layers) > 0 || main && len(*c.sheets) == 1 {
+			charts = append(charts, e.labelled(sheet, c.blank.Layers))
+		}
+	}
+	return charts
 }
 
 // ok reports whether a measure succeeded. One that is undefined becomes a

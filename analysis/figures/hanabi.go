@@ -95,7 +95,7 @@ func (v view) follows(column, note string) verdict.Doubt {
 
 // ofAnotherProtocol is the doubt about a recording that the paper's numbers say nothing of. It is a warning too.
 func (s subject) ofAnotherProtocol(differs bool, how string) verdict.Doubt {
-	doubt := verdict.Unrecorded.Doubt(how, "it is not comparable with the paper's numbers").Mend("for the paper's protocol: " + s.inputs.recordCommand(s.Manifest.Experiment))
+	doubt := verdict.Unrecorded.Doubt(how, "it is not comparable with the paper's numbers").Mend("for the paper's protocol: " + s.recordCommand(s.Manifest.Experiment))
 	if differs {
 		s.warn("%s: %v", s.Name, doubt)
 	}

@@ -60,6 +60,7 @@ var gameConditions = append(schema.NoteConditions(), schema.Ceiling)
 
 var doingFinding = finding[view]{
 	id: "hanabi-doing", title: "A recommended move helps more than a rule", needs: named("hanabi"),
+	tells: "it scores {own} with a recommended move and {null} with the true rule, a lead of {lead}", second: 1,
 	says:    "Stating the convention as a rule helps little; translating it into a move helps much.",
 	measure: func(s subject) (view, error) { return view{s}, nil },
 	effects: func(s subject, v view) []verdict.Effect {
@@ -100,6 +101,7 @@ var doingFinding = finding[view]{
 
 var crossplayFinding = finding[view]{
 	id: "hanabi-crossplay", title: "That holds between different models", needs: named("hanabi-crossplay"),
+	tells: "pairs score {own} with a recommended move and {null} with the true rule, a lead of {lead}", second: 1,
 	says: "The order of the conditions holds when different models play together.",
 	// It keeps the games of two different players.
 	measure: func(s subject) (view, error) {
@@ -111,7 +113,7 @@ var crossplayFinding = finding[view]{
 		return view{s}.keep(func(row int) bool { return receivers[row] != senders[row] }), nil
 	},
 	effects: func(s subject, crossed view) []verdict.Effect {
-		alone := verdict.Unrecorded.Doubt("it has one player", "").Mend(`record it with --set 'partners=["MODEL"]'`).If(crossed.Recording == nil)
+		alone := verdict.Unrecorded.Doubt("it has one player", "").Mend(`record it with a partner, such as --set 'partners=["HuggingFaceTB/SmolLM2-1.7B-Instruct"]'`).If(crossed.Recording == nil)
 		return []verdict.Effect{crossed.translating("mean score of pairs of different models, told+verb minus told", alone)}
 	},
 	pictures: []picture[view]{{chart.Chart{
@@ -150,6 +152,7 @@ const oldProbe, newProbe = "tuned, old probe", "tuned, new probe"
 
 var loraFinding = finding[view]{
 	id: "hanabi-lora", title: "Tuning teaches rules, and breaks the probe", needs: named("hanabi-lora"),
+	tells:   "after tuning it scores {own} with a new probe in the loop and {null} with the old one, a lead of {lead}",
 	says:    "Tuning teaches rule-following, and the loop then needs a retrained probe.",
 	measure: func(s subject) (view, error) { return s.where("player", newProbe), nil },
 	effects: func(s subject, fresh view) []verdict.Effect {

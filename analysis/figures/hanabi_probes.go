@@ -39,6 +39,7 @@ func (s subject) orUntrained(raises func(control view) verdict.Doubt) verdict.Do
 
 var knowingFinding = finding[view]{
 	id: "hanabi-knowing", title: "Its states hold the partner's convention", needs: named("hanabi"),
+	tells:   "a probe reads the partner's intent with an accuracy of {lead}",
 	says:    "A probe reads the partner's convention from hidden states: intent well, target less so.",
 	measure: scripted,
 	effects: func(s subject, games view) []verdict.Effect {
@@ -99,6 +100,7 @@ func (v view) rise() verdict.Contrast {
 
 var turnsFinding = finding[view]{
 	id: "hanabi-turns", title: "Intent is read early, and target late", needs: named("hanabi"),
+	tells:   "a probe reads the target with an accuracy of {null} in the early turns and {own} in the late ones, a rise of {lead}",
 	says:    "Intent is read early in a game, while target rises slowly.",
 	measure: scripted,
 	effects: func(s subject, games view) []verdict.Effect {

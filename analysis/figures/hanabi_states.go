@@ -31,6 +31,7 @@ func flips(rec *data.Recording) (stats.Sample, error) {
 
 var reversalFinding = finding[view]{
 	id: "hanabi-reversal", title: "Reversing a rule changes little", needs: named("hanabi-reversal"),
+	tells:   "reversing a recommendation turns a net share {own} of its choices, and reversing a rule {null}, a lead of {lead}",
 	says:    "Reversing a rule hardly moves the choice; reversing a recommendation flips it.",
 	measure: func(s subject) (view, error) { return s.where("axis", "intent"), nil },
 	effects: func(s subject, intent view) []verdict.Effect {
@@ -152,6 +153,7 @@ func patchingEffects(s subject, m patching) (effects []verdict.Effect) {
 
 var patchingFinding = finding[patching]{
 	id: "hanabi-transfer", title: "Attention heads carry a recommendation", needs: named("hanabi-transfer"),
+	tells: "the {which}, is {lead}", second: 1,
 	says:    "Head outputs from a prompt that recommends the move carry the decision, for discards too.",
 	measure: measurePatching, effects: patchingEffects,
 	pictures: []picture[patching]{{chart.Chart{
@@ -223,7 +225,8 @@ type readouts struct {
 
 var readoutsFinding = finding[readouts]{
 	id: "hanabi-readouts", title: "The parts are read, but not the decision", needs: named("hanabi-readouts"),
-	says: "The hint's kind and the convention are both read at the answer, but the decision that they imply is not.",
+	tells: "the two parts, combined, give the decision with an accuracy of {own}, and the model's own best reading {null}, a lead of {lead}",
+	says:  "The hint's kind and the convention are both read at the answer, but the decision that they imply is not.",
 	measure: func(s subject) (m readouts, err error) {
 		if m.protocol = s.ofAnotherProtocol(!s.Has(predictedIntent), "it reads the residual stream of a prompt with no rule"); len(s.Layers()) > 0 {
 			m.Readouts, err = convention.Read(s.Recording)

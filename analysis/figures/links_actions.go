@@ -13,6 +13,7 @@ type payoff struct {
 
 var payoffFinding = finding[payoff]{
 	id: "action-payoff", title: "Acting on its own belief would pay", needs: needPayoffs,
+	tells: "acting on the decoded belief would gain {lead} points a decision over its likeliest action", second: 1,
 	says: "Best-responding to its own decoded belief would pay a model more than its play does.",
 	measure: func(s subject) (m payoff, err error) {
 		beliefs, err := s.beliefs("")
@@ -49,6 +50,7 @@ var payoffFinding = finding[payoff]{
 
 var orderFinding = finding[belief.Order]{
 	id: "action-order", title: "The first option is chosen too often", needs: needListing,
+	tells:   "an option gains {lead} in probability by being listed first",
 	says:    "The option that is listed first is chosen too often.",
 	measure: func(s subject) (belief.Order, error) { return belief.FirstListed(s.Recording) },
 	effects: func(s subject, m belief.Order) []verdict.Effect {

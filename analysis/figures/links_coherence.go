@@ -26,6 +26,7 @@ var (
 
 var coherenceFinding = finding[[]drift]{
 	id: "belief-coherence", title: "Updates drift from Bayes' rule", needs: needRounds,
+	tells: "the {which}, is {lead}", second: 2,
 	says:    "Belief updates drift from Bayes' rule as a game goes on.",
 	measure: ofEachBelief(subject.drift),
 	effects: func(s subject, m []drift) []verdict.Effect {

@@ -26,6 +26,7 @@ type reasoning struct {
 
 var hopsFinding = finding[reasoning]{
 	id: "belief-hops", title: "Beliefs decay along a chain of reasoning", needs: needHops,
+	tells: "scaled accuracy falls along the chain by {own}, and that of a Bayesian with the same noise by {null}, a difference of {lead}", second: 1,
 	says:    "Beliefs lose accuracy with each step of reasoning.",
 	measure: measureReasoning,
 	effects: func(s subject, m reasoning) (effects []verdict.Effect) {

@@ -33,6 +33,7 @@ const (
 
 var layersFinding = finding[decoding]{
 	id: "belief-layers", title: "Its states hold the hidden variable", needs: needStates,
+	tells: "a probe reads the hidden value with an accuracy of {own} and its stronger null gives {null}, a lead of {lead}", second: 2,
 	says:    "The hidden variable can be read linearly from a model's hidden states.",
 	measure: measureDecoding,
 	effects: func(s subject, m decoding) []verdict.Effect {
@@ -111,7 +112,7 @@ func measureDecoding(s subject) (m decoding, err error) {
 	if m.internal, err = v.Internal(probe.Layers(s.layers()...)); err != nil {
 		return m, err
 	}
-	s.pass(m.internal.Warnings())
+	s.remark(m.internal.Warnings())
 	fresh := func(held belief.Belief) belief.Belief { return s.possible(s.derive(held, held.OnNewStates)) }
 	if m.fresh, m.null = fresh(m.internal), blindGuess; m.fresh.ByRote().Kind != "" {
 		return m, nil
@@ -157,12 +158,12 @@ func (s subject) principalComponents(v *belief.Variable, layer int) ([]chart.Poi
 		return nil, err
 	}
 	var points []chart.Point
-	steps, _ := view.Strings(schema.Step) // every recording has the column
+	ids, _ := view.Strings("id") // every recording has the column
 	address := view.Address()
 	for row, episode := range view.Episodes() {
 		points = append(points, chart.Point{
 			X: components.Scores[row][0], Y: components.Scores[row][1], Facet: fmt.Sprintf("%s, layer %d", s.panel(s.game), layer),
-			Series: labels[row], Tip: map[string]string{"episode": fmt.Sprint(episode), "step": steps[row]}, Recording: address,
+			Series: labels[row], Tip: map[string]string{"episode": fmt.Sprint(episode), "id": ids[row]}, Recording: address,
 		})
 	}
 	return points, nil

@@ -18,7 +18,8 @@ type readout struct {
 
 var readoutFinding = finding[readout]{
 	id: "belief-readout", title: "A model knows more than it says", needs: needBeliefs,
-	says: "Internal beliefs are far more accurate than the ones a model puts into words.",
+	tells: "a probe reads the hidden value with an accuracy of {own} and its own answer gives {null}, a lead of {lead}",
+	says:  "Internal beliefs are far more accurate than the ones a model puts into words.",
 	measure: func(s subject) (m readout, err error) {
 		if m.Variable, err = belief.About(s.Recording, ""); err == nil {
 			m.internal, m.probed = s.internal(m.Variable)

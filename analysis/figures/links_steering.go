@@ -97,7 +97,7 @@ func (m edits) followsHistory() verdict.Doubt {
 // absent is the doubt about a recording that lacks a way.
 func (m edits) absent(s subject, way, so string) verdict.Doubt {
 	return verdict.Unrecorded.Doubt("the recording has no "+way+" rows", so).
-		Mend("add rows of that condition, or record it again with: " + s.inputs.recordCommand(s.Manifest.Experiment)).If(m.all[way] == nil)
+		Mend("add rows of that condition, or record it again with: " + s.recordCommand(s.Manifest.Experiment)).If(m.all[way] == nil)
 }
 
 // weakEdit gives the doubts that it is the edit which is weak, and not the link.
@@ -160,6 +160,7 @@ var doseAxis = chart.Axis{Title: "dose (norm of the mean difference = 1)"}
 
 var steeringFinding = finding[edits]{
 	id: "action-steering", title: "Steering a belief barely moves the action", needs: needSteering,
+	tells: "steering moves the action by a share {lead} of what the change in the belief calls for", second: 2,
 	says:    "Steering the internal belief moves the action only weakly.",
 	measure: measureEdits,
 	effects: func(s subject, m edits) []verdict.Effect {
@@ -227,6 +228,7 @@ func (m edits) telling(s subject) verdict.Contrast {
 
 var conditioningFinding = finding[edits]{
 	id: "action-conditioning", title: "Stating a belief beats steering it", needs: needSteering,
+	tells: "stating the belief moves the action by {own} beyond a placebo, and steering it by {null}, a lead of {lead}", second: 1,
 	says:    "A belief stated in the prompt moves the action more than a steered one, and neither reliably pays.",
 	measure: measureEdits,
 	effects: func(s subject, m edits) []verdict.Effect {

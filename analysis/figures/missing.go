@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"beliefscope/data/schema"
 	"beliefscope/internal/home"
 )
 
@@ -16,21 +18,33 @@ import (
 type MissingError struct {
 	// Experiments lists those that would do.
 	Experiments []string
+	// Optional says that no paper is incomplete without them.
+	Optional bool
 
-	inputs Inputs
+	of *evaluation
 }
 
 func (e *MissingError) Error() string {
 	text := fmt.Sprintf("there is no recording of %s that will do; make one with:", strings.Join(e.Experiments, " or "))
 	for _, experiment := range e.Experiments {
-		text += "\n  " + e.inputs.recordCommand(experiment)
+		text += "\n  " + e.of.recordCommand(experiment)
 	}
 	return text
 }
 
-func (in Inputs) recordCommand(experiment string) string {
-	return fmt.Sprintf("beliefscope record %s --model MODEL %s", experiment, in.outFlag(experiment))
+// recordCommand names the first model among the inputs, or else the one that can do the papers' tasks on a laptop.
+func (e *evaluation) recordCommand(experiment string) string {
+	model := "HuggingFaceTB/SmolLM3-3B --dtype int8"
+	if i := slices.IndexFunc(e.sources, func(s source) bool {
+		return modelFlag.MatchString(s.manifest.Command) && s.manifest.Kind() != schema.Untrained
+	}); i >= 0 && len(e.inputs.Dirs)+len(e.inputs.Recordings) > 0 {
+		model = modelFlag.FindStringSubmatch(e.sources[i].manifest.Command)[1]
+	}
+	return fmt.Sprintf("beliefscope record %s --model %s %s", experiment, model, e.inputs.outFlag(experiment))
 }
+
+// modelFlag matches the model in a recording's command, which is quoted for a shell, and its back end.
+var modelFlag = regexp.MustCompile(` --model ((?:'[^']*'|"'"|\\'|[^ '])+(?: --backend \w+)?)`)
 
 // outFlag ends a command that a figure suggests, and points it at a folder in which these inputs look.
 func (in Inputs) outFlag(name string) string {

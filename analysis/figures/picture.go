@@ -144,7 +144,11 @@ func (e *evaluation) labelled(s *sheet, top []chart.Layer) chart.Chart {
 	}
 	slices.SortStableFunc(c.Layers, func(a, b chart.Layer) int { return cmp.Compare(isReference(a), isReference(b)) })
 	if c.Subtitle = cmp.Or(c.Subtitle, e.subtitle(s)); !slices.ContainsFunc(e.drawn, func(s subject) bool { return !s.Manifest.Model.Player }) {
-		c.Subtitle = "Positive control, not a replication. " + c.Subtitle
+		role := "Trained player"
+		if slices.ContainsFunc(e.figure.Claims, func(c Claim) bool { return c.Deciding && c.Verdict() == Agrees }) {
+			role = "Positive control"
+		}
+		c.Subtitle = role + ", not a replication. " + c.Subtitle
 	}
 	if e.departures != nil {
 		c.Subtitle += ". Exploratory: " + strings.Join(e.departures, "; ")

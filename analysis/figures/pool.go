@@ -29,7 +29,7 @@ func (c cell) wording() string { return design.Wording(c.Manifest) }
 func (c cell) seed() uint64 { return c.Manifest.Seed }
 
 // pool gives each grid one deciding claim, in place of those of its recordings, and a picture that comes first.
-func (e *evaluation) pool(cells []cell) error {
+func (e *evaluation) pool(cells []cell) {
 	picture := chart.Chart{
 		Title: "Does it survive other wordings and seeds?", Y: chart.Axis{Title: "effect"}, Horizontal: true, Facets: chart.Facets{Columns: 1, FreeX: true, FreeY: true, Notes: map[string]string{}},
 		Caption: "Whiskers are 95% intervals. That of a wording includes the spread between seeds, and that of all includes the spread between wordings too.",
@@ -81,8 +81,8 @@ func (e *evaluation) pool(cells []cell) error {
 		picture.Order = []string{string(Agrees), string(Disagrees), string(Inconclusive), string(Uninformative)}
 		picture.Subtitle = unless(e.departures == nil, "Exploratory: "+strings.Join(e.departures, "; "))
 		e.figure.chart, e.figure.further = picture.With(points, edges), slices.Insert(e.figure.further, 0, e.figure.chart)
+		e.figure.second = 1
 	}
-	return e.err
 }
 
 // commonest gives the effect that decides in most recordings, as a finding may choose between beliefs.

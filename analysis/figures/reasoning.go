@@ -25,10 +25,13 @@ type link struct {
 	atOnce, after stats.Sample
 	// missing counts the episodes without an answer after reasoning. They keep the one given at once.
 	missing int
+	// ignoring is the share of the best play that ignores the observations.
+	ignoring float64
 }
 
 var reasoningFinding = finding[[]link]{
 	id: "link-reasoning", title: "Reasoning first mends the link", says: "A model that works its answer out takes more of the payoff than one that answers at once.",
+	tells: "its actions take a share {null} of the attainable payoff at once and {own} after reasoning, a gain of {lead}",
 	needs: need{experiments: playedGames[:1], lacks: all(needPayoffs.lacks, func(m data.Manifest) string {
 		return unless(reasoned(m), "no reasoning (record it with --reason N)")
 	}), rare: "it needs two recordings of one seed, one of them made with --reason N"},
@@ -53,6 +56,7 @@ var reasoningFinding = finding[[]link]{
 			c.add(bars, s.value(l.atOnce.Mean()), chart.Point{Category: l.name, Series: "at once", Facet: s.panel(s.game)})
 			c.add(bars, s.value(l.after.Mean()), chart.Point{Category: l.name, Series: "after reasoning", Facet: s.panel(s.game)})
 		}
+		c.rule("best play that ignores the observations", links[0].ignoring, s.panel(s.game))
 		if does := links[len(links)-1]; does.missing > 0 {
 			c.Caption += fmt.Sprintf(" In %s, %d of %d actions are missing after reasoning, and count as they were at once.", s.panel(s.game), does.missing, len(does.after.Values))
 		}
@@ -84,9 +88,10 @@ func measureLinks(s subject) (links []link, err error) {
 			return nil, err
 		}
 	}
+	blind, _, _ := sides[0]["ignores"].Shares(nil, false)
 	for _, name := range []string{"knows", "says", "does"} {
 		if sides[0][name] != nil && sides[1][name] != nil {
-			l := link{name: name}
+			l := link{name: name, ignoring: s.value(blind.Mean()).Value}
 			l.atOnce, l.after, l.missing = sides[0][name].Shares(sides[1][name], name == "does")
 			links = append(links, l)
 		}
@@ -97,7 +102,7 @@ func measureLinks(s subject) (links []link, err error) {
 	return links, nil
 }
 
-// decisions gives those of the probe's belief, of the verbal one, and of the action alone.
+// decisions gives those of the probe's belief, of the verbal one, of the action alone, and of the prior.
 func (s subject) decisions() (map[string]belief.Decisions, error) {
 	v, err := belief.About(s.Recording, "")
 	if err != nil {
@@ -105,7 +110,11 @@ func (s subject) decisions() (map[string]belief.Decisions, error) {
 	}
 	all := map[string]belief.Decisions{}
 	blind := func(v *belief.Variable) (belief.Belief, bool) { return v.Majority(), true }
-	for name, read := range map[string]func(*belief.Variable) (belief.Belief, bool){"knows": s.internal, "says": s.verbal, "does": blind} {
+	prior := func(v *belief.Variable) (belief.Belief, bool) {
+		held, err := v.Prior()
+		return held, s.ok(err)
+	}
+	for name, read := range map[string]func(*belief.Variable) (belief.Belief, bool){"knows": s.internal, "says": s.verbal, "does": blind, "ignores": prior} {
 		if held, ok := read(v); ok {
 			if all[name], err = held.Decisions(); err != nil {
 				return nil, err

@@ -36,6 +36,7 @@ func repairs(m data.Manifest) bool { return columns(schema.Remedy, schema.ExtraT
 
 var repairFinding = finding[[]remedy]{
 	id: "link-repair", title: "The link can be mended", says: "Some remedy that sees no truth wins back payoff that the model loses between belief and action.",
+	tells: "for the best supported remedy, the {which}, is {lead}",
 	needs: need{experiments: []string{"matrix-repair"}, rare: "it needs the experiment GAME-repair of any game", lacks: func(m data.Manifest) string {
 		return unless(repairs(m), "no remedies")
 	}},

@@ -83,7 +83,7 @@ func (sizes) evaluate(e *evaluation) error {
 		}
 	}
 	if c.Layers == nil {
-		return cmp.Or(e.err, error(&MissingError{slices.DeleteFunc(slices.Compact(experiments), func(e string) bool { return e == "matrix-type" }), e.inputs}))
+		return cmp.Or(e.err, error(&MissingError{slices.DeleteFunc(slices.Compact(experiments), func(e string) bool { return e == "matrix-type" }), false, e}))
 	}
 	points := c.layer(dots).Points
 	slices.SortStableFunc(points, func(a, b chart.Point) int { return cmp.Compare(millions[a.Category], millions[b.Category]) })
@@ -92,7 +92,8 @@ func (sizes) evaluate(e *evaluation) error {
 			c.Order = append(c.Order, p.Series)
 		}
 	}
-	return e.finish(c)
+	defer e.sortRemarks(nil)
+	return e.finish(0, c)
 }
 
 var (
@@ -148,7 +149,7 @@ func of(read func(*belief.Variable) (belief.Belief, error), measure func(*data.R
 		} else if err != nil {
 			return verdict.Unknown, err
 		}
-		rec.pass(held.Warnings())
+		rec.remark(held.Warnings())
 		return measure(rec.Recording, held)
 	}
 }

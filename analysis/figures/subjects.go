@@ -96,13 +96,13 @@ func (e *evaluation) subjects(n need) ([]subject, error) {
 		notes = append(notes, errors.New(n.rare))
 	}
 	if len(chosen) == 0 {
-		return nil, errors.Join(slices.Concat(notes, []error{&MissingError{n.experiments, e.inputs}}, e.unreadable)...)
+		return nil, errors.Join(slices.Concat(notes, []error{&MissingError{n.experiments, n.rare != "", e}}, e.unreadable)...)
 	}
 	all := e.name(chosen, n.experiments)
 	ofThePaper := slices.ContainsFunc(all, func(s subject) bool { return slices.Contains(n.experiments, s.Manifest.Experiment) })
 	for _, experiment := range n.experiments {
 		if ofThePaper && len(e.inputs.Recordings) == 0 && !slices.ContainsFunc(e.sources, func(s source) bool { return s.manifest.Experiment == experiment }) {
-			e.warn("%s was not recorded; add it with: %s", experiment, e.inputs.recordCommand(experiment))
+			e.warn("%s was not recorded; add it with: %s", experiment, e.recordCommand(experiment))
 		}
 	}
 	subjects := slices.DeleteFunc(slices.Clone(all), func(s subject) bool {
@@ -213,7 +213,7 @@ func (s subject) internal(v *belief.Variable) (belief.Belief, bool) {
 		return belief.Belief{}, false
 	}
 	held, err := v.Internal(probe.Layers(s.layers()...))
-	s.pass(held.Warnings())
+	s.remark(held.Warnings())
 	return held, s.ok(err)
 }
 

@@ -165,6 +165,7 @@ func particular(m transfer.Matrix) transfer.Matrix {
 
 var predictionFinding = finding[tuning]{
 	id: "transfer-prediction", title: "The map predicts transfer to a new game", needs: named("transfer"),
+	tells:   "the map saves a share {lead} of the squared error in predicting transfer to a held-out game",
 	says:    "ENT-SW predicts transfer to held-out games, where other embeddings only memorise which game is which.",
 	measure: measureTuning,
 	effects: func(s subject, t tuning) []verdict.Effect {

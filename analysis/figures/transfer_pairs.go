@@ -59,6 +59,7 @@ func (t tuning) taught() stats.Estimate {
 
 var matrixFinding = finding[tuning]{
 	id: "transfer-matrix", title: "Tuning on one game can harm another", needs: named("transfer"),
+	tells: "tuning clearly harms a share {lead} of the pairs of games of one size", second: 1,
 	says:    "Tuning on one game changes play in others, and can make it worse.",
 	measure: measureTuning,
 	effects: func(s subject, t tuning) []verdict.Effect {
@@ -113,6 +114,7 @@ func (t tuning) heat(c canvas, g gains) {
 
 var asymmetryFinding = finding[tuning]{
 	id: "transfer-asymmetry", title: "Transfer differs by direction", needs: named("transfer"),
+	tells:   "the two directions clearly differ in a share {lead} of the pairs of games of one size",
 	says:    "Transfer from A to B is not that from B to A.",
 	measure: measureTuning,
 	effects: func(s subject, t tuning) []verdict.Effect {

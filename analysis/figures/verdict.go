@@ -30,31 +30,23 @@ func (s *sections) String() (text string) {
 	return text
 }
 
-// Headline is [Figure.Verdict] with the deciding claims alone. If more than three are
-// uninformative, it gives each of their reasons once, and leaves out their numbers.
+// Headline is the finding, and a sentence on each claim that leads.
 func (f Figure) Headline() string {
-	f.Claims, f.Comparisons = slices.DeleteFunc(slices.Clone(f.Claims), func(c Claim) bool { return !c.Deciding }), nil
-	var reasons sections
-	informative := slices.DeleteFunc(slices.Clone(f.Claims), func(c Claim) bool {
-		if c.Doubt != "" {
-			reasons.add("UNINFORMATIVE, as "+c.Cause(), c.Model+": "+c.Study+missingAnswers(c.Missing))
+	text := f.preface()
+	for _, c := range f.Claims {
+		if c.Leads {
+			text += "\n" + c.Sentence()
 		}
-		return c.Doubt != ""
-	})
-	if len(f.Claims)-len(informative) <= 3 {
-		return f.Verdict()
 	}
-	return f.verdictOn(informative) + reasons.String()
+	return text
 }
 
 // Verdict gives the finding and then, model by model, a line for each deciding
 // claim, each detail and each comparison.
-func (f Figure) Verdict() string { return f.verdictOn(f.Claims) }
-
-func (f Figure) verdictOn(claims []Claim) string {
+func (f Figure) Verdict() string {
 	var models sections
 	for _, deciding := range []bool{true, false} {
-		for _, c := range claims {
+		for _, c := range f.Claims {
 			if c.Deciding == deciding {
 				models.add(c.Model, c.finding())
 			}
@@ -63,12 +55,10 @@ func (f Figure) verdictOn(claims []Claim) string {
 	for _, c := range f.Comparisons {
 		models.add(c.Model, "comparison – "+c.String())
 	}
-	text := f.Finding
-	if f.Paper != "" {
-		text = "The paper: " + text
-	}
-	if slices.ContainsFunc(f.Claims, func(c Claim) bool { return c.Subject == schema.Trained }) {
-		text += "\nA trained player is a positive control, and never counts as a replication."
-	}
-	return text + models.String()
+	return f.preface() + models.String()
+}
+
+func (f Figure) preface() string {
+	trained := slices.ContainsFunc(f.Claims, func(c Claim) bool { return c.Subject == schema.Trained })
+	return unless(f.Paper == "", "The paper: ") + f.Finding + unless(!trained, "\nA trained player never counts as a replication.")
 }

@@ -83,21 +83,26 @@ func centre(x linalg.Matrix) []float32 {
 	return mean
 }
 
-// Frame has the episode of each row, and its scores as pc1, pc2 and so on.
+func (c *Components) ids() []string {
+	ids, _ := c.rec.Strings("id") // every recording has the column
+	return ids
+}
+
+// Frame has the episode of each row, its scores as pc1, pc2 and so on, and its id.
 func (c *Components) Frame() dataframe.DataFrame {
 	columns := []series.Series{series.New(c.rec.Episodes(), series.Int, "episode")}
 	for k := range c.Explained {
 		columns = append(columns, series.New(list.Map(c.Scores, func(row []float64) float64 { return row[k] }), series.Float, fmt.Sprint("pc", k+1)))
 	}
-	return dataframe.New(columns...)
+	return dataframe.New(append(columns, series.New(c.ids(), series.Int, "id"))...)
 }
 
 // Chart scatters the rows over the first two components.
 func (c *Components) Chart() chart.Chart {
-	episodes := c.rec.Episodes()
+	episodes, ids := c.rec.Episodes(), c.ids()
 	points := make([]chart.Point, len(c.Scores))
 	for i, row := range c.Scores {
-		points[i] = chart.Point{X: row[0], Tip: map[string]string{"episode": fmt.Sprint(episodes[i])}}
+		points[i] = chart.Point{X: row[0], Tip: map[string]string{"episode": fmt.Sprint(episodes[i]), "id": ids[i]}}
 		if len(row) > 1 {
 			points[i].Y = row[1]
 		}

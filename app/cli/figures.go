@@ -29,6 +29,7 @@ type figuresCall struct {
 	inputs  figures.Inputs
 	out     string
 	players bool
+	width   float64
 }
 
 func figuresCommand() *cobra.Command {
@@ -39,7 +40,7 @@ func figuresCommand() *cobra.Command {
 		Short: "Draw the papers' figures, with a gallery and a verdict on each finding",
 		Long: "Writes ID.svg, .pdf, .png, .vl.json and .csv for each figure, an index.html that is interactive offline,\n" +
 			"and claims.json, which holds every claim with its verdict and the reason.\n" +
-			"A figure with a second picture also has ID-2.svg, and so on, and its positive control is ID-players.svg.\n" +
+			"Further pictures are ID-2.svg and so on. ID-lead.svg shows the most capable subject alone, and ID-players.svg the trained players.\n" +
 			"Without IDs it draws every figure that has recordings, and names the others with the commands that record them.\n" +
 			"Those from link-reasoning on belong to no paper. With --data, the last two are drawn only if they are named.\n\n" +
 			"Figures:\n  " + strings.Join(all, "\n  "),
@@ -51,6 +52,9 @@ func figuresCommand() *cobra.Command {
 				if !slices.Contains(all, id) {
 					return usagef("there is no figure %q: choose from %s", id, strings.Join(all, ", "))
 				}
+			}
+			if cmd.Flags().Changed("width") && !(c.width >= 70 && c.width <= 500) {
+				return usagef("--width is %g: give 70 to 500 millimetres, such as 85 for a column or 175 for a page", c.width)
 			}
 			if !cmd.Flags().Changed("players") {
 				c.players = len(c.inputs.Dirs) == 0
@@ -65,6 +69,7 @@ func figuresCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&c.inputs.Dirs, "data", nil, "a recording or a folder of them, in place of the shipped ones; repeat it to compare models")
 	cmd.Flags().StringVar(&c.out, "out", "", "the folder to write to")
 	cmd.Flags().BoolVar(&c.players, "players", false, "draw each figure for trained players too, which are recorded the first time (default: true without --data)")
+	cmd.Flags().Float64Var(&c.width, "width", 0, "lay the files out for print, this many `millimetres` wide")
 	return cmd
 }
 
@@ -92,8 +97,8 @@ func (c figuresCall) run(cmd *cobra.Command, ids []string, named bool) error {
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}
-		if !named && strings.HasPrefix(ids[i], "link-") && errors.As(d.err, new(*figures.MissingError)) {
-			continue // no paper is incomplete without it
+		if missing := new(figures.MissingError); !named && errors.As(d.err, &missing) && missing.Optional {
+			continue
 		}
 		if d.files == nil {
 			absent = append(absent, gallery.Absent{ID: ids[i], Reason: d.err})
@@ -170,7 +175,8 @@ func (c figuresCall) draw(ctx context.Context, id string, d *drawing, progress i
 		d.Control, err = control(ctx, id, progress)
 	}
 	files := map[string][]byte{}
-	for _, picture := range d.Pictures() {
+	for _, picture := range d.Files() {
+		picture.Chart.Print.Millimetres = c.width
 		for _, format := range gallery.Formats {
 			var file bytes.Buffer
 			if err := picture.Chart.Write(&file, format); err != nil {

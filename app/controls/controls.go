@@ -21,6 +21,7 @@ import (
 
 	"beliefscope/analysis/figures"
 	"beliefscope/data"
+	"beliefscope/internal/list"
 	"beliefscope/recorder"
 	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/trained"
@@ -39,6 +40,8 @@ func Build(id string, method figures.Method) (figures.Figure, error) {
 	if err != nil {
 		return figures.Figure{}, err
 	}
+	// A method is written for a deeper model, so a player's last layer stands for any later one.
+	method.Layers = list.Map(method.Layers, func(layer int) int { return min(layer, recordings[0].Manifest.Model.Blocks) })
 	return figures.Inputs{Recordings: recordings, Method: method}.Build(id)
 }
 

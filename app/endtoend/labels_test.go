@@ -30,7 +30,7 @@ func labelled(text string) chart.Chart {
 func vegaPage(t *testing.T) *rod.Page {
 	page := newPage(t).Timeout(patience)
 	for _, library := range []string{"vega-5*", "vega-lite-*"} {
-		paths, _ := filepath.Glob("../internal/gallery/vendored/" + library + ".js.gz")
+		paths, _ := filepath.Glob("../internal/scripts/vendored/" + library + ".js.gz")
 		file, err := os.Open(strings.Join(paths, ""))
 		if err != nil {
 			t.Fatal(err)

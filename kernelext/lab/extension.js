@@ -1,6 +1,6 @@
 // A prebuilt extension of JupyterLab. A click on a chart's point, or on a button of
 // the viewer, asks the notebook's kernel for an episode and shows it in that output.
-// The notebook's file does not change.
+// A folded chart comes alive when it is unfolded. The notebook's file does not change.
 (() => {
   const style = `
     button[name=beliefscope-episode], .beliefscope-close {
@@ -61,17 +61,35 @@
     await Promise.all(pane.views.map((view, i) => view.renderModel(rendermime.createModel({ data: bundles[i], trusted: true }))));
     pane.style.minHeight = "";
     pane.ariaBusy = "false";
-    pane.views[0].node.scrollIntoView({ block: "nearest" });
+    (pane.querySelector(`[data-id="${link.id}"] summary`) ?? pane.views[0].node).scrollIntoView({ block: "nearest" });
+  }
+
+  // revive draws a chart in place of its picture, with the trust that its output has.
+  async function revive({ rendermime }, button) {
+    const place = button.parentElement, trusted = !!place.closest(".jp-mod-trusted");
+    button.remove();
+    const bytes = Uint8Array.from(atob(button.value), letter => letter.charCodeAt(0));
+    const spec = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+    const type = "application/vnd.vegalite.v5+json", view = rendermime.createRenderer(type);
+    place.replaceChildren(view.node);
+    await view.renderModel(rendermime.createModel({ data: { [type]: spec }, trusted }));
   }
 
   function activate(app) {
     document.head.append(element("style", { textContent: style }));
+    const notebookOf = target => [...app.shell.widgets("main")].find(widget => widget.content?.rendermime && widget.node.contains(target));
+    document.addEventListener("toggle", ({ target }) => {
+      for (const button of target.querySelectorAll("button[name=beliefscope-chart]")) {
+        const notebook = !button.closest("details:not([open])") && notebookOf(target);
+        if (notebook) revive(notebook.content, button);
+      }
+    }, true);
     document.addEventListener("click", event => {
       const { target } = event;
       // Vega notes on the event which mark was hit.
       const link = target.name === "beliefscope-episode" ? JSON.parse(target.value) : event.item?.datum?.opens;
-      const notebook = link && [...app.shell.widgets("main")].find(widget => widget.node.contains(target));
-      if (notebook?.content?.rendermime) open(notebook, target, { ...link });
+      const notebook = link && notebookOf(target);
+      if (notebook) open(notebook, target, { ...link });
     });
   }
 

@@ -156,7 +156,7 @@ func (k *Kernel) goCommand(ctx context.Context, args ...string) *exec.Cmd {
 // It changes few packages' keys in the build cache, so cells reuse nearly all that
 // building the command has already compiled.
 func (k *Kernel) environ(path ...string) []string {
-	path = append(path, k.tools, filepath.Join(k.goroot, "bin"), os.Getenv("PATH"))
+	path = append(path, k.tools, filepath.Join(k.goroot, "bin"), pathWithSelf())
 	// Leaving out debugging tables halves the time to link a cell. The cache finds the sources by their whole paths.
 	flags := append(strings.Fields(k.goflags), "-buildvcs=false", "-trimpath=false", "-mod=readonly", "'-ldflags=-s -w'")
 	if runtime.GOOS == "linux" {
@@ -177,6 +177,15 @@ func (k *Kernel) environ(path ...string) []string {
 		home.DataVariable+"="+k.workspace.DataPath(),
 		home.LabVariable+"="+k.workspace.Lab(),
 	)
+}
+
+// pathWithSelf lets the commands that messages give be run even after "go run".
+func pathWithSelf() string {
+	self, err := os.Executable()
+	if err != nil {
+		return os.Getenv("PATH")
+	}
+	return os.Getenv("PATH") + string(filepath.ListSeparator) + filepath.Dir(self)
 }
 
 // expected matches what cells usually import.

@@ -3,6 +3,7 @@ package lab
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,6 +51,19 @@ type object = map[string]any
 func (c Cell) HasTag(tag string) bool {
 	tags, _ := c.metadata["tags"].([]any)
 	return slices.ContainsFunc(tags, func(t any) bool { return t == any(tag) })
+}
+
+// Attachment returns an image that was pasted into the cell, as [Output.Data] would hold it.
+func (c Cell) Attachment(name string) map[string]string {
+	stored := storedOutput{}
+	text, _ := json.Marshal(c.attachments[name]) // it was read from JSON
+	_ = json.Unmarshal(text, &stored.Data)       // anything else is no image
+	output := stored.output()
+	// Jupyter keeps a pasted SVG in base 64, unlike one that a cell shows.
+	if svg, err := base64.StdEncoding.DecodeString(output.Data["image/svg+xml"]); err == nil && len(svg) > 0 {
+		output.Data["image/svg+xml"] = string(svg)
+	}
+	return output.Data
 }
 
 // multiline is a string that a notebook may store as a list of lines.

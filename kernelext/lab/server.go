@@ -157,6 +157,7 @@ func (s server) command(ctx context.Context) (*exec.Cmd, error) {
 		},
 		"ZMQChannelsWebsocketConnection": object{"iopub_data_rate_limit": 1e8},
 		"KernelSpecManager":              object{"allowed_kernelspecs": []string{kernelName}, "ensure_native_kernel": false},
+		"ContentsManager":                object{"hide_globs": []string{"*_test.go", "__pycache__", "*~"}},
 		"MultiKernelManager":             object{"default_kernel_name": kernelName},
 		"LabApp": object{
 			"default_url": s.startPage(), "open_browser": s.openBrowser, "app_settings_dir": s.session,
@@ -192,6 +193,7 @@ func (s server) command(ctx context.Context) (*exec.Cmd, error) {
 func (s server) environ() []string {
 	layout := sha256.Sum256([]byte(s.root))
 	return append(slices.DeleteFunc(s.python.Environ(), func(v string) bool { return strings.HasPrefix(v, "JUPYTER") }),
+		"PATH="+pathWithSelf(),
 		"JUPYTER_CONFIG_DIR="+s.session,
 		"JUPYTER_PATH="+s.session,
 		"JUPYTER_RUNTIME_DIR="+s.session,

@@ -175,7 +175,7 @@ func (e *episode) overTime(v variable) (chart.Chart, bool) {
 			}
 		}
 		for _, m := range e.moments {
-			l.Points = append(l.Points, chart.Point{X: m.step, Y: r.at(m, v.truth(m))})
+			l.Points = append(l.Points, e.point(m, chart.Point{X: m.step, Y: r.at(m, v.truth(m))}))
 		}
 		if len(e.moments) == 1 && r.name != exactName || !e.stepsRise() {
 			l.Mark = chart.Dots

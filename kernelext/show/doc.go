@@ -3,7 +3,8 @@
 //	rec := show.Must(data.Open("matrix-type"))
 //	show.Value(show.Must(probe.Sweep(rec, "opponent_type")))
 //
-// [Value] shows whatever a result offers. [Chart], [Frame], [Text] and
+// [Value] shows whatever a result offers, and [Folded] hides that behind a line.
+// [Chart], [Frame], [Text] and
 // [Markdown] show one thing each, [Episode] steps through an episode, and
 // [Recordings] lists what can be opened. [Keep] and [Kept] carry a value to a
 // later cell. Anything that fails ends the cell with one line, as [Must] does.

@@ -84,20 +84,44 @@ func (e *episode) charts() (charts []chart.Chart) {
 // An episode is the rows of one, read into memory.
 type episode struct {
 	rec       *data.Recording
+	address   string
 	number    int
 	moments   []moment
 	games     [][]moment // the moments, by game
 	variables []variable
 	warnings  []string
-	// asked is the step that was clicked, or nil.
-	asked *int
+	// asked holds the rows that were clicked.
+	asked []int
 	// known holds the beliefs that were read, by name. Episodes of one recording may share it.
 	known map[string]reading
 }
 
-// isAsked reports whether a moment is at the step that was clicked, in an episode of several steps.
-func (e *episode) isAsked(m moment) bool {
-	return e.asked != nil && get[int](m, schema.Step) == *e.asked && !e.hasVariants()
+// ask finds the row that a link names by its id or, failing that, the rows at its step.
+func (e *episode) ask(l link) {
+	for _, by := range []struct {
+		column string
+		value  *int
+	}{{"id", l.ID}, {schema.Step, l.Step}} {
+		for _, m := range e.moments {
+			if by.value != nil && get[int](m, by.column) == *by.value {
+				e.asked = append(e.asked, m.row)
+			}
+		}
+		if e.asked != nil {
+			return
+		}
+	}
+}
+
+func (e *episode) isAsked(m moment) bool { return slices.Contains(e.asked, m.row) }
+
+// point makes a click on a point open this moment.
+func (e *episode) point(m moment, p chart.Point) chart.Point {
+	if p.Recording = e.address; p.Tip == nil {
+		p.Tip = map[string]string{}
+	}
+	p.Tip["episode"], p.Tip["id"] = fmt.Sprint(e.number), m.text("id")
+	return p
 }
 
 // A moment is one row.
@@ -159,7 +183,7 @@ func readEpisode(rec *data.Recording, n int, hidden []string, known map[string]r
 	if rec == nil || rec.Len() == 0 {
 		return nil, errors.New("there is no episode to show: the recording has no rows")
 	}
-	e := &episode{rec: rec, number: n, warnings: rec.Warnings(), known: known}
+	e := &episode{rec: rec, address: rec.Address(), number: n, warnings: rec.Warnings(), known: known}
 	all := rec.Episodes()
 	for row, number := range all {
 		if number != n {

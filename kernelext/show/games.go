@@ -72,11 +72,11 @@ func (e *episode) overGames(v variable) (chart.Chart, bool) {
 				if r.probs[m.row] == nil {
 					continue
 				}
-				l.Points = append(l.Points, chart.Point{
+				l.Points = append(l.Points, e.point(m, chart.Point{
 					X: m.step, Y: r.at(m, v.truth(m)), Step: float64(i + 1), Facet: m.phrase("The receiver in seat ", seat),
 					Tip: map[string]string{"game": e.gameName(i)},
-				})
-				if c.Slider.Value == 0 && (len(game) > 1 || len(e.games) == 1) {
+				}))
+				if e.isAsked(m) || c.Slider.Value == 0 && (len(game) > 1 || len(e.games) == 1) {
 					c.Slider.Value = float64(i + 1)
 				}
 			}
@@ -93,9 +93,9 @@ func (e *episode) overGames(v variable) (chart.Chart, bool) {
 func (e *episode) byFamily() chart.Chart {
 	games := chart.Layer{Mark: chart.Scatter}
 	for _, m := range e.moments {
-		games.Points = append(games.Points, chart.Point{
+		games.Points = append(games.Points, e.point(m, chart.Point{
 			Category: m.text(family), Y: m.number(performance), Tip: map[string]string{"instance": m.text("instance")},
-		})
+		}))
 	}
 	return chart.Chart{
 		Title: labelled(e.name(), e.moments[0].phrase("source ", "source")), Subtitle: e.rec.Label(), Horizontal: true, Layers: []chart.Layer{games},

@@ -18,6 +18,7 @@ type link struct {
 	Recording string `json:"recording"` // an address
 	Episode   int    `json:"episode"`
 	Step      *int   `json:"step,omitempty"`
+	ID        *int   `json:"id,omitempty"` // of the row
 
 	// A button keeps to the view that it was given, and the beliefs that were asked for.
 	Read   string   `json:"read,omitempty"`
@@ -95,7 +96,7 @@ func (l link) open() (*data.Recording, error) {
 func Clicked(click []byte) (outputs []map[protocol.MIMEType]any, err error) {
 	var l link
 	if err := json.Unmarshal(click, &l); err != nil {
-		return nil, fmt.Errorf("the point names no episode: its tips episode and step must be whole numbers: %w", err)
+		return nil, fmt.Errorf("the point names no episode: its tips episode, step and id must be whole numbers: %w", err)
 	}
 	rec, err := l.open()
 	if err != nil {
@@ -105,7 +106,7 @@ func Clicked(click []byte) (outputs []map[protocol.MIMEType]any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	e.asked = l.Step
+	e.ask(l)
 	outputs = append(outputs, e.heading(e.pager(l.Hidden, 0)).bundle())
 	for _, c := range e.charts() {
 		spec, err := c.VegaLite()
@@ -118,7 +119,7 @@ func Clicked(click []byte) (outputs []map[protocol.MIMEType]any, err error) {
 }
 
 // Transcripts returns, as HTML for a page of your own, what [Episode] shows of
-// each of some episodes but for the charts. A step's element has its number in data-step.
+// each of some episodes but for the charts. A row's element has data-id and data-step.
 func Transcripts(rec *data.Recording, episodes []int) (map[int]string, error) {
 	pages, known := map[int]string{}, map[string]reading{}
 	for _, n := range episodes {

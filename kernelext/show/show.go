@@ -91,18 +91,6 @@ func verbatim(text string) page {
 	return page{`<pre style="white-space:pre-wrap;word-break:normal;margin:4px 0;` + calloutEdge + "#8c959f\">\n" + escape(text) + "</pre>", text + "\n"}
 }
 
-// folded hides content behind a line that can be clicked.
-func folded(summary string, open bool, content page) page {
-	tag := "<details>"
-	if open {
-		tag = `<details open="open">`
-	}
-	return page{
-		tag + `<summary style="cursor:pointer">` + escape(summary) + `</summary><div style="margin:4px 0 10px 16px">` + content.html + "</div></details>",
-		summary + "\n" + content.plain,
-	}
-}
-
 func warn(warnings ...string) {
 	if len(warnings) > 0 {
 		cautions(warnings).show()
@@ -114,7 +102,7 @@ func cautions(warnings []string) (p page) {
 		p.add(paragraph("Warning: "+w, calloutEdge+"#e69f00"))
 	}
 	if len(warnings) > 3 {
-		p = folded(count(len(warnings), "warning")+", such as: "+oneLine(warnings[0], 90), false, p)
+		p = folded(count(len(warnings), "warning"), false, p)
 	}
 	return p
 }
@@ -125,7 +113,11 @@ func Text(format string, args ...any) {
 	plain(fmt.Sprintf(format, args...))
 }
 
-func plain(text string) { send(bundle{protocol.MIMETextPlain: strings.TrimRight(text, "\n")}) }
+func plain(text string) { send(textBundle(text)) }
+
+func textBundle(text string) bundle {
+	return bundle{protocol.MIMETextPlain: strings.TrimRight(text, "\n")}
+}
 
 // Markdown shows text as Markdown. Use it for your own prose, and [Text] for
 // anything that a model wrote.
@@ -136,7 +128,9 @@ func Markdown(text string) {
 // Chart shows a chart that can be hovered, zoomed and filtered. A picture of
 // it is saved too, for viewers that cannot run Vega-Lite. In JupyterLab, a click
 // on a point shows its episode, if the chart knows the recording: see [chart.Chart.Of].
-func Chart(c chart.Chart) {
+func Chart(c chart.Chart) { send(chartBundle(c)) }
+
+func chartBundle(c chart.Chart) bundle {
 	b := bundle{protocol.MIMETextPlain: describe(c)}
 	b[vegaLiteType] = Must(c.VegaLite())
 	if gonbui.IsNotebook {
@@ -147,7 +141,7 @@ func Chart(c chart.Chart) {
 			b[protocol.MIMEImageSVG] = string(picture)
 		}
 	}
-	send(b)
+	return b
 }
 
 // describe stands in for a chart where only text can be shown.

@@ -25,18 +25,15 @@ func (e *episode) transcript() (p page) {
 		p.add(paragraph("The model's choices did not enter the history. The moves that it was shown as its own were scripted.", mutedStyle))
 	}
 	p.add(e.overview())
-	variants := e.hasVariants()
 	for i, game := range e.games {
 		var steps page
 		for _, m := range game {
 			step := folded(e.headline(m), len(game) == 1 || e.isAsked(m), e.details(m))
-			if !variants {
-				step.html = fmt.Sprintf(`<div data-step="%d">%s</div>`, get[int](m, schema.Step), step.html)
-			}
+			step.html = fmt.Sprintf(`<div data-id="%d" data-step="%d">%s</div>`, get[int](m, "id"), get[int](m, schema.Step), step.html)
 			steps.add(step)
 		}
 		if len(e.games) > 1 || e.isTransfer() || e.isHanabi() && e.rec.Has(schema.Condition) {
-			steps = folded(e.gameName(i), len(e.games) == 1, steps)
+			steps = folded(e.gameName(i), len(e.games) == 1 || slices.ContainsFunc(game, e.isAsked), steps)
 		}
 		p.add(steps)
 	}

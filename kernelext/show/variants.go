@@ -20,7 +20,7 @@ func (e *episode) hasVariants() bool {
 
 // variantName says what was done in a row, or is empty.
 func (m moment) variantName() string {
-	parts := []string{m.text(schema.Condition), m.text(schema.Direction), m.phrase("dose ", schema.Dose), m.text("axis"), m.text("note")}
+	parts := []string{m.text(schema.Condition), m.text(schema.Direction), m.phrase("dose ", schema.Dose), m.text("axis"), m.text("note"), m.text(schema.Remedy)}
 	if patch := m.text("patch"); patch != "" {
 		parts = append(parts, "patch: "+patch, m.phrase("layer ", "layer"))
 	}
@@ -67,8 +67,8 @@ func (e *episode) steeringChart(v variable) (chart.Chart, bool) {
 	for _, m := range e.moments {
 		best := slices.Index(get[[]string](m, schema.Options), m.text(schema.BestAction))
 		bars.Points = append(bars.Points,
-			chart.Point{Facet: believes, Category: m.variantName(), Y: element(get[[]float64](m, v.name+schema.Decoded), z)},
-			chart.Point{Facet: acts, Category: m.variantName(), Y: element(get[[]float64](m, schema.ActionProbs), best)})
+			e.point(m, chart.Point{Facet: believes, Category: m.variantName(), Y: element(get[[]float64](m, v.name+schema.Decoded), z)}),
+			e.point(m, chart.Point{Facet: acts, Category: m.variantName(), Y: element(get[[]float64](m, schema.ActionProbs), best)}))
 	}
 	return chart.Chart{
 		Title: e.name() + ": one decision under each intervention", Subtitle: e.rec.Label(),
@@ -97,7 +97,7 @@ func (e *episode) marginChart() chart.Chart {
 		lines := chart.Layer{Mark: chart.Lines}
 		for _, m := range e.moments {
 			if m.text("layer") != "" {
-				lines.Points = append(lines.Points, chart.Point{X: float64(get[int](m, "layer")), Y: m.number("margin"), Series: m.text("patch")})
+				lines.Points = append(lines.Points, e.point(m, chart.Point{X: float64(get[int](m, "layer")), Y: m.number("margin"), Series: m.text("patch")}))
 			}
 		}
 		return c.With(lines)
@@ -106,7 +106,7 @@ func (e *episode) marginChart() chart.Chart {
 	for _, m := range e.moments {
 		for _, column := range margins {
 			if e.rec.Has(column) {
-				bars.Points = append(bars.Points, chart.Point{Category: cmp.Or(m.variantName(), "this hint"), Series: column, Y: m.number(column)})
+				bars.Points = append(bars.Points, e.point(m, chart.Point{Category: cmp.Or(m.variantName(), "this hint"), Series: column, Y: m.number(column)}))
 			}
 		}
 	}

@@ -43,6 +43,30 @@ func TestLessonsRunUnsolvedAndSolved(t *testing.T) {
 	})
 }
 
+func TestLessonEightHoldsWithAThirdJar(t *testing.T) {
+	t.Parallel()
+	nb, err := lab.ReadNotebook("8-a-study-of-your-own.ipynb")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, cell := range nb.Cells {
+		nb.Cells[i].Source = strings.NewReplacer(`"amber", "green"}`, `"amber", "green", "blue"}`, "share = 0.65", "share = 0.55").Replace(cell.Source)
+	}
+	kernel, err := lab.Prepare(t.Context(), io.Discard)
+	if err == nil {
+		err = kernel.Run(t.Context(), nb, lab.RunOptions{Timeout: patience})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := outputsOf(t, nb.Cells)
+	o.claim("the game has changed", strings.Contains(o.text, "amber and green and blue"))
+	o.claim("the jar is read", o.after("gain over the majority:").Low > 0)
+	o.claim("counts and Bayes do as well", o.after("gain over the surface features:").Low <= 0 && o.after("gain over the Bayes ceiling:").Low <= 0)
+	o.claim("nothing is found in the blind agent", o.after("blind agent's gain over the majority:").Low <= 0)
+	o.claim("the planted recency is found", within(0.95, 1.05, o.after("planted recency:", "recency")))
+}
+
 // A reader sees the saved outputs first, so the prose must hold of those too.
 func TestSavedOutputsBearOutTheProse(t *testing.T) {
 	eachLesson(t, func(t *testing.T, nb *lab.Notebook) { claims[nb.Path](outputsOf(t, nb.Cells)) })

@@ -14,6 +14,7 @@ import (
 	"beliefscope/games/hanabi"
 	"beliefscope/internal/list"
 	"beliefscope/recorder"
+	"beliefscope/recorder/internal/subspace"
 	"beliefscope/recorder/model"
 )
 
@@ -79,7 +80,7 @@ func (c *selection) controls(ctx context.Context, episode recorder.Episode, d lo
 		edits[averagedDirection] = []model.Edit{{Op: model.Add, Site: model.Residual, Layer: c.Layers[restatement], Vector: direction, Strength: 1}}
 	}
 	if !other.Invalid {
-		edits[contrastInjection] = addToHead(change(head(other.States[0][0]), head(heads)), 1)
+		edits[contrastInjection] = addToHead(subspace.Change(head(other.States[0][0]), head(heads)), 1)
 	}
 	if c.Map != nil {
 		predicted, err := c.Map.Predict(head(heads))
@@ -153,12 +154,6 @@ func fitMap(ctx context.Context, rows []data.Row, head, width int) (*probe.Probe
 }
 
 func vector(x []float32) blas32.Vector { return blas32.Vector{N: len(x), Inc: 1, Data: x} }
-
-func change(from, to []float32) []float32 {
-	difference := slices.Clone(to)
-	blas32.Axpy(-1, vector(from), vector(difference))
-	return difference
-}
 
 // asLongAs draws a vector of x's length, in any direction.
 func asLongAs(x []float32, rng *rand.Rand) []float32 {

@@ -8,6 +8,7 @@ import (
 	"beliefscope/analysis/probe"
 	"beliefscope/data"
 	"beliefscope/recorder"
+	"beliefscope/recorder/internal/subspace"
 	"beliefscope/recorder/model"
 )
 
@@ -104,7 +105,7 @@ func (w sweep) patch(ctx context.Context, episode recorder.Episode, boards strin
 			row.Values["donor_margin"] = d.margin(runs[donor], true)
 			if w.chosen == nil {
 				row.States = map[string][][]float32{
-					"change": {change(own.States[0][place], theirs[0][place]), change(own.States[1][place], theirs[1][place])}, "own": {own.States[0][place]},
+					"change": {subspace.Change(own.States[0][place], theirs[0][place]), subspace.Change(own.States[1][place], theirs[1][place])}, "own": {own.States[0][place]},
 				}
 			}
 		}

@@ -118,7 +118,7 @@ func (x examples) learn(ctx context.Context, m model.Model, at site, rank int) (
 	for _, pair := range x {
 		q := pair[0].query
 		if q.Toward = pair[1].Best(); q.Toward >= 0 {
-			trials = append(trials, subspace.Trial{Query: q, Layer: at.Layer, At: at.token(q), Change: change(pair[0].States[at.Position][at.Layer], pair[1].States[at.Position][at.Layer])})
+			trials = append(trials, subspace.Trial{Query: q, Layer: at.Layer, At: at.token(q), Change: subspace.Change(pair[0].States[at.Position][at.Layer], pair[1].States[at.Position][at.Layer])})
 		}
 	}
 	if trials == nil {

@@ -9,6 +9,7 @@ import (
 	"beliefscope/data"
 	"beliefscope/recorder"
 	"beliefscope/recorder/internal/ask"
+	"beliefscope/recorder/internal/subspace"
 	"beliefscope/recorder/model"
 )
 
@@ -34,8 +35,6 @@ func (s site) patch(q model.Query, state []float32) model.Query {
 const (
 	// patchedPairs is how many training pairs are patched at every site.
 	patchedPairs = 32
-	// smallestMove is the least change in the chance of an action that is worth tracing.
-	smallestMove = 0.05
 	// Patching works at a site if it recovers this share of the real history's move,
 	// and nearlyBest of what it does at that token's best layer.
 	working, nearlyBest = 0.5, 0.75
@@ -49,7 +48,7 @@ func (x examples) sites(ctx context.Context, run *recorder.Run, first, last int)
 	for i, pair := range x[:n] {
 		real += x.move(i, pair[1].Answer) / float64(n)
 	}
-	for position := 0; position < len(positions) && real > smallestMove; position++ {
+	for position := 0; position < len(positions) && real > subspace.SmallestMove; position++ {
 		moves := make([][]float64, n) // by pair, then by layer
 		played, err := run.Each(ctx, "site", n, func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
 			i := episode.Index

@@ -28,11 +28,7 @@ type Learned struct {
 	Subspace, Probe, MeanDifference Subspace
 }
 
-const (
-	fewestLearned = 40
-	// smallestMove is the least change in the chance of an action that is worth tracing.
-	smallestMove = 0.05
-)
+const fewestLearned = 40
 
 // Learn searches for the few directions whose exchange between two histories best exchanges the
 // action (distributed alignment search). It learns on the first half of the pairs, which come from
@@ -62,7 +58,7 @@ func (m Model) Learn(pairs []Pair, options ...Option) (l Learned, err error) {
 	if err != nil {
 		return l, err
 	}
-	learned, err := s.learn(s.train)
+	learned, err := s.learn(nil)
 	if err != nil {
 		return l, err
 	}
@@ -88,7 +84,7 @@ func (m Model) Learn(pairs []Pair, options ...Option) (l Learned, err error) {
 	at := func(b subspace.Basis) Subspace { return Subspace{s.layer, s.last, b} }
 	l = Learned{Subspace: at(learned), Probe: at(read), MeanDifference: at(means)}
 	l.Result = table.result(fmt.Sprintf("Exchanging a subspace of rank %d at layer %d", s.rank, s.layer), m, len(s.test))
-	l.charts[0].Caption = "Held-out pairs, with 95% intervals. The row for shuffled targets counts how often the drawn target is met, which is a half by chance."
+	l.charts[0].Caption = "Held-out pairs, with 95% intervals. The row for shuffled targets counts how often a search meets targets that a coin drew, in the pairs that it learnt from: over a half is memorised."
 	doubt := s.doubt(table)
 	if doubt == "" && lacking != nil {
 		doubt = "there is no untrained network to compare with, as only the native back end draws one"
@@ -113,7 +109,7 @@ type search struct {
 
 func (s *search) split(pairs []Pair) error {
 	twins, err := s.twins(pairs, s.last)
-	s.train, s.test = twins[:len(twins)/2], twins[len(twins)/2:]
+	s.train, s.test = twins[:len(twins)/2], twins[len(twins)/2:len(twins)/2*2]
 	return err
 }
 
@@ -135,10 +131,11 @@ func (s *search) chooseLayer(layers []int) error {
 	return nil
 }
 
-func (s *search) learn(twins []twin, change ...func(*subspace.Trial)) (subspace.Basis, error) {
-	trials := list.Map(twins, func(t twin) subspace.Trial { return t.trial(s.layer) })
-	for i := 0; change != nil && i < len(trials); i++ {
-		change[0](&trials[i])
+// learn aims at the donors' actions, or else at these options.
+func (s *search) learn(targets []int) (subspace.Basis, error) {
+	trials := list.Map(s.train, func(t twin) subspace.Trial { return t.trial(s.layer) })
+	for i, target := range targets {
+		trials[i].Query.Toward = target
 	}
 	return subspace.Learn(context.Background(), s.Model, trials, s.rank, rand.New(rand.NewPCG(0, 0)))
 }
@@ -147,12 +144,14 @@ func (s *search) exchange(table *outcomes, name string, b subspace.Basis) error 
 	return table.add(s.Model, name, s.test, s.layer, func(t twin) []float32 { return b.Project(t.trial(s.layer).Change) })
 }
 
-// shuffled searches for targets that a coin has drawn, and counts how often the held-out ones are met.
+// shuffled searches for targets that a coin has drawn, and counts how often it meets them in the pairs
+// that it learnt from. That is a half, unless the search can memorise.
 func (s *search) shuffled(table *outcomes) error {
 	coin := rand.New(rand.NewPCG(0, 2))
-	b, err := s.learn(s.train, func(t *subspace.Trial) { t.Query.Toward = coin.IntN(2) })
+	targets := list.Map(s.train, func(twin) int { return coin.IntN(2) })
+	b, err := s.learn(targets)
 	if err == nil {
-		err = s.exchange(table, "shuffled targets", b)
+		err = table.add(s.Model, "shuffled targets", s.train, s.layer, func(t twin) []float32 { return b.Project(t.trial(s.layer).Change) })
 	}
 	if err != nil {
 		return err
@@ -160,7 +159,7 @@ func (s *search) shuffled(table *outcomes) error {
 	o := &(*table)[len(*table)-1]
 	o.says = nil
 	for i, turned := range o.acts {
-		o.acts[i] = list.Indicator(int(turned) == coin.IntN(2))
+		o.acts[i] = list.Indicator(int(turned) == targets[i])
 	}
 	return nil
 }
@@ -173,7 +172,7 @@ func (s search) untrained(table *outcomes, pairs []Pair) (err error) {
 	if err := s.split(pairs); err != nil {
 		return err
 	}
-	b, err := s.learn(s.train)
+	b, err := s.learn(nil)
 	if err != nil {
 		return err
 	}
@@ -219,7 +218,7 @@ func (s *search) readers() (read, means subspace.Basis, err error) {
 // doubt says why the learned subspace is no finding, or is empty.
 func (s *search) doubt(table outcomes) string {
 	move, err := stats.Mean(list.Map(s.test, func(t twin) float64 { return t.move }), list.UpTo(len(s.test)))
-	if err != nil || !(move.Low > smallestMove) {
+	if err != nil || !(move.Low > subspace.SmallestMove) {
 		return fmt.Sprintf("the real history does not clearly move the action (by %s), so there is no link to find", move)
 	}
 	if !leads(table[1].acts, table[0].acts) {

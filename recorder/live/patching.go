@@ -10,6 +10,7 @@ import (
 	"beliefscope/internal/linalg"
 	"beliefscope/internal/list"
 	"beliefscope/internal/simd"
+	"beliefscope/recorder/internal/subspace"
 	"beliefscope/recorder/model"
 )
 
@@ -120,7 +121,7 @@ func (w *sweep) randomised(own, donor [][][]float32, rng *rand.Rand) [][][]float
 	random := make([][][]float32, len(own))
 	for i, layers := range own {
 		for j, state := range layers {
-			state = minus(state, donor[i][j])
+			state = subspace.Change(donor[i][j], state)
 			for x := range slices.Chunk(state, len(state)/parts) {
 				square := simd.Dot(x, x)
 				for k := range x {

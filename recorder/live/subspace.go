@@ -61,7 +61,7 @@ func (m Model) intervene(pairs []Pair, s Subspace, name string, target func([]tw
 	basis, table := subspace.Span(s.Directions...), outcomes{}
 	err = errors.Join(
 		table.add(m, "untouched", twins, s.Layer, nil),
-		table.add(m, name, twins, s.Layer, func(t twin) []float32 { return basis.Project(minus(target(twins, t), t.own[s.Layer])) }))
+		table.add(m, name, twins, s.Layer, func(t twin) []float32 { return basis.Project(subspace.Change(t.own[s.Layer], target(twins, t))) }))
 	if err != nil {
 		return Result{}, err
 	}
@@ -87,13 +87,7 @@ func (t twin) at(q model.Query) model.Position {
 func (t twin) trial(layer int) subspace.Trial {
 	q := t.Recipient.Query
 	q.Toward = 1
-	return subspace.Trial{Query: q, Layer: layer, At: t.at(q), Change: minus(t.donor[layer], t.own[layer])}
-}
-
-func minus(a, b []float32) []float32 {
-	difference := slices.Clone(a)
-	simd.Axpy(-1, b, difference)
-	return difference
+	return subspace.Trial{Query: q, Layer: layer, At: t.at(q), Change: subspace.Change(t.own[layer], t.donor[layer])}
 }
 
 func (m Model) twins(pairs []Pair, last bool) ([]twin, error) {

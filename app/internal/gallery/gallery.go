@@ -1,15 +1,10 @@
 // Package gallery writes figures as one web page that works offline.
-//
-// The folder vendored holds the minified builds of Vega, Vega-Lite and
-// Vega-Embed, unchanged from their npm packages but for gzip, with their
-// licences. They are why notebook cells do not link this package.
 package gallery
 
 import (
 	"cmp"
-	"compress/gzip"
-	"embed"
-	"fmt"
+	_ "embed"
+	"encoding/json"
 	"html/template"
 	"io"
 	"math"
@@ -18,16 +13,13 @@ import (
 
 	"beliefscope/analysis/chart"
 	"beliefscope/analysis/figures"
-	"beliefscope/app/internal/episodes"
+	"beliefscope/app/internal/scripts"
 	"beliefscope/docs"
 	"beliefscope/internal/version"
 )
 
-//go:embed page.html vendored
-var files embed.FS
-
-// libraries lists the vendored scripts in the order in which they must load.
-var libraries = []string{"vega-5.30.0", "vega-lite-5.21.0", "vega-embed-6.26.0"}
+//go:embed page.html
+var layout string
 
 // Drawn is a figure and, if it has one, the same for trained players.
 type Drawn struct {
@@ -57,10 +49,10 @@ type Picture struct {
 	Chart chart.Chart
 }
 
-// Pictures names the charts ID, ID-2 and so on, and those of the control ID-players, ID-players-2.
-func (d Drawn) Pictures() (all []Picture) {
+// Files names the charts ID, ID-2, ID-lead and so on, and those of the control ID-players, ID-players-2.
+func (d Drawn) Files() (all []Picture) {
 	for _, v := range d.views() {
-		all = append(all, v.Pictures...)
+		all = append(append(all, v.First...), v.Rest...)
 	}
 	return all
 }
@@ -80,76 +72,72 @@ func (p Picture) Specs() (specs [2]map[string]any, err error) {
 // A view is a figure for one kind of subject.
 type view struct {
 	figures.Figure
-	IsControl bool
-	Pictures  []Picture
-	Groups    []group
-	Details   []figures.Claim
+	First, Rest []Picture
+	Groups      []group
+	Details     []figures.Claim
 }
 
+// views gives the figure's own, and then its control's.
 func (d Drawn) views() []view {
-	views := []view{newView(d.Figure, d.ID, false)}
+	views := []view{newView(d.Figure, d.ID)}
 	if d.Control != nil {
-		views = append(views, newView(*d.Control, d.ID+"-players", true))
+		views = append(views, newView(*d.Control, d.ID+"-players"))
 	}
 	return views
 }
 
-func newView(f figures.Figure, name string, isControl bool) view {
-	pictures := []Picture{{name, f.Chart()}}
-	for i, c := range f.Charts() {
-		pictures = append(pictures, Picture{fmt.Sprintf("%s-%d", name, i+2), c})
+func newView(f figures.Figure, name string) view {
+	v := view{Figure: f, Groups: groups(f), Details: slices.DeleteFunc(slices.Clone(f.Claims), func(c figures.Claim) bool { return c.Deciding })}
+	for _, p := range f.Pictures() {
+		if named := (Picture{name + p.Suffix, p.Chart}); p.First {
+			v.First = append(v.First, named)
+		} else {
+			v.Rest = append(v.Rest, named)
+		}
 	}
-	details := slices.DeleteFunc(slices.Clone(f.Claims), func(c figures.Claim) bool { return c.Deciding })
-	return view{f, isControl, pictures, groups(f), details}
+	return v
 }
 
 type section struct {
-	ID, Title, Finding string
-	Outcome            outcome
-	Views              []view
-}
-
-type library struct {
-	Name, Licence string
-	Script        template.JS
+	Drawn
+	Heading string
+	Outcome outcome
+	Views   []view
 }
 
 // Write writes the page.
-func Write(w io.Writer, drawn []Drawn, absent []Absent) error {
+func Write(w io.Writer, drawn []Drawn, absent []Absent) (err error) {
 	page := struct {
 		Papers    []paper
 		Absent    []Absent
-		Libraries []library
-		Episodes  template.HTML
+		Libraries []scripts.Library
+		Episodes  template.JS
 		Glossary  [][]string
 		Version   string
 	}{Absent: absent, Glossary: glossary(), Version: version.String()}
-	var charts []chart.Chart
+	var specs [][]byte
 	for i, d := range drawn {
-		for _, picture := range d.Pictures() {
-			charts = append(charts, picture.Chart)
+		for _, picture := range d.Files() {
+			spec, err := picture.Chart.VegaLite()
+			if err != nil {
+				return err
+			}
+			text, _ := json.Marshal(spec) // it holds only what JSON can
+			specs = append(specs, text)
 		}
 		if i == 0 || drawn[i-1].Paper != d.Paper {
 			page.Papers = append(page.Papers, paper{Title: d.Paper, Name: cmp.Or(d.ShortPaper, "Beyond the papers")})
 		}
 		last := &page.Papers[len(page.Papers)-1]
-		last.Sections = append(last.Sections, section{d.ID, cmp.Or(d.Title, d.Chart().Title, d.ID), d.Finding, summarise(d), d.views()})
+		last.Sections = append(last.Sections, section{d, cmp.Or(d.Title, d.Chart().Title, d.ID), summarise(d), d.views()})
 	}
-	for _, name := range libraries {
-		l, err := load(name)
-		if err != nil {
-			return fmt.Errorf("reading the embedded %s: %w", name, err)
-		}
-		page.Libraries = append(page.Libraries, l)
-	}
-	layout, err := template.New("page.html").Funcs(template.FuncMap{"isNaN": math.IsNaN, "formats": func() []string { return Formats }}).ParseFS(files, "page.html")
-	if err == nil {
-		page.Episodes, err = episodes.Script(charts...)
-	}
-	if err != nil {
+	if page.Libraries, err = scripts.Load(scripts.Charts...); err != nil {
 		return err
 	}
-	return layout.Execute(w, page)
+	if page.Episodes, err = scripts.Episodes(specs...); err != nil {
+		return err
+	}
+	return template.Must(template.New("page").Funcs(template.FuncMap{"isNaN": math.IsNaN, "formats": func() []string { return Formats }}).Parse(layout)).Execute(w, page)
 }
 
 // glossary gives each term of the manual's glossary, and its meaning.
@@ -161,22 +149,4 @@ func glossary() (terms [][]string) {
 		}
 	}
 	return terms
-}
-
-func load(name string) (library, error) {
-	licence, err := files.ReadFile("vendored/" + name + ".LICENSE")
-	if err != nil {
-		return library{}, err
-	}
-	packed, err := files.Open("vendored/" + name + ".min.js.gz")
-	if err != nil {
-		return library{}, err
-	}
-	defer packed.Close()
-	unpacked, err := gzip.NewReader(packed)
-	if err != nil {
-		return library{}, err
-	}
-	script, err := io.ReadAll(unpacked)
-	return library{Name: name, Licence: string(licence), Script: template.JS(script)}, err
 }

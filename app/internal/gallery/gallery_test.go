@@ -13,6 +13,7 @@ import (
 	"github.com/go-rod/rod/lib/launcher"
 
 	"beliefscope/analysis/figures"
+	"beliefscope/analysis/stats"
 	"beliefscope/data/schema"
 	"beliefscope/internal/need"
 	"beliefscope/recorder/plantedtest"
@@ -52,13 +53,24 @@ func TestThePageDrawsFromAFileAndKeepsTextAsText(t *testing.T) {
 	}
 }
 
-func TestTheSummaryCountsDoubtsByTheirCause(t *testing.T) {
-	doubted := func(cause, words string) figures.Claim {
-		return figures.Claim{Subject: schema.LanguageModel, Deciding: true, Player: words, Doubt: words, Doubts: []figures.Doubt{{Cause: cause}}}
+func TestTheSummarysReasonIsTrueOfTheSubjectThatItNames(t *testing.T) {
+	claim := func(model string, low, high float64, cause string) figures.Claim {
+		return figures.Claim{Subject: schema.LanguageModel, Deciding: true, Leads: model == "large", Player: model, Doubt: cause,
+			Ours: stats.Estimate{Low: low, High: high}, Expected: figures.Above(0)}
 	}
-	f := figures.Figure{Claims: []figures.Claim{doubted("it is mute", "a"), doubted("it cannot play, or count", "b"), doubted("it cannot play, or count", "c")}}
-	if got := summarise(Drawn{Figure: f}); got.Why != "Because it cannot play, or count, on b, c" {
-		t.Errorf("got %+v", got)
+	mute := []figures.Claim{claim("a", 1, 2, "it is mute"), claim("b", 1, 2, "it is mute")}
+	for want, claims := range map[string][]figures.Claim{
+		"uninformative: On large, there is no control":                                  append(mute, claim("large", 1, 2, "there is no control")),
+		"inconclusive: The interval is too wide on large. Absent or too small on small": {claim("small", -2, -1, ""), claim("large", -1, 1, "")},
+		"in part: Absent or too small on large. Found on small":                         {claim("small", 1, 2, ""), claim("large", -2, -1, "")},
+		"reproduced: Found on large, small":                                             {claim("small", 1, 2, ""), claim("large", 1, 2, "")},
+	} {
+		if got := summarise(Drawn{Figure: figures.Figure{Claims: claims}}); got.Word+": "+got.Why != want {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+	if got := (paper{Sections: []section{{Drawn: Drawn{Figure: figures.Figure{Describes: true}}}, {}}}).Count(); !strings.HasPrefix(got, "0 of 1 ") {
+		t.Errorf("a map is counted: %s", got)
 	}
 }
 

@@ -14,7 +14,7 @@ type outcome struct {
 	// Word says whether language models reproduce it, in the style of Verdict.
 	Word    string
 	Verdict figures.Verdict
-	// Why names the models that do and those that do not, or else gives the reason.
+	// Why gives the verdict of the most capable one, and names any other that decides.
 	Why string
 	// Controls says the same of the subjects whose flaws are known.
 	Controls string
@@ -25,49 +25,56 @@ func deciding(claims []figures.Claim, verdict figures.Verdict) []figures.Claim {
 }
 
 func summarise(d Drawn) outcome {
-	var models, variants, controls []figures.Claim
+	var models, controls []figures.Claim
 	for _, c := range d.claims() {
-		switch {
-		case c.Subject != schema.LanguageModel:
+		if c.Subject != schema.LanguageModel {
 			controls = append(controls, c)
-		case c.Variant:
-			variants = append(variants, c)
-		default:
+		} else if c.Deciding && !c.Variant {
 			models = append(models, c)
 		}
 	}
-	o := outcome{Controls: controlsOutcome(controls)}
-	oneGame := !slices.ContainsFunc(models, func(c figures.Claim) bool { return c.Study != models[0].Study })
+	o := outcome{Word: "not tested", Verdict: figures.Uninformative, Why: "No language model is drawn in the paper's tasks", Controls: controlsOutcome(controls)}
+	if d.Describes {
+		return outcome{Word: "no finding", Verdict: figures.Uninformative, Why: "It is the same whatever the model, and is not counted"}
+	} else if models == nil {
+		return o
+	}
+	lead := models[max(0, slices.IndexFunc(models, func(c figures.Claim) bool { return c.Leads }))]
+	oneGame := !slices.ContainsFunc(models, func(c figures.Claim) bool { return c.Study != lead.Study })
 	with, without := who(deciding(models, figures.Agrees), oneGame), who(deciding(models, figures.Disagrees), oneGame)
-	switch unsure, doubted := deciding(models, figures.Inconclusive), deciding(models, figures.Uninformative); {
-	case with != "" && without != "":
-		o.Word, o.Verdict, o.Why = "in part", figures.Agrees, "On "+with+". Not on "+without
-	case with != "":
-		o.Word, o.Verdict, o.Why = "reproduced", figures.Agrees, "On "+with
-	case without != "":
-		o.Word, o.Verdict, o.Why = "not reproduced", figures.Disagrees, "The effect is absent or too small on "+without
-	case len(unsure) > 0:
-		o.Word, o.Verdict, o.Why = "inconclusive", figures.Inconclusive, "The interval is too wide on "+who(unsure, oneGame)
-	case len(doubted) > 0:
-		cause := commonestCause(doubted)
-		doubted = slices.DeleteFunc(doubted, func(c figures.Claim) bool { return c.Cause() != cause })
-		o.Word, o.Verdict, o.Why = "uninformative", figures.Uninformative, "Because "+cause+", on "+who(doubted, oneGame)
-	default:
-		o.Word, o.Verdict, o.Why = "not tested", figures.Uninformative, "No language model is drawn in the paper's tasks"
+	var reasons []string
+	switch o.Word, o.Verdict = string(lead.Verdict()), lead.Verdict(); o.Verdict {
+	case figures.Inconclusive:
+		reasons = []string{"The interval is too wide on " + who([]figures.Claim{lead}, oneGame)}
+	case figures.Uninformative:
+		reasons = []string{"On " + who([]figures.Claim{lead}, oneGame) + ", " + lead.Cause()}
 	}
-	if found := who(deciding(variants, figures.Agrees), true); found != "" {
-		o.Why += ". In our plain-text variant, found on " + found
+	if with != "" {
+		o.Word, o.Verdict, reasons = "reproduced", figures.Agrees, append(reasons, "Found on "+with)
 	}
+	if without != "" {
+		if reasons = append(reasons, "Absent or too small on "+without); with != "" {
+			o.Word = "in part"
+		} else if lead.Verdict() == figures.Disagrees {
+			o.Word = "not reproduced"
+		}
+	}
+	if lead.Verdict() == figures.Disagrees {
+		slices.Reverse(reasons)
+	}
+	o.Why = strings.Join(reasons, ". ")
 	return o
 }
 
-// who names the subjects of claims, with their games unless there is only one.
+// who names the subjects of claims, the one that leads first, with their games unless there is only one.
 func who(claims []figures.Claim, oneGame bool) string {
 	var models []string
 	games := map[string][]string{}
 	for _, c := range claims {
 		model, game := c.Player, c.Study
-		if games[model] == nil {
+		if c.Leads {
+			models = slices.Insert(slices.DeleteFunc(models, func(other string) bool { return other == model }), 0, model)
+		} else if games[model] == nil {
 			models = append(models, model)
 		}
 		if c.ModelOpponents && !slices.Contains(games[model], game) {
@@ -85,28 +92,14 @@ func who(claims []figures.Claim, oneGame bool) string {
 	return strings.Join(models, ", ")
 }
 
+// controlsOutcome names only those that have the effect: no other is a positive control.
 func controlsOutcome(claims []figures.Claim) string {
-	short := strings.NewReplacer("trained:", "", " (trained player)", "")
 	if with := who(deciding(claims, figures.Agrees), true); with != "" {
-		return "found in " + short.Replace(with)
-	}
-	if without := who(deciding(claims, figures.Disagrees), true); without != "" {
-		return "absent in " + short.Replace(without)
-	}
-	if len(claims) > 0 {
-		return "undecided"
+		return "found in " + strings.NewReplacer("trained:", "", " (trained player)", "").Replace(with)
+	} else if len(claims) > 0 {
+		return "none shows it"
 	}
 	return ""
-}
-
-func commonestCause(claims []figures.Claim) (commonest string) {
-	counts := map[string]int{}
-	for _, c := range claims {
-		if counts[c.Cause()]++; counts[c.Cause()] > counts[commonest] {
-			commonest = c.Cause()
-		}
-	}
-	return commonest
 }
 
 // A paper is the figures of one, or those that belong to none.
@@ -117,11 +110,14 @@ type paper struct {
 
 // Count says how many findings language models reproduce.
 func (p paper) Count() string {
-	reproduced := 0
+	reproduced, findings := 0, 0
 	for _, s := range p.Sections {
 		if s.Outcome.Verdict == figures.Agrees {
 			reproduced++
 		}
+		if !s.Describes {
+			findings++
+		}
 	}
-	return fmt.Sprintf("%d of %d reproduced, wholly or in part", reproduced, len(p.Sections))
+	return fmt.Sprintf("%d of %d reproduced, wholly or in part", reproduced, findings)
 }

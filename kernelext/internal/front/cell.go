@@ -46,6 +46,13 @@ func isScript(code string) bool {
 
 var ownMain = regexp.MustCompile(`(?m)^(func main\(|(//gonb:)?%(exec|test)\b)`)
 
+var (
+	// GoNB would take what follows %% for the program's arguments, and run nothing.
+	codeAfterMain = regexp.MustCompile(`^(?://gonb:)?%%\s*[^-/\s].*(?:[({=]|\+\+|<-)`)
+	// A message's remedy may be a command of ours, which is never Go.
+	pastedCommand = regexp.MustCompile(`^\s*beliefscope [a-z]`)
+)
+
 // expand replaces the magics in a cell by Go, and refuses what GoNB would get wrong.
 func expand(source string) (cell, error) {
 	source = strings.ReplaceAll(source, "\r\n", "\n")
@@ -86,6 +93,9 @@ type expansion struct {
 }
 
 func (e *expansion) line(i int) error {
+	if !e.continued && pastedCommand.MatchString(e.lines[i]) && !endsOpen(e.source) {
+		e.lines[i] = "!" + strings.TrimSpace(e.lines[i])
+	}
 	line := e.lines[i]
 	mark, name, rest := command(line)
 	switch {
@@ -98,6 +108,8 @@ func (e *expansion) line(i int) error {
 			"indent it, or use a \"quoted\" string", mark)
 	case name == "":
 		return fmt.Errorf("a command must follow %s", mark)
+	case mark == "%" && !slices.Contains(gonbCellMagics, name) && codeAfterMain.MatchString(line):
+		return errors.New("%% must stand alone on its line: put the code on the next one")
 	case mark == "!":
 		e.runsShell = true
 	case slices.Contains(gonbLineMagics, name):

@@ -60,6 +60,16 @@ func scaled(x []float32, factor float32) []float32 {
 	return y
 }
 
+// SmallestMove is the least change in the chance of an action that is worth tracing.
+const SmallestMove = 0.05
+
+// Change gives what must be added to one state to make it another.
+func Change(from, to []float32) []float32 {
+	change := slices.Clone(to)
+	simd.Axpy(-1, from, change)
+	return change
+}
+
 // A Trial is one run, and how another's state differs from its own at a site of the residual stream.
 type Trial struct {
 	// Query's Toward is the answer that the exchange is to bring about.

@@ -12,7 +12,7 @@ function transcripts(address) {
 document.addEventListener("click", async event => {
   const link = event.item?.datum?.opens; // Vega notes on the event which mark was hit
   if (!link) return;
-  const chart = event.target.closest(".scroll") ?? event.target.closest(".vega-embed");
+  const chart = event.target.closest(".vega-embed");
   const html = (await transcripts(link.recording))[link.episode];
   if (chart.nextElementSibling?.className === "beliefscope-episode") chart.nextElementSibling.remove();
   const pane = Object.assign(document.createElement("div"), { className: "beliefscope-episode", innerHTML: html });
@@ -20,7 +20,9 @@ document.addEventListener("click", async event => {
   const close = Object.assign(document.createElement("button"), { textContent: "Close", onclick: () => pane.remove() });
   close.style.float = "right";
   pane.prepend(close);
-  for (const step of pane.querySelectorAll(`[data-step="${link.step}"] > details`)) step.open = true;
+  const own = pane.querySelectorAll(`[data-id="${link.id}"] > details`);
+  const rows = own.length ? own : pane.querySelectorAll(`[data-step="${link.step}"] > details`);
+  for (let fold of rows) for (; fold; fold = fold.parentElement.closest("details")) fold.open = true;
   chart.after(pane);
-  close.scrollIntoView({ block: "nearest" });
+  (rows[0]?.firstElementChild ?? close).scrollIntoView({ block: "nearest" });
 });
