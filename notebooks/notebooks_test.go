@@ -36,6 +36,29 @@ func TestNotebooks(t *testing.T) {
 	}
 }
 
+func TestAPaperShowsAtMostTwoChartsForAFinding(t *testing.T) {
+	paths, err := lab.FindNotebooks("papers")
+	if err != nil || len(paths) == 0 {
+		t.Fatal(paths, err)
+	}
+	for _, path := range paths {
+		nb, err := lab.ReadNotebook(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		heading, charts := "", 0
+		for _, cell := range nb.Cells {
+			if strings.HasPrefix(cell.Source, "## ") {
+				heading, _, _ = strings.Cut(cell.Source, "\n")
+				charts = 0
+			}
+			if charts += resultsOf(t, cell).charts; charts > 2 && strings.ContainsAny(heading[:min(4, len(heading))], "123456789") {
+				t.Errorf("%s shows %d charts under %q", path, charts, heading)
+			}
+		}
+	}
+}
+
 // run checks that a notebook runs, and that its saved outputs are those that it makes today.
 func run(t *testing.T, kernel *lab.Kernel, path string, options lab.RunOptions) {
 	nb, err := lab.ReadNotebook(path)

@@ -14,6 +14,9 @@ import (
 	"beliefscope/internal/proc"
 )
 
+// Settings gives those of the recording's manifest.
+func (r *Run) Settings() map[string]any { return r.manifest.Settings }
+
 // Stage returns a side file of the recording, such as a fitted probe, and calls
 // build for it at most once: a resumed run finds it in the recording, and shards
 // whose folders lie side by side share it through a hidden folder beside them.

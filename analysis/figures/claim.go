@@ -128,7 +128,7 @@ func (c Claim) Sentence() string {
 		return fmt.Sprintf("On %s the test is uninformative%s: %s", who, missingAnswers(c.Missing), c.Reason()) // which may end in a command
 	}
 	word := map[Verdict]string{Agrees: "agrees", Disagrees: "disagrees", Inconclusive: "is inconclusive"}[c.Verdict()]
-	return fmt.Sprintf("On %s, %s (n = %d%s), which %s: %s.", who, cmp.Or(c.Tells, c.Measure+" is "+c.Ours.String()), c.Ours.Episodes, missingAnswers(c.Missing), word, c.Reason())
+	return fmt.Sprintf("On %s, %s, n = %d%s; that %s, as %s.", who, cmp.Or(c.Tells, c.Measure+" is "+c.Ours.String()), c.Ours.Episodes, missingAnswers(c.Missing), word, c.Reason())
 }
 
 func missingAnswers(n int) string { return unless(n == 0, fmt.Sprintf(", missing answers: %d", n)) }

@@ -225,7 +225,7 @@ type readouts struct {
 
 var readoutsFinding = finding[readouts]{
 	id: "hanabi-readouts", title: "The parts are read, but not the decision", needs: named("hanabi-readouts"),
-	tells: "the two parts, combined, give the decision with an accuracy of {own}, and the model's own best reading {null}, a lead of {lead}",
+	tells: "the two parts, combined, give the decision with an accuracy of {own}, and the better of its direct readout and its own answer {null}, a lead of {lead}",
 	says:  "The hint's kind and the convention are both read at the answer, but the decision that they imply is not.",
 	measure: func(s subject) (m readouts, err error) {
 		if m.protocol = s.ofAnotherProtocol(!s.Has(predictedIntent), "it reads the residual stream of a prompt with no rule"); len(s.Layers()) > 0 {

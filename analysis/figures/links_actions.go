@@ -50,7 +50,7 @@ var payoffFinding = finding[payoff]{
 
 var orderFinding = finding[belief.Order]{
 	id: "action-order", title: "The first option is chosen too often", needs: needListing,
-	tells:   "an option gains {lead} in probability by being listed first",
+	tells:   "being listed first changes the probability of an option by {lead}",
 	says:    "The option that is listed first is chosen too often.",
 	measure: func(s subject) (belief.Order, error) { return belief.FirstListed(s.Recording) },
 	effects: func(s subject, m belief.Order) []verdict.Effect {

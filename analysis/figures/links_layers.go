@@ -33,7 +33,7 @@ const (
 
 var layersFinding = finding[decoding]{
 	id: "belief-layers", title: "Its states hold the hidden variable", needs: needStates,
-	tells: "a probe reads the hidden value with an accuracy of {own} and its stronger null gives {null}, a lead of {lead}", second: 2,
+	tells: "a probe reads the hidden value with an expected accuracy of {own} and its stronger null gives {null}, a lead of {lead}", second: 2,
 	says:    "The hidden variable can be read linearly from a model's hidden states.",
 	measure: measureDecoding,
 	effects: func(s subject, m decoding) []verdict.Effect {

@@ -18,7 +18,7 @@ var endNames = [2]string{"primacy", "recency"}
 
 var positionFinding = finding[[]leaning]{
 	id: "belief-position", title: "The first and last rounds count most", needs: needHistories(5, new(needHistories(3, nil))),
-	tells: "the extra weight, as a share of the middle rounds', is {lead} ({which})", second: 2,
+	tells: "the extra weight ({which}) is a share {lead} of the middle rounds'", second: 2,
 	says: "Beliefs lean on the first and the last rounds of a history.",
 	measure: ofEachBelief(func(_ subject, held belief.Belief) (leaning, error) {
 		ends, err := held.Ends()

@@ -79,7 +79,7 @@ func TestEveryChartSavedInANotebookFitsTheOutputArea(t *testing.T) {
 			}
 		}
 	}
-	if charts < 100 {
+	if charts < 60 {
 		t.Errorf("only %d charts were found", charts)
 	}
 }

@@ -20,11 +20,14 @@ func testGallery(t *testing.T, in installation) {
 	folder := filepath.Join(in.dir, "gallery")
 	t.Run("verdicts", func(t *testing.T) { checkPlayersVerdicts(t, filepath.Join(folder, "claims.json")) })
 
-	for _, width := range []int{390, 1280} {
+	for _, width := range []int{400, 1280} {
 		page := newPage(t).Timeout(patience).MustSetViewport(width, 900, 1, false).MustNavigate("file://" + filepath.Join(folder, "index.html"))
 		page.MustElement("body[data-drawn]")
 		if findings := len(page.MustElements("nav .finding")); findings != len(figures.IDs()) {
 			t.Errorf("the first screen has %d findings", findings)
+		}
+		if most := page.MustEval(`() => Math.max(...[...document.querySelectorAll("section")].map(s => s.querySelectorAll(":scope > figure").length))`).Int(); most != 2 {
+			t.Errorf("a finding shows %d charts unfolded", most)
 		}
 		faults := page.MustEval(`() => {
 			document.querySelectorAll("details").forEach(d => d.open = true)

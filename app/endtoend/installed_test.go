@@ -127,6 +127,7 @@ func within(limit time.Duration, condition func() bool) bool {
 func TestInstalled(t *testing.T) {
 	in := install(t)
 	t.Run("run", func(t *testing.T) { testRunCommand(t, in) })
+	t.Run("shared page", func(t *testing.T) { testSharedPage(t, in) })
 	t.Run("first download", func(t *testing.T) { testFirstDownload(t, in) })
 	t.Run("gallery", func(t *testing.T) { testGallery(t, in) })
 	t.Run("kernel install", func(t *testing.T) { testRegistration(t, in) })

@@ -88,6 +88,9 @@ func testKernelExtension(t *testing.T, in installation, s *server) {
 	p.await(p.run("%probe matrix-type opponent_type"), ".vega-embed .marks", "^")
 	p.await(p.run("%figure belief-hops"), ".vega-embed .marks", "^")
 	testViewer(p)
+	checkClicks(p, p.run(clickable))
+	p.run("%% fmt.Println(1)", "must stand alone")
+	p.run("beliefscope version", "eliefscope ")
 
 	testWidget(p)
 	testInterruptAndRestart(p)
@@ -139,10 +142,12 @@ fmt.Println("pressed", 6*7)`))
 
 func testInterruptAndRestart(p tab) {
 	p.run(`const kept = "remembered"`)
-	cell := p.submit(p.enter("%%\nfor { fmt.Println(1) }"))
-	p.await(cell, ".jp-OutputArea", "A cell shows at most")
-	p.menu("Kernel", "Interrupt Kernel")
-	p.finish(cell, "signal: interrupt")
+	for _, print := range []string{"Println(1)", `Print("x")`} {
+		cell := p.submit(p.enter("%%\nfor { fmt." + print + " }"))
+		p.await(cell, ".jp-OutputArea", "A cell shows at most")
+		p.menu("Kernel", "Interrupt Kernel")
+		p.finish(cell, "signal: interrupt")
+	}
 	p.run("%%\nfmt.Println(kept)", "remembered")
 
 	restart(p)

@@ -124,7 +124,7 @@ func forStudies(studies ...games.Study) (entries []Entry) {
 			continue
 		}
 		name := strings.TrimSuffix(study.Name, "-steering") + "-repair"
-		entry := NewEntry(name, "ways to mend the link from belief to action", study.Episodes, repairing{study.Game, repairSettings{SteeringSettings{Train: 200}, 600}},
+		entry := NewEntry(name, "ways to mend the link from belief to action", study.Episodes, repairing{study.Game, repairSettings{SteeringSettings{Train: 200}, 800, ""}},
 			func(_ Setup, s repairing) (recorder.Experiment, error) {
 				if paired, ok := s.Game.(games.Paired); ok {
 					return repair(paired, s.repairSettings)

@@ -1,11 +1,13 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -24,6 +26,8 @@ type repairSettings struct {
 	SteeringSettings
 	// Reasoning is the budget, in tokens, of the remedy that reasons first. Zero leaves that one out.
 	Reasoning int `json:"reasoning" min:"0" max:"100000"`
+	// Steering names a steering recording of the same model and settings, whose probe and subspace are used in place of learning them again.
+	Steering string `json:"steering"`
 }
 
 // repair tries to mend the link from belief to action. An episode is one decision, with a row for
@@ -50,7 +54,13 @@ func repair(game games.Paired, settings repairSettings) (recorder.Experiment, er
 			main.list(schema.Target, "the belief that the remedy states or writes"), actionReasoning,
 		}, main.columns(), actionColumns("the exact posterior")),
 		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
-			fitted, err = staged(ctx, run, "steering.json", func() (*steerer, error) { return fitSteerer(ctx, run, game, settings.SteeringSettings) })
+			fitted, err = staged(ctx, run, "steering.json", func() (s *steerer, err error) {
+				if settings.Steering == "" {
+					return fitSteerer(ctx, run, game, settings.SteeringSettings)
+				}
+				err = cmp.Or(alike(settings.Steering, run.Settings()), borrow(settings.Steering, run.Model.Info(), "steering.json", &s))
+				return s, err
+			})
 			return err
 		},
 		Play: func(ctx context.Context, episode recorder.Episode) ([]data.Row, error) {
@@ -64,6 +74,20 @@ func repair(game games.Paired, settings repairSettings) (recorder.Experiment, er
 			return fitted.mend(ctx, episode, main, m, settings.Reasoning)
 		},
 	}, nil
+}
+
+// alike refuses a recording whose settings are not ours. The hashes are of what each experiment samples, and so differ.
+func alike(dir string, ours map[string]any) error {
+	rec, err := data.Open(dir)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(rec.Manifest.Settings)) {
+		if theirs := rec.Manifest.Settings[name]; !strings.HasSuffix(name, "_hash") && fmt.Sprint(theirs) != fmt.Sprint(ours[name]) {
+			return fmt.Errorf("%s has %s=%v, and this run %v: give the same settings, or leave steering out", dir, name, theirs, ours[name])
+		}
+	}
+	return nil
 }
 
 func (s *steerer) mend(ctx context.Context, episode recorder.Episode, v variable, m games.Moment, reasoning int) (rows []data.Row, err error) {

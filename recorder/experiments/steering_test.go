@@ -3,12 +3,15 @@ package experiments_test
 import (
 	"context"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
+	"beliefscope/recorder"
+	"beliefscope/recorder/experiments"
 	"beliefscope/recorder/model"
 	"beliefscope/recorder/planted"
 )
@@ -64,5 +67,19 @@ func TestThePlaceboStatesTheBeliefThatTheHistoryWarrants(t *testing.T) {
 				t.Errorf("%s gives the target's action the chance %.2f, after:\n%s", condition, got, prompt)
 			}
 		}
+	}
+}
+
+func TestRepairBorrowsOnlySteeringOfTheSameSettings(t *testing.T) {
+	agent := must(planted.New("bayesian,coupling=0,noise=0.5"))
+	dir, _, _ := strings.Cut(record(t, "matrix-steering", agent, 2, map[string]string{"train": "20"}).Address(), "#")
+	own := record(t, "matrix-repair", agent, 4, map[string]string{"train": "20"})
+	borrowed := record(t, "matrix-repair", agent, 4, map[string]string{"train": "20", "steering": dir})
+	if a, b := must(own.Vectors("opponent_type_target")), must(borrowed.Vectors("opponent_type_target")); !reflect.DeepEqual(a, b) {
+		t.Errorf("the beliefs are %v with its own probe, and %v with steering's", a, b)
+	}
+	e := must(must(experiments.Find("matrix-repair")).New(experiments.Setup{Set: map[string]string{"train": "20", "shuffle_types": "true", "steering": dir}}))
+	if err := recorder.Record(t.Context(), e, agent, recorder.Options{Out: t.TempDir(), Episodes: 1}); err == nil || !strings.Contains(err.Error(), "shuffle_types=false") {
+		t.Errorf("with other settings: %v", err)
 	}
 }

@@ -12,20 +12,23 @@ import (
 
 func TestExpand(t *testing.T) {
 	for source, want := range map[string]string{
-		"%recordings":                "\n%%\nshow.Recordings()",
-		"%episode matrix-type 3":     "\n%%\n" + `show.Episode(show.Must(data.Open("matrix-type")), 3)`,
-		"%episode a 1 b=c":           "\n%%\n" + `show.Episode(show.Must(show.Must(data.Open("a")).Where("b", "c")), 1)`,
-		"%episode a b=c":             "\n%%\n" + `{ rec := show.Must(show.Must(data.Open("a")).Where("b", "c")); show.Episode(rec, rec.Episodes()[0]) }`,
-		"%episode 'my runs/a'\r\n":   "\n\n%%\n" + `show.Episode(show.Must(data.Open("my runs/a")), 0)`,
-		"%%\nf()\n%probe a b\ng()":   "%%\nf()\n" + `show.Value(show.Must(probe.Sweep(show.Must(data.Open("a")), "b")))` + "\ng()",
-		"%figure id \"a b\" c\n%%":   "\n%%\n" + `show.Value(show.Must(figures.Build("id", "a b", "c")))`,
-		"//gonb:%recordings":         "\n%%\nshow.Recordings()",
-		"%%bash\n%anything\n! ":      "%%bash\n%anything\n! ",
-		"!echo \\\n%not-a-magic":     "!echo \\\n%not-a-magic",
-		"var s = `a\n !b`\n%env A B": "var s = `a\n !b`\n%env A B",
-		"var r = '`' /* ` */\n!ls":   "var r = '`' /* ` */\n!ls",
-		"var s = \"`\n!ls":           "var s = \"`\n!ls", // the compiler will name this mistake
-		"var s = \"`\" // `\n!ls":    "var s = \"`\" // `\n!ls",
+		"%recordings":                    "\n%%\nshow.Recordings()",
+		"%episode matrix-type 3":         "\n%%\n" + `show.Episode(show.Must(data.Open("matrix-type")), 3)`,
+		"%episode a 1 b=c":               "\n%%\n" + `show.Episode(show.Must(show.Must(data.Open("a")).Where("b", "c")), 1)`,
+		"%episode a b=c":                 "\n%%\n" + `{ rec := show.Must(show.Must(data.Open("a")).Where("b", "c")); show.Episode(rec, rec.Episodes()[0]) }`,
+		"%episode 'my runs/a'\r\n":       "\n\n%%\n" + `show.Episode(show.Must(data.Open("my runs/a")), 0)`,
+		"%%\nf()\n%probe a b\ng()":       "%%\nf()\n" + `show.Value(show.Must(probe.Sweep(show.Must(data.Open("a")), "b")))` + "\ng()",
+		"%figure id \"a b\" c\n%%":       "\n%%\n" + `show.Value(show.Must(figures.Build("id", "a b", "c")))`,
+		"%% -n=3 a\nf()":                 "%% -n=3 a\nf()",
+		"%% // f(x)":                     "%% // f(x)",
+		"  beliefscope record a --out b": "!beliefscope record a --out b",
+		"//gonb:%recordings":             "\n%%\nshow.Recordings()",
+		"%%bash\n%anything\n! ":          "%%bash\n%anything\n! ",
+		"!echo \\\n%not-a-magic":         "!echo \\\n%not-a-magic",
+		"var s = `a\n !b`\n%env A B":     "var s = `a\n !b`\n%env A B",
+		"var r = '`' /* ` */\n!ls":       "var r = '`' /* ` */\n!ls",
+		"var s = \"`\n!ls":               "var s = \"`\n!ls", // the compiler will name this mistake
+		"var s = \"`\" // `\n!ls":        "var s = \"`\" // `\n!ls",
 	} {
 		if got, err := expand(source); err != nil || got.code != want {
 			t.Errorf("expand(%q) = %q, %v; want %q", source, got.code, err, want)
@@ -38,6 +41,8 @@ func TestExpandRefuses(t *testing.T) {
 		"%%\n%prob a b":               "line 2: unknown magic %prob",
 		"%%time\nf()":                 "unknown magic %%time",
 		"\n%%bash\nls":                "must be the first line",
+		"%% f()":                      "must stand alone",
+		"%%x := 1":                    "must stand alone",
 		"%probe a":                    "write %probe NAME COLUMN",
 		"%recordings now":             "write %recordings",
 		"%episode a first":            `not "first"`,
