@@ -10,6 +10,7 @@ import (
 const (
 	maxLines        = 5000
 	maxText         = 1 << 20 // bytes
+	maxLine         = 50_000  // bytes; JupyterLab lays a growing line out again and again
 	maxDisplays     = 1000
 	maxDisplayBytes = 100 << 20
 	tailBytes       = 2000
@@ -22,7 +23,7 @@ type Limiter struct {
 	Request Message
 	Send    func(Message)
 
-	lines, text, displays, displayBytes int
+	lines, text, column, displays, displayBytes int
 	// name is the stream that pending was printed on.
 	name    string
 	pending strings.Builder
@@ -59,14 +60,20 @@ func (l *Limiter) print(name, text string) {
 			if l.lines == maxLines {
 				break
 			}
-			end, l.lines = end+len(line), l.lines+strings.Count(line, "\n")
+			if l.column+len(line) > maxLine {
+				end += runeStart(line, maxLine-l.column)
+				break
+			}
+			if end, l.column = end+len(line), l.column+len(line); strings.HasSuffix(line, "\n") || strings.Contains(line, "\r") {
+				l.lines, l.column = l.lines+strings.Count(line, "\n"), 0
+			}
 		}
 		l.write(name, text[:end])
 		if l.text, text = l.text+end, text[end:]; text == "" {
 			return
 		}
 		l.tails = map[string]string{}
-		l.note(fmt.Sprintf("%d lines or %d MB of text", maxLines, maxText>>20))
+		l.note(fmt.Sprintf("%d lines, %d MB of text or %d kB in one line", maxLines, maxText>>20, maxLine/1000))
 	}
 	text = l.tails[name] + text
 	l.tails[name] = text[runeStart(text, len(text)-tailBytes):]

@@ -37,7 +37,7 @@ func TestLimiterCutsBetweenCharacters(t *testing.T) {
 	text, _ := limited(func(pass func(string, Object)) {
 		pass("stream", Object{"name": "stdout", "text": strings.Repeat("€", maxText/2)})
 	})
-	if len(text) > maxText+2*tailBytes || len(text) < maxText || strings.Contains(text, "\uFFFD") {
+	if len(text) > maxLine+2*tailBytes || len(text) < maxLine || strings.Contains(text, "\uFFFD") {
 		t.Errorf("%d bytes, with a broken character at %d", len(text), strings.Index(text, "\uFFFD"))
 	}
 }
