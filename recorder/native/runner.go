@@ -173,7 +173,8 @@ func (r *runner) depths(job chat.Job) []int {
 func (r *runner) addPrompt(job chat.Job, changes edits, repeated bool) (path []*node) {
 	n, twin := &r.cache.root, &r.cache.root
 	for i, depth := range r.depths(job) {
-		last := i == len(job.Tokens)-1
+		// A prompt that is only continued ends as any token does, so that one which quotes the text finds it in the cache.
+		last := i == len(job.Tokens)-1 && (job.Next == nil || len(job.Options) > 0)
 		n = r.follow(n, job.Tokens[i], changes, depth, last)
 		path = append(path, n)
 		switch spared := changes.spared(i); {

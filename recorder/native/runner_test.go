@@ -327,3 +327,17 @@ func TestAnOverflowDoesNotReachEarlierTokens(t *testing.T) {
 		t.Errorf("got %v beside an overflow, want %v", got, want)
 	}
 }
+
+func TestAPromptThatQuotesAGeneratedTextFindsItInTheCache(t *testing.T) {
+	c := oddShape()
+	c.format = numberFormats["int8"]
+	r, tokens := runnerWithBudget(t, randomNetwork(t, c), 1024), []int{1, 2, 3}
+	mustRun(t, r, task{Job: chat.Job{Tokens: tokens, Next: func([]float32) (int, bool) {
+		tokens = append(tokens, 4)
+		return 4, len(tokens) < 50
+	}}})
+	before := r.cache.clock
+	if mustRun(t, r, task{Job: chat.Job{Tokens: append(tokens, 5), Options: [][]int{{1}}}}); r.cache.clock-before != 2 {
+		t.Errorf("%d tokens were computed, and only 2 are new", r.cache.clock-before)
+	}
+}
