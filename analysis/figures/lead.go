@@ -92,12 +92,12 @@ func (s subject) remark(warnings []string) {
 
 type remark struct{ recording, text string }
 
-// sortRemarks warns of those about a recording that agrees, or that leads with a verdict. The rest are notes.
+// sortRemarks warns of those about a recording that agrees, that leads with a verdict, or that was asked for. The rest are notes.
 func (e *evaluation) sortRemarks(cells []cell) {
 	for _, r := range e.remarks {
 		if slices.ContainsFunc(cells, func(c cell) bool {
 			claim := e.figure.Claims[c.claim]
-			return c.Name == r.recording && (claim.Verdict() == Agrees || claim.Leads && claim.Doubt == "")
+			return c.Name == r.recording && (claim.Verdict() == Agrees || claim.Leads && (claim.Doubt == "" || e.figure.lead == nil))
 		}) {
 			e.warn("%s", r.text)
 		} else if !slices.Contains(e.figure.warnings, r.text) && !slices.Contains(e.figure.notes, r.text) {

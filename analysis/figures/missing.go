@@ -43,8 +43,8 @@ func (e *evaluation) recordCommand(experiment string) string {
 	return fmt.Sprintf("beliefscope record %s --model %s %s", experiment, model, e.inputs.outFlag(experiment))
 }
 
-// modelFlag matches the model in a recording's command, which is quoted for a shell, and its back end.
-var modelFlag = regexp.MustCompile(` --model ((?:'[^']*'|"'"|\\'|[^ '])+(?: --backend \w+)?)`)
+// modelFlag matches the model in a recording's command, which is quoted for a shell, and its back end and number type.
+var modelFlag = regexp.MustCompile(` --model ((?:'[^']*'|"'"|\\'|[^ '])+(?: --backend \w+)?(?: --dtype \w+)?)`)
 
 // outFlag ends a command that a figure suggests, and points it at a folder in which these inputs look.
 func (in Inputs) outFlag(name string) string {

@@ -16,6 +16,7 @@ import (
 // runCell runs a program, and ends as it did.
 func runCell(program string, args []string) error {
 	stdout, stderr := newWhole(os.Stdout), newWhole(os.Stderr)
+	stderr.traces = true
 	cmd := exec.Command(program, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, stdout, stderr
 	signals := make(chan os.Signal, 1)
@@ -51,7 +52,8 @@ func runCell(program string, args []string) error {
 type whole struct {
 	pipe   io.Writer
 	atomic int
-	held   []byte // the start of a character
+	held   []byte // the start of a character, or of a trace's line
+	traces bool
 }
 
 func newWhole(pipe *os.File) *whole {
@@ -70,6 +72,9 @@ func (w *whole) Write(p []byte) (int, error) {
 		// GoNB finds the cell's line in a stack trace only if it reads that line whole.
 		if end := bytes.LastIndexByte(piece, '\n'); end >= 0 && len(piece) < len(w.held) {
 			piece = piece[:end+1]
+		}
+		if start := bytes.LastIndexByte(piece, '\n') + 1; w.traces && len(piece) == len(w.held) && bytes.HasPrefix(piece[start:], []byte("\t")) {
+			piece = piece[:start] // which the runtime writes bit by bit
 		}
 		for i := len(piece) - 1; i >= max(0, len(piece)-utf8.UTFMax); i-- {
 			if utf8.RuneStart(piece[i]) && !utf8.FullRune(piece[i:]) {

@@ -10,7 +10,6 @@ import (
 const (
 	maxLines        = 5000
 	maxText         = 1 << 20 // bytes
-	maxLine         = 50_000  // bytes; JupyterLab lays a growing line out again and again
 	maxDisplays     = 1000
 	maxDisplayBytes = 100 << 20
 	tailBytes       = 2000
@@ -23,7 +22,9 @@ type Limiter struct {
 	Request Message
 	Send    func(Message)
 
-	lines, text, column, displays, displayBytes int
+	lines, text, displays, displayBytes int
+	// pieces counts the messages since a line last ended. JupyterLab lays a growing line out again for each, so they count as lines.
+	pieces int
 	// name is the stream that pending was printed on.
 	name    string
 	pending strings.Builder
@@ -56,24 +57,21 @@ func (l *Limiter) Pass(m Message) {
 func (l *Limiter) print(name, text string) {
 	if l.tails == nil {
 		end := 0
+		if l.pieces++; strings.ContainsAny(text, "\r\n") {
+			l.pieces = 0
+		}
 		for line := range strings.Lines(text[:runeStart(text, maxText-l.text)]) {
-			if l.lines == maxLines {
+			if l.lines+l.pieces >= maxLines {
 				break
 			}
-			if l.column+len(line) > maxLine {
-				end += runeStart(line, maxLine-l.column)
-				break
-			}
-			if end, l.column = end+len(line), l.column+len(line); strings.HasSuffix(line, "\n") || strings.Contains(line, "\r") {
-				l.lines, l.column = l.lines+strings.Count(line, "\n"), 0
-			}
+			end, l.lines = end+len(line), l.lines+strings.Count(line, "\n")
 		}
 		l.write(name, text[:end])
 		if l.text, text = l.text+end, text[end:]; text == "" {
 			return
 		}
 		l.tails = map[string]string{}
-		l.note(fmt.Sprintf("%d lines, %d MB of text or %d kB in one line", maxLines, maxText>>20, maxLine/1000))
+		l.note(fmt.Sprintf("%d lines or %d MB of text", maxLines, maxText>>20))
 	}
 	text = l.tails[name] + text
 	l.tails[name] = text[runeStart(text, len(text)-tailBytes):]

@@ -33,11 +33,22 @@ func TestLimiterKeepsTheStartAndTheEnd(t *testing.T) {
 	}
 }
 
+func TestLimiterCutsALineThatNeverEnds(t *testing.T) {
+	text, _ := limited(func(pass func(string, Object)) {
+		for range 3 * maxLines {
+			pass("stream", Object{"name": "stdout", "text": "x"})
+		}
+	})
+	if at := strings.Index(text, "\n[A cell shows at most"); at != maxLines-1 {
+		t.Errorf("the line is cut at %d", at)
+	}
+}
+
 func TestLimiterCutsBetweenCharacters(t *testing.T) {
 	text, _ := limited(func(pass func(string, Object)) {
 		pass("stream", Object{"name": "stdout", "text": strings.Repeat("€", maxText/2)})
 	})
-	if len(text) > maxLine+2*tailBytes || len(text) < maxLine || strings.Contains(text, "\uFFFD") {
+	if len(text) > maxText+2*tailBytes || len(text) < maxText || strings.Contains(text, "\uFFFD") {
 		t.Errorf("%d bytes, with a broken character at %d", len(text), strings.Index(text, "\uFFFD"))
 	}
 }
