@@ -64,7 +64,7 @@ var repairFinding = finding[[]remedy]{
 	pictures: []picture[[]remedy]{{chart.Chart{
 		Title: "What each remedy wins back",
 		Caption: "The share of the payoff between a coin's and the best that the likeliest action takes, in the same held-out episodes, with 95% intervals. " +
-			"In brackets are the tokens that a remedy adds.",
+			"In brackets are the tokens that a remedy adds. Some of the share can be won from the payoffs alone, with no belief.",
 		Y: chart.Axis{Title: "share of the attainable payoff"}, Horizontal: true, Layers: baselines("a coin", 0),
 	}, func(c canvas, s subject, all []remedy) {
 		for _, r := range all {
