@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"beliefscope/data"
+	"beliefscope/data/schema"
 	"beliefscope/internal/cache"
 )
 
@@ -38,7 +39,9 @@ func newEvaluation(in Inputs, f Figure) (*evaluation, error) {
 	for _, first := range entries {
 		// Unless it is asked for, a planted agent or a trained player neither shows nor hides a model.
 		all := append([]data.Entry{first}, first.Hides...)
-		i := slices.IndexFunc(all, func(entry data.Entry) bool { return len(in.Dirs) > 0 || entry.Manifest.Qualifier() == "" })
+		i := slices.IndexFunc(all, func(entry data.Entry) bool {
+			return len(in.Dirs) > 0 || entry.Manifest.Kind() != schema.Planted && !entry.Manifest.Model.Player
+		})
 		if i < 0 {
 			continue
 		}
