@@ -50,6 +50,8 @@ var writings = []writing{
 	{first: probeSmall + "--save OUT/manifest.json", again: probeSmall + "--seed 1 --save OUT/manifest.json", names: []string{"manifest.json"}},
 	{first: probeSmall + "--chart OUT/table.csv", again: probeSmall + "--seed 1 --chart OUT/table.csv", names: []string{"table.csv"}},
 	{first: "run IN/a/mine.ipynb --html --out OUT", again: "run IN/b/mine.ipynb --html --out OUT", names: []string{"mine.ipynb", "mine.html"}},
+	{first: "handout --out OUT", names: []string{"2-your-first-probe.ipynb"}},
+	{first: "grade IN/a --out OUT/marks.csv", names: []string{"marks.csv"}},
 	{first: "kernel install", again: "kernel remove", names: []string{kernelFolder + "kernel.json"}},
 	{first: "train matrix-type --player knows --steps 1 --out OUT", names: []string{"config.json", "model.safetensors", "recipe.json", "curve.csv"}},
 	{first: "lab", names: []string{"start.ipynb", "course/7-decodable-is-not-used.ipynb"}},
@@ -125,7 +127,7 @@ func TestAUsersFilesAreNeverChanged(t *testing.T) {
 	for _, w := range writings {
 		name := strings.Fields(w.first)[0]
 		t.Run(name, func(t *testing.T) {
-			if name == "run" || name == "kernel" {
+			if name == "run" || name == "kernel" || name == "grade" {
 				if testing.Short() {
 					t.Skip("it builds the kernel")
 				}
