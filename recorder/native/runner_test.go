@@ -145,9 +145,13 @@ func repeatToTheBit(t *testing.T, format string, count int) {
 	var alone []outcome
 	for _, task := range tasks {
 		// With an option more, and in a cache of its own, no block of any token is skipped.
-		task.Options = append(slices.Clone(task.Options), []int{0})
+		// A text skips none as it is, and an option would change how its prompt's end is rounded.
+		options := len(task.Options)
+		if task.steps == 0 {
+			task.Options = append(slices.Clone(task.Options), []int{0})
+		}
 		whole := mustRun(t, runnerWithBudget(t, net, 512), task)[0]
-		whole.LogProbs = append([]float64(nil), whole.LogProbs[:len(task.Options)-1]...)
+		whole.LogProbs = append([]float64(nil), whole.LogProbs[:options]...)
 		alone = append(alone, whole)
 	}
 	// The smallest budget forces evictions, waves, and growth in mid-text.
