@@ -153,7 +153,7 @@ func decodableIsNotUsed(o outputs) {
 func ownStudy(o outputs) {
 	o.claim("an amber and a green bead cancel", o.value("P(amber jar) after amber, amber, green:") == 0.65)
 	layers := o.curves("layer by layer\nplanted:bayesian", 2)[0]
-	o.claim("the belief is found from layer 5", within(0.4, 0.6, layers.y[:5]...) && within(0.75, 1, layers.y[5:]...))
+	o.claim("the belief is found from layer 5", within(0.4, 0.6, layers.y[:5]...) && within(0.8, 1, layers.y[5:]...))
 	o.claim("the probe does not beat the ceiling", o.after("gain over the Bayes ceiling:").Low <= 0)
 	o.claim("there is a warning of surface features", strings.Contains(o.text, "no better than surface features"))
 	o.claim("the planted recency is found", within(0.95, 1.05, o.after("planted recency:", "recency")) && within(-0.05, 0.05, o.after("planted recency:", "primacy")))
