@@ -265,6 +265,6 @@ func TestHanabiProbesOfAModelNeedAnUntrainedNetworkToBeat(t *testing.T) {
 }
 
 // leaveAdapter stands in for tuning, whose request is of a type that only the recorder can name.
-func leaveAdapter[Tuning any](_ context.Context, _ Tuning, dir string) error {
-	return cmp.Or(os.WriteFile(filepath.Join(dir, "adapter_config.json"), nil, 0o644), os.WriteFile(filepath.Join(dir, "adapter_model.safetensors"), nil, 0o644))
+func leaveAdapter[Tuning any](_ context.Context, _ Tuning, dir string) ([]model.Answer, error) {
+	return nil, cmp.Or(os.WriteFile(filepath.Join(dir, "adapter_config.json"), nil, 0o644), os.WriteFile(filepath.Join(dir, "adapter_model.safetensors"), nil, 0o644))
 }

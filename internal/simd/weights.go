@@ -63,6 +63,9 @@ func NewWeights(out, in int, precision Precision, allocate func(bytes int) ([]by
 // Panels counts the panels. The last may be partly empty.
 func (w *Weights) Panels() int { return ceilDiv(w.Out, PanelWidth) }
 
+// Bytes is the memory that the weights take.
+func (w *Weights) Bytes() int { return 4 * len(w.words) }
+
 func (w *Weights) panel(i int) []uint32 {
 	size := w.steps * w.stepWords
 	return w.words[i*size:][:size]

@@ -62,7 +62,9 @@ func Demo(name, spec string) (*data.Recording, error) {
 // the given changes to its settings.
 func (e Entry) Demo(spec string, set map[string]string) (*data.Recording, error) {
 	j := Job{Experiment: e.Name, Set: set, Options: recorder.Options{Episodes: demoEpisodes[e.Name]}, entry: &e, setup: Setup{
-		Tune: func(_ context.Context, _ backend.Tuning, dir string) error { return adapter{}.save(dir) },
+		Tune: func(_ context.Context, _ backend.Tuning, dir string) ([]model.Answer, error) {
+			return nil, adapter{}.save(dir)
+		},
 		Open: func(_ context.Context, name, _ string) (model.Model, error) {
 			return planted.New(cmp.Or(name, spec+ruleFollower))
 		},

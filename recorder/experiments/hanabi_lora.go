@@ -26,6 +26,9 @@ type loraSettings struct {
 // tunedProbes is the side file with the probes of the tuned model.
 const tunedProbes = "probes-tuned.json"
 
+// hanabiTokens is about the length of the longest prompt.
+const hanabiTokens = 1000
+
 // tuned teaches the model to follow a rule, then plays the main boards again:
 // with the probes of the untuned model, and with new ones.
 func tuned(setup Setup, s loraSettings) (recorder.Experiment, error) {
@@ -39,11 +42,15 @@ func tuned(setup Setup, s loraSettings) (recorder.Experiment, error) {
 		Columns:     gameColumns(),
 		Close:       extra.close,
 		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
+			if err := setup.checkTuning(s.Recipe, hanabiTokens); err != nil {
+				return err
+			}
 			if old.probes, err = s.stageProbes(ctx, run, ownProbes, nil); err != nil {
 				return err
 			}
 			files, err := staged(ctx, run, adapterFile, func() (adapter, error) {
-				return train(ctx, setup, "rule", func() (backend.Tuning, error) { return s.lessons(ctx, run) })
+				files, _, err := train(ctx, setup, "rule", func() (backend.Tuning, error) { return s.lessons(ctx, run) })
+				return files, err
 			})
 			if err != nil {
 				return err
@@ -65,7 +72,7 @@ func tuned(setup Setup, s loraSettings) (recorder.Experiment, error) {
 			more, err := s.games(ctx, episode, [2]player{old, old}, schema.Loop, schema.LoopVerb)
 			return append(rows, more...), err
 		},
-	}, nil
+	}, checkRecipe(s.Recipe)
 }
 
 // lesson is a question that the untuned model met without notes, and its answer.

@@ -119,10 +119,10 @@ func TestTuningTeachesTheStatedRuleOnceAndResumesFromTheRecording(t *testing.T) 
 	tunings := 0
 	setup := Setup{
 		Set: map[string]string{"train": "8", "layer_step": "4", "examples": "40"},
-		Tune: func(ctx context.Context, tuning backend.Tuning, dir string) error {
+		Tune: func(ctx context.Context, tuning backend.Tuning, dir string) ([]model.Answer, error) {
 			tunings++
 			err := checkLessons(ctx, t, tuning)
-			return errors.Join(err, adapter{"adapter_model.safetensors": []byte("bayesian,coupling=0")}.save(dir))
+			return nil, errors.Join(err, adapter{"adapter_model.safetensors": []byte("bayesian,coupling=0")}.save(dir))
 		},
 		Open: func(_ context.Context, _, adapter string) (model.Model, error) {
 			spec, _ := os.ReadFile(filepath.Join(adapter, "adapter_model.safetensors"))

@@ -174,10 +174,11 @@ func (j Job) setupFor(s *backend.Subject) Setup {
 		}
 		return other.Open(ctx)
 	}
-	setup.Tune = func(ctx context.Context, t backend.Tuning, dir string) error {
+	setup.Tune = func(ctx context.Context, t backend.Tuning, dir string) ([]model.Answer, error) {
 		t.Seed += j.Seed
 		return s.Tune(ctx, t, dir)
 	}
+	setup.canTune = func(r backend.Recipe, tokens int) error { return s.CanTune(r, tokens) }
 	return setup
 }
 

@@ -27,9 +27,11 @@ type Setup struct {
 	// experiment that needs two. The empty name is the recorded model's. The
 	// experiment closes it.
 	Open func(ctx context.Context, name, adapter string) (model.Model, error)
-	// Tune trains a LoRA adapter of the recorded model, and saves it in dir.
-	Tune func(ctx context.Context, t backend.Tuning, dir string) error
+	// Tune trains a LoRA adapter of the recorded model, and saves it in dir. It may leave the tests unanswered.
+	Tune func(ctx context.Context, t backend.Tuning, dir string) ([]model.Answer, error)
 
+	// canTune, unless nil, refuses what Tune would, on prompts of so many tokens.
+	canTune func(r backend.Recipe, tokens int) error
 	// largest, if not zero, limits the whole numbers that have no limit of their own.
 	largest int64
 	// ready, if not nil, holds adapters that need no tuning.

@@ -37,12 +37,12 @@ func TestEveryAdapterPlaysTheSameGamesAndNoneWasTunedOnThem(t *testing.T) {
 	tunings := 0
 	e, err := transferEntry().New(Setup{
 		Set: map[string]string{"examples": "30", "instances": "3"},
-		Tune: func(_ context.Context, tuning backend.Tuning, dir string) error {
+		Tune: func(_ context.Context, tuning backend.Tuning, dir string) ([]model.Answer, error) {
 			tunings++
 			for _, q := range tuning.Queries {
 				trained[q.Messages[1].Content] = true
 			}
-			return adapter{}.save(dir)
+			return nil, adapter{}.save(dir)
 		},
 		Open: func(context.Context, string, string) (model.Model, error) { return indifferent{}, nil },
 	})
@@ -54,7 +54,7 @@ func TestEveryAdapterPlaysTheSameGamesAndNoneWasTunedOnThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	rec, _ := data.Open(out)
-	const games = 15 * 3
+	const games = (11*2 + 4*3) * 3
 	if tunings != 16 || rec.Len() != 17*games {
 		t.Fatalf("%d tunings and %d rows", tunings, rec.Len())
 	}
@@ -76,9 +76,9 @@ func TestEveryAdapterPlaysTheSameGamesAndNoneWasTunedOnThem(t *testing.T) {
 func standIns(asked *[]backend.Tuning, set map[string]string) Setup {
 	return Setup{
 		Set: set,
-		Tune: func(_ context.Context, tuning backend.Tuning, dir string) error {
+		Tune: func(_ context.Context, tuning backend.Tuning, dir string) ([]model.Answer, error) {
 			*asked = append(*asked, tuning)
-			return adapter{}.save(dir)
+			return nil, adapter{}.save(dir)
 		},
 		Open: func(context.Context, string, string) (model.Model, error) { return indifferent{}, nil },
 	}
@@ -105,7 +105,7 @@ func TestEachSeedHasItsOwnGames(t *testing.T) {
 	if len(asked) != 32 || first.Name != "chicken-0" || second.Name != "chicken-1" || second.Seed != 1 || reflect.DeepEqual(first.Queries, second.Queries) {
 		t.Errorf("of %d adapters, two are %+v and %+v", len(asked), first, second)
 	}
-	if later, err := rec.Where("seed", 1); err != nil || later.Len() != 16*15*2 {
+	if later, err := rec.Where("seed", 1); err != nil || later.Len() != 16*(11*2+4*3)*2 {
 		t.Errorf("the second seed's rows: %v", err)
 	}
 }

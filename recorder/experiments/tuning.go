@@ -3,6 +3,7 @@ package experiments
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,9 +18,32 @@ var errNoTuning = errors.New("this experiment tunes a model: record a real one w
 
 func defaultRecipe(rank int) backend.Recipe {
 	return backend.Recipe{
-		Rank: rank, Epochs: 1, LearningRate: 1e-3, PerStep: 8,
+		Rank: rank, Epochs: 1, LearningRate: 1e-3, PerStep: 8, Depth: 1,
 		Modules: []string{"q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"},
 	}
+}
+
+// checkRecipe checks the settings that are no whole numbers.
+func checkRecipe(r backend.Recipe) error {
+	switch {
+	case r.LearningRate <= 0:
+		return fmt.Errorf("%w: learning_rate is %g: give a number above 0", ErrSetting, r.LearningRate)
+	case r.WarmUp < 0 || r.WarmUp >= 1:
+		return fmt.Errorf("%w: warm_up is %g: give a share of the steps, from 0 to under 1", ErrSetting, r.WarmUp)
+	case r.Depth <= 0 || r.Depth > 1:
+		return fmt.Errorf("%w: depth is %g: give a share of the blocks, above 0 and up to 1", ErrSetting, r.Depth)
+	case len(r.Modules) == 0:
+		return fmt.Errorf(`%w: modules is empty: name the projections to adapt, as in ["q_proj","v_proj"]`, ErrSetting)
+	}
+	return nil
+}
+
+// checkTuning refuses, before anything is computed, a tuning that would fail later.
+func (s Setup) checkTuning(r backend.Recipe, tokens int) error {
+	if s.canTune == nil || s.ready != nil {
+		return nil
+	}
+	return s.canTune(r, tokens)
 }
 
 // adapter holds a PEFT adapter's files, by name. A recording keeps it as the
@@ -65,30 +89,30 @@ func (s Setup) noteAdapters(settings map[string]any) map[string]any {
 	return settings
 }
 
-// train gives the recorded model's adapter of that name: a ready one, or else a new one.
-func train(ctx context.Context, setup Setup, name string, lessons func() (backend.Tuning, error)) (_ adapter, err error) {
+// train gives the recorded model's adapter of that name: a ready one, or else a new one, perhaps with its answers to the tests.
+func train(ctx context.Context, setup Setup, name string, lessons func() (backend.Tuning, error)) (_ adapter, answers []model.Answer, err error) {
 	if setup.ready.Has(name) {
-		return setup.ready.Adapter(name), nil
+		return setup.ready.Adapter(name), nil, nil
 	}
 	if setup.Tune == nil {
-		return nil, errNoTuning
+		return nil, nil, errNoTuning
 	}
 	tuning, err := lessons()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	tuning.Name = name
 	scratch, err := os.MkdirTemp("", "beliefscope-adapter-")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	err = setup.Tune(ctx, tuning, scratch)
+	answers, err = setup.Tune(ctx, tuning, scratch)
 	files := adapter{}
 	for i := 0; err == nil && i < len(adapters.Files); i++ {
 		files[adapters.Files[i]], err = os.ReadFile(filepath.Join(scratch, adapters.Files[i]))
 	}
-	return files, err
+	return files, answers, err
 }
 
 // openTuned opens the recorded model with an adapter.

@@ -18,7 +18,7 @@ type tile struct {
 	spans []span
 }
 
-func (p *pass) group() int { return p.Heads / p.KeyHeads }
+func (c *config) group() int { return c.Heads / c.KeyHeads }
 
 func (p *pass) planAttention() []tile {
 	var tiles []tile

@@ -10,12 +10,6 @@ import (
 	"beliefscope/recorder/model"
 )
 
-// A term is a weight times the log-probability that a token follows a position.
-type term struct {
-	position, token int
-	weight          float32
-}
-
 // differentiate gives the states of a job's reads that ask for a gradient, and nil for the others.
 // It goes back once through the prompt, and once more for each option of several tokens.
 func (r *runner) differentiate(ctx context.Context, job chat.Job) ([][][]float32, error) {
@@ -55,7 +49,7 @@ func (r *runner) differentiate(ctx context.Context, job chat.Job) ([][][]float32
 	}
 	for i, weight := range oddsWeights(logProbs, job.Toward) {
 		for j, token := range job.Options[i] {
-			of[i].terms = append(of[i].terms, term{last + j, token, weight})
+			of[i].terms = append(of[i].terms, term{last + j - first, token, weight})
 		}
 	}
 	for _, t := range tapes {
@@ -63,7 +57,7 @@ func (r *runner) differentiate(ctx context.Context, job chat.Job) ([][][]float32
 			continue
 		}
 		t.reads, t.into = job.Reads, gradients
-		if err := t.backward(ctx, last); err != nil {
+		if err := t.backward(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -120,9 +114,9 @@ func (r *runner) newTape(path []*node, changes edits, first, lowest int) *tape {
 	return t
 }
 
-// backward adds the gradient of the tape's terms to those that are asked for. Last is the prompt's last token.
-func (t *tape) backward(ctx context.Context, last int) error {
-	g := t.throughHead(last)
+// backward adds the gradient of the tape's terms to those that are asked for.
+func (t *tape) backward(ctx context.Context) error {
+	_, g := t.throughHead(t.residuals[t.Blocks], t.terms)
 	for layer := t.Blocks; ; layer-- {
 		if t.meet(model.Residual, layer, g); layer == t.lowest {
 			return nil
@@ -165,105 +159,15 @@ func (t *tape) deliver(site model.Site, layer, token, offset int, g []float32) {
 	}
 }
 
-// throughHead gives the gradient of the last layer.
-func (t *tape) throughHead(last int) matrix {
-	x := t.residuals[t.Blocks]
-	normed, weights := newMatrix(x.Rows, t.Width), make([]float32, t.Width)
-	add := func(row, token int, factor float32) {
-		t.unembedding.Row(weights, token)
-		simd.Axpy(factor, weights, normed.Row(row))
-	}
-	for _, term := range t.terms {
-		row := term.position - t.first
-		// At the prompt's end the softmax's own term cancels, as the weights sum to 0.
-		if add(row, term.token, term.weight); term.position == last {
-			continue
-		}
-		t.unembed(t.normFinally(cloned(x.View(row, 0, 1, x.Cols))))
-		total := logSumExp(t.logits.Row(0))
-		for token, logit := range t.logits.Row(0) {
-			if p := math.Exp(float64(logit) - total); p > 1e-10 {
-				add(row, token, -term.weight*float32(p))
-			}
-		}
-	}
-	g := newMatrix(x.Rows, t.Width)
-	t.addThroughNorm(g, normed, x, t.finalNorm)
-	return g
-}
-
 // throughMLP adds to g what passes through the second half of a block.
 func (t *tape) throughMLP(layer int, back *block, g matrix) {
 	b, x, out := &t.blocks[layer-1], cloned(t.residuals[layer-1]), cloned(g)
 	t.meet(model.MLP, layer, out)
 	addRows(x, t.attended[layer])
 	normed := t.norm(x, b.mlpNorm)
-	gate, up, inner := b.gate.times(normed), b.up.times(normed), back.down.times(out)
-	simd.Parallel(g.Rows, func(i int) {
-		gate, up := gate.Row(i), up.Row(i)
-		for j, d := range inner.Row(i) {
-			sigmoid := float32(1 / (1 + math.Exp(-float64(gate[j]))))
-			gate[j], up[j] = d*up[j]*sigmoid*(1+gate[j]*(1-sigmoid)), d*gate[j]*sigmoid
-		}
-	})
+	gate, up := b.gate.times(normed), b.up.times(normed)
+	throughSwiGLU(back.down.times(out), gate, up)
 	t.addThroughNorm(g, addRows(back.gate.times(gate), back.up.times(up)), x, b.mlpNorm)
-}
-
-// norm gives the RMS norm of each row, or of each head if weight is a head's width.
-func (t *tape) norm(x matrix, weight []float32) matrix {
-	normed := cloned(x)
-	for i := range x.Rows {
-		for part := range slices.Chunk(normed.Row(i), len(weight)) {
-			simd.RMSNorm(part, part, weight, t.Epsilon)
-		}
-	}
-	return normed
-}
-
-// addThroughNorm adds to dst the gradient of x, given that of norm(x, weight).
-func (t *tape) addThroughNorm(dst, g, x matrix, weight []float32) {
-	n, weighted := len(weight), make([]float32, len(weight))
-	for i := range x.Rows {
-		for at := 0; at < x.Cols; at += n {
-			x, dst := x.Row(i)[at:][:n], dst.Row(i)[at:][:n]
-			for j, d := range g.Row(i)[at:][:n] {
-				weighted[j] = d * weight[j]
-			}
-			square := simd.Dot(x, x)/float32(n) + t.Epsilon
-			factor := float32(1 / math.Sqrt(float64(square)))
-			simd.Axpy(factor, weighted, dst)
-			simd.Axpy(-factor*simd.Dot(weighted, x)/float32(n)/square, x, dst)
-		}
-	}
-}
-
-func cloned(m matrix) matrix { return addRows(newMatrix(m.Rows, m.Cols), m) }
-
-func addRows(dst, x matrix) matrix {
-	for i := range x.Rows {
-		simd.Axpy(1, x.Row(i), dst.Row(i))
-	}
-	return dst
-}
-
-// transposed gives a block's linear layers the other way round. They are made on
-// first use, and take as much memory again as the block.
-func (n *network) transposed(index int) (*block, error) {
-	b := &n.blocks[index]
-	if b.back != nil {
-		return b.back, nil
-	}
-	back := new(block)
-	for from, to := range map[*linear]*linear{
-		&b.query: &back.query, &b.key: &back.key, &b.value: &back.value, &b.output: &back.output, &b.gate: &back.gate, &b.up: &back.up, &b.down: &back.down,
-	} {
-		var err error
-		if to.Weights, err = from.Transposed(n.memory.allocate); err != nil {
-			return nil, err
-		}
-	}
-	b.back = back
-	return back, nil
 }
 
 // linearPart is the edit without its constant. As that is symmetric, it is also how a gradient goes back through it.

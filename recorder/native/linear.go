@@ -59,11 +59,19 @@ func (l linear) apply(dst matrix, x input, panel int, mode simd.Mode) {
 	}
 }
 
-// times gives the layer's outputs for any rows, on all threads.
+// times gives the layer's outputs for any rows, on all threads. Only a refined layer rounds them twice.
 func (l linear) times(x matrix) matrix {
-	dst, in := newMatrix(x.Rows, l.Out), input{rounded: l.Pack(newMatrix(x.Rows, simd.PackedCols(l.In)), x)}
-	splitColumns(l.Out, runtime.GOMAXPROCS(0), func(first, cols int) {
-		l.apply(dst.View(0, first, x.Rows, cols), in, first/simd.PanelWidth, simd.Store)
+	dst, bands := newMatrix(x.Rows, l.Out), ceilDiv(x.Rows, maxBand)
+	simd.Parallel(bands, func(i int) {
+		first, end := i*x.Rows/bands, (i+1)*x.Rows/bands
+		rows, space := x.View(first, 0, end-first, x.Cols), func() matrix { return newMatrix(end-first, simd.PackedCols(l.In)) }
+		in := input{rounded: l.Pack(space(), rows)}
+		if l.refined {
+			in.rests = []rest{{0, l.PackRest(space(), rows, in.rounded)}}
+		}
+		splitColumns(l.Out, runtime.GOMAXPROCS(0), func(col, cols int) {
+			l.apply(dst.View(first, col, rows.Rows, cols), in, col/simd.PanelWidth, simd.Store)
+		})
 	})
 	return dst
 }

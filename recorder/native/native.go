@@ -79,7 +79,7 @@ func Open(ctx context.Context, nameOrFolder string, options Options) (model.Mode
 		_ = loading.Wait() // The weights' error is the one to report.
 		return nil, err
 	}
-	m.runner = newRunner(net)
+	m.runner, m.adapted = newRunner(net), adapterDir != ""
 	if err := loading.Wait(); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
@@ -102,6 +102,9 @@ type engine struct {
 	info   model.Info
 	chat   *chat.Chat
 	runner *runner // nil once closed
+	// adapted is true of an adapter that came with the weights, too.
+	adapted bool
+	tests   floor
 }
 
 func (m *engine) Info() model.Info { return m.info }
@@ -122,7 +125,7 @@ func (m *engine) Untrained(ctx context.Context) (model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	control := &engine{m.info, m.chat, newRunner(net)}
+	control := &engine{info: m.info, chat: m.chat, runner: newRunner(net)}
 	control.info.Untrained, control.info.Adapter = true, ""
 	return control, nil
 }

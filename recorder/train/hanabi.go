@@ -25,7 +25,7 @@ var hanabiDrill = drill{
 	}, "|")),
 	tuning: tuning{Experiment: "hanabi-lora", episodes: 1, Settings: map[string]string{
 		"rank": "4", "epochs": "1", "learning_rate": "0.005", "per_step": "8", "examples": "4000", "no_rule": "0.25",
-		"modules": allProjections, "wording": "",
+		"modules": allProjections, "depth": "1", "warm_up": "0", "wording": "",
 	}},
 }
 

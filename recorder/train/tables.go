@@ -24,7 +24,7 @@ var tableDrill = drill{
 	shape:   object{"num_hidden_layers": 3, "hidden_size": 48, "num_attention_heads": 4, "intermediate_size": 128},
 	tuning: tuning{Experiment: "transfer", Settings: map[string]string{
 		"rank": "2", "epochs": "4", "learning_rate": "0.02", "per_step": "16", "examples": "640",
-		"modules": allProjections, "seeds": "5", "instances": "32",
+		"modules": allProjections, "depth": "1", "warm_up": "0", "orders": "false", "seeds": "5", "instances": "32",
 	}},
 }
 

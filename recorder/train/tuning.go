@@ -78,16 +78,16 @@ func (r *run) tune(ctx context.Context, player model.Model) (err error) {
 	open := func(ctx context.Context, _, adapter string) (model.Model, error) {
 		return native.Open(ctx, o.Out, native.Options{Adapter: adapter})
 	}
-	e, err := t.experiment(experiments.Setup{Open: open, Tune: func(ctx context.Context, lessons backend.Tuning, dir string) (err error) {
+	e, err := t.experiment(experiments.Setup{Open: open, Tune: func(ctx context.Context, lessons backend.Tuning, dir string) (_ []model.Answer, err error) {
 		if kept.Has(lessons.Name) {
-			return output.SaveAll(dir, kept.Adapter(lessons.Name))
+			return nil, output.SaveAll(dir, kept.Adapter(lessons.Name))
 		}
 		if worker == nil {
 			if worker, err = transformers.Open(ctx, o.Out, transformers.Options{Python: o.Python, Device: "cpu"}); err != nil {
-				return err
+				return nil, err
 			}
 		}
-		examples, training := transformers.Lessons(lessons)
+		examples, training := transformers.Lessons(lessons, player.Info().Blocks)
 		training.Seed, training.Small = o.Seed+lessons.Seed, true
 		entropy := 0.0
 		for _, target := range lessons.Targets {
@@ -95,14 +95,14 @@ func (r *run) tune(ctx context.Context, player model.Model) (err error) {
 		}
 		tuned, err := worker.Train(ctx, examples, training, dir)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		curve := excess(tuned.Losses, entropy)
 		fmt.Fprintf(o.Progress, "adapter %s: loss above the least possible, as tuning went on: %.3f\n", lessons.Name, curve)
 		if err := kept.Add(lessons.Name, dir, curve); err != nil {
-			return err
+			return nil, err
 		}
-		return kept.Save(o.Out)
+		return nil, kept.Save(o.Out)
 	}})
 	if err != nil {
 		return err

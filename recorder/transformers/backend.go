@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"beliefscope/internal/list"
 	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/model"
 )
@@ -18,17 +19,17 @@ func init() {
 			return Open(ctx, s.Model, optionsOf(s))
 		},
 		Fetch: func(ctx context.Context, s backend.Subject) error { return Fetch(ctx, s.Model, optionsOf(s)) },
-		Tune: func(ctx context.Context, s backend.Subject, t backend.Tuning, dir string) (err error) {
+		Tune: func(ctx context.Context, s backend.Subject, t backend.Tuning, dir string) (_ []model.Answer, err error) {
 			m := running(s)
 			if m == nil {
 				if m, err = Open(ctx, s.Model, optionsOf(s)); err != nil {
-					return err
+					return nil, err
 				}
 				defer func() { err = errors.Join(err, m.Close()) }()
 			}
-			examples, training := Lessons(t)
+			examples, training := Lessons(t, m.Info().Blocks)
 			_, err = m.Train(ctx, examples, training, dir)
-			return err
+			return nil, err
 		},
 	})
 }
@@ -48,11 +49,15 @@ func optionsOf(s backend.Subject) Options {
 	}
 }
 
-// Lessons puts an experiment's tuning as [Model.Train] takes it.
-func Lessons(t backend.Tuning) ([]Example, Training) {
+// Lessons puts an experiment's tuning as [Model.Train] takes it, for a model of so many blocks.
+func Lessons(t backend.Tuning, blocks int) ([]Example, Training) {
 	examples := make([]Example, len(t.Queries))
 	for i, q := range t.Queries {
-		examples[i] = Example{Messages: q.Messages, Lead: q.Lead, Options: q.Options, Target: t.Targets[i]}
+		examples[i] = Example{Messages: q.Messages, Lead: q.Lead, Options: q.Options, Target: t.Targets[i], Follows: i > 0 && t.Runs != nil && t.Runs[i] == t.Runs[i-1]}
 	}
-	return examples, Training{Rank: t.Rank, Epochs: t.Epochs, LearningRate: t.LearningRate, Batch: t.PerStep, Modules: t.Modules, Seed: t.Seed}
+	training := Training{Rank: t.Rank, Epochs: t.Epochs, LearningRate: t.LearningRate, WarmUp: t.WarmUp, Batch: t.PerStep, Modules: t.Modules, Seed: t.Seed}
+	if adapted := t.Blocks(blocks); adapted < blocks {
+		training.Layers = list.UpTo(blocks + 1)[blocks+1-adapted:]
+	}
+	return examples, training
 }

@@ -36,7 +36,7 @@ done`, log)
 		if s.Beside = m; err != nil {
 			t.Fatal(err)
 		}
-		if err := s.Tune(t.Context(), backend.Tuning{}, dir); err == nil || !strings.Contains(err.Error(), "no examples") {
+		if _, err := s.Tune(t.Context(), backend.Tuning{}, dir); err == nil || !strings.Contains(err.Error(), "no examples") {
 			t.Errorf("tuning gave %v", err)
 		}
 		s.Adapter = filepath.Join(checkpoints, "adapter")

@@ -22,6 +22,8 @@ type Example struct {
 	Options  []string
 	// Target gives each option's probability, and sums to 1.
 	Target []float64
+	// Follows keeps it right after the example before it when they are shuffled.
+	Follows bool
 }
 
 // Training holds the settings of LoRA training. A zero field takes its default.
@@ -31,6 +33,7 @@ type Training struct {
 	Rank         int     // default 8
 	Alpha        float64 // default twice the rank
 	LearningRate float64 // default 1e-3
+	WarmUp       float64 // the share of the steps over which the rate first rises; default none
 	Epochs       int     // default 1
 	Batch        int     // examples per step; default 8
 	// Seed fixes the first weights and the order of the examples.
@@ -107,8 +110,8 @@ func (m *Model) trainingArguments(examples []Example, s Training) (arguments, er
 	} else if m.snapshot.HoldsAdapter() {
 		return nil, fmt.Errorf("%s holds an adapter of its own: merge it into the weights, or move its adapter_* files to another folder", m.snapshot.Dir)
 	}
-	if least := min(float64(min(s.Rank, s.Epochs, s.Batch)), s.Alpha, s.LearningRate); !(least >= 0) || math.IsInf(s.Alpha+s.LearningRate, 0) {
-		return nil, fmt.Errorf("the settings %+v must be finite and not negative", s)
+	if least := min(float64(min(s.Rank, s.Epochs, s.Batch)), s.Alpha, s.LearningRate, s.WarmUp); !(least >= 0) || math.IsInf(s.Alpha+s.LearningRate, 0) || s.WarmUp >= 1 {
+		return nil, fmt.Errorf("the settings %+v must be finite and not negative, and WarmUp under 1", s)
 	}
 	if i := slices.IndexFunc(s.Layers, func(layer int) bool { return layer < 1 || layer > m.bare.info.Blocks }); i >= 0 {
 		return nil, fmt.Errorf("no block %d: %s has blocks 1 to %d", s.Layers[i], m.bare.info.Name, m.bare.info.Blocks)
@@ -117,7 +120,12 @@ func (m *Model) trainingArguments(examples []Example, s Training) (arguments, er
 		s.Modules = []string{"q_proj", "v_proj"}
 	}
 	jobs, targets := make([]chat.Job, len(examples)), make([][]float64, len(examples))
+	var runs [][]int
 	for i, e := range examples {
+		if i == 0 || !e.Follows {
+			runs = append(runs, nil)
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], i)
 		if err := e.checkTarget(); err != nil {
 			return nil, fmt.Errorf("example %d: %w", i, err)
 		}
@@ -134,7 +142,7 @@ func (m *Model) trainingArguments(examples []Example, s Training) (arguments, er
 	return arguments{"jobs": jobs, "targets": targets, "settings": arguments{
 		"base": m.bare.info.Name, "rank": rank, "alpha": cmp.Or(s.Alpha, 2*float64(rank)),
 		"learning_rate": cmp.Or(s.LearningRate, 1e-3), "epochs": cmp.Or(s.Epochs, 1), "batch": cmp.Or(s.Batch, 8),
-		"seed": s.Seed, "modules": s.Modules, "layers": s.Layers, "small": s.Small,
+		"warm_up": s.WarmUp, "runs": runs, "seed": s.Seed, "modules": s.Modules, "layers": s.Layers, "small": s.Small,
 	}}, nil
 }
 

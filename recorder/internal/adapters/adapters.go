@@ -81,6 +81,13 @@ func (s *Set) unzip(content []byte) error {
 	if s.Losses == nil {
 		return errors.New("it lists no adapters")
 	}
+	// An index without these settings is of a tuning that had no choice in them.
+	settings := map[string]string{"depth": "1", "warm_up": "0"}
+	if s.Experiment == "transfer" {
+		settings["orders"] = "false"
+	}
+	maps.Copy(settings, s.Settings)
+	s.Settings = settings
 	for name := range s.Losses {
 		for _, file := range Files {
 			if s.files[name+"/"+file], err = fs.ReadFile(archive, name+"/"+file); err != nil {

@@ -24,8 +24,10 @@ type Backend struct {
 	Open   func(context.Context, Subject) (model.Model, error)
 	// Fetch downloads and installs what Open will need.
 	Fetch func(context.Context, Subject) error
-	// Tune trains a LoRA adapter, and saves it in dir.
-	Tune func(ctx context.Context, s Subject, t Tuning, dir string) error
+	// Tune trains a LoRA adapter, and saves it in dir. It answers the tuning's tests only if that is quicker than opening the adapter.
+	Tune func(ctx context.Context, s Subject, t Tuning, dir string) ([]model.Answer, error)
+	// CanTune refuses a recipe that Tune would, on prompts of so many tokens. Where it is nil, that is not known beforehand.
+	CanTune func(s Subject, r Recipe, tokens int) error
 }
 
 var registry = map[string]Backend{}
@@ -62,26 +64,4 @@ func (s Subject) Can() (Backend, error) {
 		}
 	}
 	return b, nil
-}
-
-// Tuning is what an adapter is to learn: Targets[i] over the options of Queries[i].
-type Tuning struct {
-	Queries []model.Query
-	Targets [][]float64
-	Recipe
-	// Name tells the adapter from the experiment's others.
-	Name string
-	// Seed decides the first weights and the order of the examples.
-	Seed uint64
-}
-
-// Recipe holds the settings of LoRA training.
-type Recipe struct {
-	Rank         int     `json:"rank" min:"1" max:"1024"`
-	Epochs       int     `json:"epochs" min:"1" max:"1000"`
-	LearningRate float64 `json:"learning_rate"`
-	// PerStep counts the examples in one step of the optimiser.
-	PerStep int `json:"per_step" min:"1" max:"4096"`
-	// Modules names the projections to adapt, as Transformers does.
-	Modules []string `json:"modules"`
 }

@@ -133,15 +133,3 @@ func (a aliased) Info() model.Info { return a.info }
 func (a aliased) Untrained(ctx context.Context) (model.Model, error) {
 	return model.Untrained(ctx, a.Model)
 }
-
-// Tune trains a LoRA adapter of the model, and saves it in dir.
-func (s Subject) Tune(ctx context.Context, t Tuning, dir string) error {
-	s, b, err := s.resolve()
-	switch {
-	case err != nil:
-		return err
-	case b.Tune == nil || s.Random || s.Adapter != "":
-		return Refusef("this experiment tunes a model: give a real one that runs here, without --adapter or --random-weights")
-	}
-	return b.Tune(ctx, s, t, dir)
-}

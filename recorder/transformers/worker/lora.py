@@ -19,9 +19,11 @@ class Settings(TypedDict):
     rank: int
     alpha: float
     learning_rate: float
+    warm_up: float
     epochs: int
     batch: int
     seed: int
+    runs: list[list[int]]  # of the examples that stay side by side
     modules: list[str]
     layers: list[int]
     small: bool
@@ -139,11 +141,14 @@ def train(
     )
     shuffler, size = random.Random(settings["seed"]), settings["batch"]
     steps = settings["epochs"] * math.ceil(len(jobs) / size)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1 - step / steps)
+    rising = math.floor(settings["warm_up"] * steps)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / (rising + 1), 1 - (step - rising) / (steps - rising))
+    )
     loss_of = small_loss if small else summed_loss
     losses: list[float] = []
     for _ in range(settings["epochs"]):
-        order = shuffler.sample(range(len(jobs)), len(jobs))
+        order = [i for run in shuffler.sample(settings["runs"], len(settings["runs"])) for i in run]
         for batch in (order[start : start + size] for start in range(0, len(order), size)):
             total = 0.0
             for portion in portions(batch, jobs):
