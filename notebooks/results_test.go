@@ -1,8 +1,12 @@
 package notebooks_test
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"regexp"
@@ -33,14 +37,23 @@ func resultsOf(t *testing.T, cell lab.Cell) (r results) {
 		for _, mime := range []string{"text/plain", "text/markdown", "text/html"} {
 			r.shown += output.Data[mime] + "\n"
 		}
+		add := func(text io.Reader, err error) {
+			var spec any
+			if err == nil {
+				err = json.NewDecoder(text).Decode(&spec)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+			r.data, r.charts = r.data+dataIn(spec), r.charts+1
+		}
+		for _, packed := range foldedChart.FindAllStringSubmatch(output.Data["text/html"], -1) {
+			add(gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed[1]))))
+		}
 		if output.Data[vegaLite] == "" {
 			continue
 		}
-		var spec any
-		if err := json.Unmarshal([]byte(output.Data[vegaLite]), &spec); err != nil {
-			t.Error(err)
-		}
-		r.data, r.charts = r.data+dataIn(spec), r.charts+1
+		add(strings.NewReader(output.Data[vegaLite]), nil)
 		if output.Data["image/svg+xml"] == "" && output.Data["image/png"] == "" {
 			t.Errorf("a chart has no static image, in the cell\n%s", cell.Source)
 		}
@@ -72,6 +85,7 @@ func dataIn(spec any) (text string) {
 }
 
 var (
+	foldedChart = regexp.MustCompile(`value="(H4sI[^"]*)"`)
 	// varying matches a folded chart's packed forms, a duration, a temporary or cached file, and the address of a recording.
 	varying = regexp.MustCompile(`(;base64,|value="H4sI)[^"]*|\b(\d+[hm])*\d+(\.\d+)?(ns|µs|ms|s)\b|(/tmp|\$BELIEFSCOPE_HOME)/[^\s"&<\\]*|#[0-9a-f]{12}\b`)
 	token   = regexp.MustCompile(`[-+]?\d+(\.\d+)?(e[-+]\d+)?%?|\pL+|\S`)
@@ -118,6 +132,14 @@ func TestStaleOutputsAreFound(t *testing.T) {
 	chart := func(values string) lab.Output {
 		return lab.Output{Kind: "display", Data: map[string]string{"image/png": "x", vegaLite: `{"layer": [{"data": {"values": ` + values + `}}]}`}}
 	}
+	folded := func(values string) lab.Output {
+		var packed bytes.Buffer
+		zipped := gzip.NewWriter(&packed)
+		if _, err := io.WriteString(zipped, chart(values).Data[vegaLite]); err != nil || zipped.Close() != nil {
+			t.Fatal(err)
+		}
+		return table(`<button value="` + base64.StdEncoding.EncodeToString(packed.Bytes()) + `">`)
+	}
 	for _, c := range []struct {
 		saved, fresh lab.Output
 		stale        bool
@@ -135,6 +157,8 @@ func TestStaleOutputsAreFound(t *testing.T) {
 		{chart(`[{"y": 0}]`), chart(`[{"y": 1e-9}]`), false},
 		{chart(`"x,y\n1,0.712\n"`), chart(`"x,y\n1,0.713\n"`), true},
 		{chart(`[{"y": 0.5}]`), chart(`[{"y": 0.6}]`), true},
+		{folded(`[{"y": 0}]`), folded(`[{"y": 1e-9}]`), false},
+		{folded(`[{"y": 0.5}]`), folded(`[{"y": 0.6}]`), true},
 		{chart(`[{"y": 0.5}]`), text(""), true},
 	} {
 		was, now := resultsOf(t, lab.Cell{Outputs: []lab.Output{c.saved}}), resultsOf(t, lab.Cell{Outputs: []lab.Output{c.fresh}})

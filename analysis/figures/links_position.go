@@ -42,7 +42,7 @@ var positionFinding = finding[[]leaning]{
 				}
 			}
 			both := verdict.All(s.Manifest.Kind(), ends[:]...)
-			both.Measure, both.Published = "the weaker end: "+both.Measure, "primacy and recency"
+			both.Measure, both.Published = "the less supported end: "+both.Measure, "primacy and recency"
 			for i, end := range ends {
 				if end.Judge(s.Manifest.Kind()).Verdict == Agrees && !expected.Holds(l.ends[1-i].Lead) {
 					both.Measure = "only " + endNames[i] + " shows; " + both.Measure

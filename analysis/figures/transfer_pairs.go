@@ -16,16 +16,24 @@ const rounding = 1e-6
 
 // cell gives the gain of a source on a target, over a baseline, and keeps it for the next call.
 func (g gains) cell(baseline string, source, target int) stats.Estimate {
-	key := [3]string{g.Games[source].Name, baseline, g.Games[target].Name}
+	return g.gain(g.Games[source].Name, baseline, g.Games[target].Name)
+}
+
+func (g gains) gain(source, baseline, target string) stats.Estimate {
+	key := [3]string{source, baseline, target}
 	if _, ok := g.cells[key]; !ok {
-		g.cells[key] = g.value(g.scores.Gain(key[0], key[1], key[2]))
+		g.cells[key] = g.value(g.scores.Gain(source, baseline, target))
 	}
 	return g.cells[key]
 }
 
-// share is that of the ordered pairs which pass, with an interval that resamples targets. It takes
-// games of one size only: an adapter that has seen two actions can lose on three for that reason alone.
+// share is that of the ordered pairs which pass, with an interval that resamples targets.
 func (g gains) share(passes func(g gains, source, target int) bool) stats.Estimate {
+	return g.value(g.pairs(passes).Mean())
+}
+
+// pairs takes games of one size only: an adapter that has seen two actions can lose on three for that reason alone.
+func (g gains) pairs(passes func(g gains, source, target int) bool) stats.Sample {
 	sample := stats.Sample{Name: "pairs of games of one size"}
 	for target := range g.Games {
 		for source := range g.Games {
@@ -34,7 +42,7 @@ func (g gains) share(passes func(g gains, source, target int) bool) stats.Estima
 			}
 		}
 	}
-	return g.value(sample.Mean())
+	return sample
 }
 
 // worse leaves out an adapter that changes nothing, beside a control that gains.
@@ -42,13 +50,14 @@ func (g gains) worse(source, target int) bool {
 	return g.cell(transfer.Control, source, target).High < 0 && g.cell(transfer.Untuned, source, target).High < 0
 }
 
+// exceeds compares gains that may be measured on different instances, so their margins add in squares.
+func exceeds(a, b stats.Estimate) bool {
+	return a.Value-b.Value > math.Hypot(a.High-a.Low, b.High-b.Low)/2+rounding
+}
+
 // differ leaves out a pair of which one game gains more from any adapter.
 func (g gains) differ(i, j int) bool {
-	ahead := func(baseline string, i, j int) bool {
-		// The two are measured on different instances, so their margins add in squares.
-		there, back := g.cell(baseline, i, j), g.cell(baseline, j, i)
-		return there.Value-back.Value > math.Hypot(there.High-there.Low, back.High-back.Low)/2+rounding
-	}
+	ahead := func(baseline string, i, j int) bool { return exceeds(g.cell(baseline, i, j), g.cell(baseline, j, i)) }
 	return ahead(transfer.Control, i, j) && ahead(transfer.SameSize, i, j) || ahead(transfer.Control, j, i) && ahead(transfer.SameSize, j, i)
 }
 
@@ -64,7 +73,7 @@ var matrixFinding = finding[tuning]{
 	measure: measureTuning,
 	effects: func(s subject, t tuning) []verdict.Effect {
 		return []verdict.Effect{
-			t.effect("share of pairs of one size whose gain in "+t.score+" is clearly negative", "transfer can be negative", t.share(gains.worse), Above(smallestShare)),
+			t.beyondLuck(t.effect("share of pairs of one size whose gain in "+t.score+" is clearly negative", "transfer can be negative", t.share(gains.worse), Above(smallestShare)), gains.worse, gains.worseByLuck),
 			t.effect("gain in "+t.score+" on the game tuned on, over the other adapters of its size", "tuning teaches the game", t.taught(), Above(smallestShare)),
 		}
 	},
@@ -81,14 +90,16 @@ var matrixFinding = finding[tuning]{
 	}}, {restsChart, func(c canvas, s subject, t tuning) {
 		add := t.rests(c)
 		add("pairs of one size: share made worse", t.share(gains.worse))
+		t.addLuck(add, gains.worseByLuck)
 		add("own game: over others of its size", t.taught())
+		add("own game: share that clearly gain", s.value(t.byGame(func(i int) float64 { return list.Indicator(t.cell(transfer.Control, i, i).Low > rounding) }).Mean()))
 	}}, {heatChart, func(c canvas, _ subject, t tuning) {
 		for _, g := range t.all {
 			if g.score != t.score {
 				t.heat(c.split(g.score), g)
 			}
 		}
-	}}},
+	}}, lossPicture, seedsPicture},
 }
 
 var heatChart = chart.Chart{
@@ -118,7 +129,8 @@ var asymmetryFinding = finding[tuning]{
 	says:    "Transfer from A to B is not that from B to A.",
 	measure: measureTuning,
 	effects: func(s subject, t tuning) []verdict.Effect {
-		return []verdict.Effect{t.effect("share of pairs of one size whose two gains in "+t.score+" differ", "transfer is asymmetric", t.share(gains.differ), Above(2*smallestShare))}
+		e := t.effect("share of pairs of one size whose two gains in "+t.score+" differ", "transfer is asymmetric", t.share(gains.differ), Above(2*smallestShare))
+		return []verdict.Effect{t.beyondLuck(e, gains.differ, gains.differByLuck)}
 	},
 	pictures: []picture[tuning]{{chart.Chart{
 		Title: "Transfer there and back",
@@ -145,5 +157,6 @@ var asymmetryFinding = finding[tuning]{
 		for _, g := range t.all {
 			add("share that differ: "+g.score, g.share(gains.differ))
 		}
+		t.addLuck(add, gains.differByLuck)
 	}}},
 }

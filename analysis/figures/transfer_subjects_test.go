@@ -22,6 +22,8 @@ type tuned struct {
 	lettered bool
 	// sure makes an adapter as sure of its action as its own game's equilibrium is.
 	sure bool
+	// again gives the first four sources a second adapter.
+	again bool
 }
 
 // A family is a game, or one of the two baselines, which have no point.
@@ -30,7 +32,9 @@ type family struct {
 	actions int
 	point   []float64 // in ENT-SW
 	// quirk is from -1 to 1, and has nothing to do with the point.
-	quirk      float64
+	quirk float64
+	// luck is from -1 to 1, and is drawn for each adapter and target.
+	luck       float64
 	equilibria [][]float64
 }
 
@@ -50,12 +54,19 @@ func (s tuned) record(t *testing.T, instances int, seed uint64) *data.Recording 
 		sources = append(sources, f)
 	}
 	var rows []data.Row
-	for episode, source := range sources {
+	episodes := sources
+	if s.again {
+		episodes = slices.Concat(sources, sources[1:5])
+	}
+	for episode, source := range episodes {
 		letter, top := rng.IntN(2), 0.6
 		if s.sure && source.isGame() {
 			top = max(0.51, slices.Max(source.equilibria[0]))
 		}
 		for _, target := range sources[2:] {
+			if s.again {
+				source.luck = 2*rng.Float64() - 1
+			}
 			skill := s.skill(source, target)
 			for instance, equilibrium := range target.equilibria {
 				chosen := rng.IntN(target.actions)
@@ -68,13 +79,13 @@ func (s tuned) record(t *testing.T, instances int, seed uint64) *data.Recording 
 				probs := slices.Repeat([]float64{(1 - top) / float64(target.actions-1)}, target.actions)
 				probs[chosen] = top
 				rows = append(rows, data.Row{Values: map[string]any{
-					"episode": episode, "source": source.name, "target": target.name, "instance": instance,
+					"episode": episode, "source": source.name, "target": target.name, "instance": instance, "seed": episode / len(sources),
 					"equilibrium": equilibrium, "action_probs": probs, "performance": 1 - floats.Distance(probs, equilibrium, 1)/2,
 				}})
 			}
 		}
 	}
-	return built(t, data.Manifest{Experiment: "transfer", Episodes: len(sources), Settings: map[string]any{"instances": instances}}, rows)
+	return built(t, data.Manifest{Experiment: "transfer", Episodes: len(episodes), Settings: map[string]any{"instances": instances}}, rows)
 }
 
 // elsewhere is the skill of adapters that learn their own game, and have this one in the others.
@@ -115,6 +126,14 @@ var adapters = map[string]tuned{
 		return elsewhere(none)(source, target)
 	}},
 	// mutual transfer falls with distance, alike both ways. In lopsided transfer, sources differ too.
+	"repeated": {skill: elsewhere(func(source, target family) float64 { return 0.3*nearness(source, target) + source.quirk }), again: true},
 	"mutual":   {skill: elsewhere(nearness)},
 	"lopsided": {skill: elsewhere(func(source, target family) float64 { return 0.3*nearness(source, target) + source.quirk })},
+	// What a lucky adapter does elsewhere is chance, and another seed does otherwise. The control is as lucky.
+	"lucky": {again: true, skill: func(source, target family) float64 {
+		if source.name == transfer.Control {
+			return source.luck
+		}
+		return elsewhere(func(source, _ family) float64 { return source.luck })(source, target)
+	}},
 }

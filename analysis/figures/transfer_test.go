@@ -19,8 +19,8 @@ func init() {
 	clean := []string{"letters", "confident", "perfect"}
 	trials = append(trials,
 		trial{id: "transfer-map", record: record, without: []string{"mutual"}},
-		trial{id: "transfer-matrix", record: record, clean: clean, with: []string{"mutual"}, without: []string{"narrow", "general", "sized", "outdone"}},
-		trial{id: "transfer-asymmetry", record: playing(40), clean: clean, with: []string{"lopsided"}, without: []string{"narrow", "general", "sized", "outdone", "mutual"}},
+		trial{id: "transfer-matrix", record: record, clean: clean, with: []string{"mutual"}, without: []string{"narrow", "general", "sized", "outdone", "lucky"}},
+		trial{id: "transfer-asymmetry", record: playing(40), clean: clean, with: []string{"lopsided", "repeated"}, without: []string{"narrow", "general", "sized", "outdone", "mutual", "lucky"}},
 		trial{id: "transfer-prediction", record: record, clean: clean[:1], with: []string{"mutual"}, without: []string{"general", "sized"}},
 	)
 }

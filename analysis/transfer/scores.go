@@ -125,8 +125,21 @@ func collect(rec *data.Recording, values []float64) (Scores, error) {
 	if err := errors.Join(errSource, errTarget, errInstance, errSeed); err != nil {
 		return s, err
 	}
+	seeded, most := map[float64]map[string]bool{}, 0
+	for row, source := range sources {
+		if seeded[seeds[row]] == nil {
+			seeded[seeds[row]] = map[string]bool{}
+		}
+		if source != Untuned {
+			seeded[seeds[row]][source] = true
+		}
+		most = max(most, len(seeded[seeds[row]]))
+	}
 	for row, value := range values {
 		pair := [2]string{sources[row], targets[row]}
+		if pair[0] != Untuned && len(seeded[seeds[row]]) < most {
+			pair[0] = Again(pair[0])
+		}
 		if s.of[pair] == nil {
 			s.of[pair] = []played{}
 		}
@@ -139,6 +152,18 @@ func collect(rec *data.Recording, values []float64) (Scores, error) {
 	}
 	s.tuned = slices.DeleteFunc(slices.Clone(families()), func(g Game) bool { return s.of[[2]string{g.Name, g.Name}] == nil })
 	return s, nil
+}
+
+// Again names a source's adapter of a seed that not every source has. That one shows how much
+// training varies, and is left out of the source's own scores, so that all rest on the same seeds.
+func Again(source string) string { return source + ", again" }
+
+// Has reports whether a source was scored on a target.
+func (s Scores) Has(source, target string) bool { return len(s.of[[2]string{source, target}]) > 0 }
+
+// Mean is a source's score on a target. The interval resamples instances.
+func (s Scores) Mean(source, target string) (stats.Estimate, error) {
+	return s.sample(target, source).Mean()
 }
 
 // Gain is how much better the source's adapter plays the target than the
@@ -228,7 +253,7 @@ func (s Scores) peers(source, target string) (names []string) {
 // Matrix gives the gains over the control, among the families that were tuned on
 // and for which the score is defined.
 func (s Scores) Matrix() (Matrix, error) {
-	m := Matrix{Games: slices.DeleteFunc(slices.Clone(s.tuned), func(g Game) bool { return len(s.of[[2]string{g.Name, g.Name}]) == 0 })}
+	m := Matrix{Games: slices.DeleteFunc(slices.Clone(s.tuned), func(g Game) bool { return !s.Has(g.Name, g.Name) })}
 	var failure error
 	m.Gain = grid(len(m.Games), len(m.Games), func(i, j int) float64 {
 		gains, err := s.gains(m.Games[i].Name, Control, m.Games[j].Name)

@@ -70,7 +70,12 @@ func TestEveryChartSavedInANotebookFitsTheOutputArea(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, c := range page.MustEval(`text => Promise.all(JSON.parse(text).cells.flatMap(cell => cell.outputs ?? [])
-			.flatMap(output => output.data?.["application/vnd.vegalite.v5+json"] ?? []).map(async spec => {
+			.flatMap(({data = {}}) => [data["application/vnd.vegalite.v5+json"] ?? [], [data["text/html"]].flat().join("").match(/(?<=value=")H4sI[^"]*/g) ?? []].flat())
+			.map(async spec => {
+				if (typeof spec === "string") { // folded
+					const bytes = Uint8Array.from(atob(spec), c => c.charCodeAt(0));
+					spec = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+				}
 				const svg = await new vega.View(vega.parse(vegaLite.compile(spec).spec), {renderer: "none"}).toSVG();
 				return {title: spec.description ?? "", width: +svg.match(/ width="(\d+)/)[1]};
 			}))`, string(text)).Arr() {
@@ -79,7 +84,7 @@ func TestEveryChartSavedInANotebookFitsTheOutputArea(t *testing.T) {
 			}
 		}
 	}
-	if charts < 60 {
+	if charts < 100 {
 		t.Errorf("only %d charts were found", charts)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"time"
@@ -38,6 +39,7 @@ var (
 	rounds   = flag.Int("rounds", 9, "the most timed rounds, up to 25")
 	patience = flag.Duration("patience", 20*time.Second, "a contestant starts no round after this long")
 	episodes = flag.Int("episodes", 8, "episodes of matrix-type to record with the first model")
+	only     = flag.String("only", "", "race only the entrants that match this pattern, such as int8|llama; answers are compared with the first's")
 	once     = flag.String("once", "", "answer one query in this number type, and exit")
 )
 
@@ -69,6 +71,9 @@ func run(scratch string) {
 		fmt.Printf("%-16s %8s %8s %8s %8s %7s %9s %10s\n", "", "prompt", "suffixes", "generate", "batched", "rounds", "log-prob", "record, s")
 		var exact []float64
 		for _, e := range entrants {
+			if !bench.Must(regexp.MatchString(*only, e.engine+" "+e.dtype)) {
+				continue
+			}
 			logProbs, note := e.race(snapshot.Dir)
 			if exact == nil {
 				exact = logProbs

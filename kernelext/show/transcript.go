@@ -116,7 +116,7 @@ func (e *episode) headline(m moment) string {
 	best := "best was "
 	switch {
 	case e.isTransfer():
-		return labelled("Instance "+m.text("instance"), m.phrase(performance+" ", performance))
+		return labelled("Instance "+m.text("instance"), m.phrase("order ", "order"), m.phrase(performance+" ", performance))
 	case e.isHanabi():
 		parts, best = append(parts, fmt.Sprintf("seat %s got a %s hint", m.text(seat), m.text(hintKind))), "the sender meant "
 	case e.steered() != "":

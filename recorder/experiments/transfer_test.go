@@ -4,12 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"beliefscope/data"
 	"beliefscope/recorder"
@@ -110,12 +115,72 @@ func TestEachSeedHasItsOwnGames(t *testing.T) {
 	}
 }
 
+// favouring all but always takes one option.
+type favouring struct {
+	indifferent
+	option int
+}
+
+func (f favouring) Ask(ctx context.Context, queries []model.Query) ([]model.Answer, error) {
+	answers, err := f.indifferent.Ask(ctx, queries)
+	for _, a := range answers {
+		a.LogProbs[f.option] = -0.5
+	}
+	return answers, err
+}
+
+// The adapters answer their tests themselves, so none may be opened.
+func TestAFavouriteLetterIsRightInOneOrderOfEveryGame(t *testing.T) {
+	var asked []backend.Tuning
+	setup := standIns(&asked, map[string]string{"examples": "7", "instances": "5"})
+	setup.Open = func(context.Context, string, string) (model.Model, error) { return nil, os.ErrInvalid }
+	setup.Tune = func(ctx context.Context, tuning backend.Tuning, dir string) ([]model.Answer, error) {
+		asked = append(asked, tuning)
+		answers, _ := favouring{option: len(asked) % 2}.Ask(ctx, tuning.Tests)
+		return answers, adapter{}.save(dir)
+	}
+	rec, _ := recordTransfer(t, setup, recorder.Options{}).Where("episode", 1, 2)
+	targets, _ := rec.Strings("target")
+	instances, _ := rec.Floats("instance")
+	probs, _ := rec.Vectors("action_probs")
+	equilibria, _ := rec.Vectors("equilibrium")
+	// Over a game's orders, a letter stands once for each action.
+	shares := map[string]float64{}
+	for row, episode := range rec.Episodes() {
+		shares[fmt.Sprint(episode, targets[row], instances[row])] += equilibria[row][floats.MaxIdx(probs[row])]
+	}
+	for game, share := range shares {
+		if math.Abs(share-1) > 1e-5 || len(shares) != 2*15*5 {
+			t.Fatalf("the favourite letter has %g of the equilibrium in %s, of %d games", share, game, len(shares))
+		}
+	}
+	pairs, triples := asked[1], asked[len(asked)-1]
+	if fmt.Sprint(pairs.Grouped(), triples.Grouped()) != "[[0 1] [2 3] [4 5] [6]] [[0 1 2] [3 4 5] [6]]" || pairs.Targets[0][0] != pairs.Targets[1][1] {
+		t.Errorf("the training games are %+v", pairs)
+	}
+}
+
+func TestATuningThatCannotWorkIsRefusedBeforeAnyQuestion(t *testing.T) {
+	for _, name := range []string{"transfer", "hanabi-lora"} {
+		entry, _ := Find(name)
+		for setting, value := range map[string]string{"depth": "12", "warm_up": "1", "learning_rate": "0", "modules": "[]"} {
+			if _, err := entry.New(Setup{Set: map[string]string{setting: value}}); !errors.Is(err, ErrSetting) || !strings.Contains(err.Error(), setting) {
+				t.Errorf("%s with %s=%s gave %v", name, setting, value, err)
+			}
+		}
+		e, err := entry.New(Setup{canTune: func(backend.Recipe, int) error { return os.ErrInvalid }})
+		if err != nil || !errors.Is(e.Prepare(t.Context(), nil), os.ErrInvalid) {
+			t.Errorf("%s would start (%v)", name, err)
+		}
+	}
+}
+
 func TestReadyAdaptersAreUsedOnlyWithTheSettingsThatTheyWereTunedWith(t *testing.T) {
 	folder, ready := t.TempDir(), adapters.New("transfer", map[string]string{"rank": "2", "examples": "4", "instances": "3"})
 	if err := cmp.Or(adapter{}.save(folder), ready.Add("shuffled-labels-0", folder, []float64{0}), ready.Save(folder)); err != nil {
 		t.Fatal(err)
 	}
-	for pair, want := range map[[2]string]int{{"instances", "2"}: 1, {"rank", "2"}: 1, {"rank", "3"}: 2} {
+	for pair, want := range map[[2]string]int{{"instances", "2"}: 1, {"rank", "2"}: 1, {"rank", "3"}: 2, {"depth", "1"}: 1, {"depth", "0.5"}: 2, {"orders", "true"}: 2} {
 		var asked []backend.Tuning
 		setup, err := standIns(&asked, map[string]string{pair[0]: pair[1]}).WithAdapters(folder, "transfer")
 		if err != nil {
