@@ -1,6 +1,9 @@
 package chart
 
-import "math"
+import (
+	"math"
+	"strings"
+)
 
 // A spot is a place in pixels, with y pointing down.
 type spot struct{ x, y float64 }
@@ -64,7 +67,7 @@ func (p *plan) placeLabels() {
 	}
 }
 
-// labelCells writes each value in its cell, if they all fit at a legible size.
+// labelCells writes each value in its cell, if they all fit at a legible size. Otherwise only a label's star stays.
 func (p *plan) labelCells(pn *panel, g group) {
 	decimals := min(max(2-int(math.Ceil(math.Log10(max(math.Abs(p.shade.lo), math.Abs(p.shade.hi))))), 0), 7)
 	whole := true
@@ -86,9 +89,13 @@ func (p *plan) labelCells(pn *panel, g group) {
 		size = min(size, smallSize*(pn.x.band()-4)/smallStyle.width(it.label.text))
 	}
 	for i := range g.items {
-		g.items[i].label.size = math.Floor(2*size) / 2
-		if size < 8 {
-			g.items[i].label = label{}
+		switch it := &g.items[i]; {
+		case size >= 8:
+			it.label.size = math.Floor(2*size) / 2
+		case strings.HasSuffix(it.Label, "*") && min(pn.x.band(), pn.y.band()) >= 6:
+			it.label = label{text: "*", color: inkOn(p.shadeOf(it.Value)), size: smallSize}
+		default:
+			it.label = label{}
 		}
 	}
 }

@@ -19,9 +19,10 @@ type finding[M any] struct {
 	title string // the finding in a few words
 	says  string // the finding in a sentence
 	// tells words the deciding effect, with {own}, {null} and {lead} for the parts of its contrast.
-	// A finding without it judges nothing: it only describes.
 	tells string
-	needs need
+	// describes marks a figure with nothing to reproduce.
+	describes bool
+	needs     need
 	// measure reads a subject. It judges nothing, and draws nothing. If its error
 	// matches stats.ErrUndefined, the subject is left out with a warning.
 	measure func(subject) (M, error)
@@ -41,7 +42,7 @@ type declaration interface {
 }
 
 func (f finding[M]) heading() Figure {
-	return Figure{ID: f.id, Title: f.title, Finding: f.says, Describes: f.tells == ""}
+	return Figure{ID: f.id, Title: f.title, Finding: f.says, Describes: f.describes}
 }
 
 // evaluate measures, judges and draws each subject.
@@ -62,6 +63,7 @@ func (f finding[M]) evaluate(e *evaluation) error {
 			continue
 		}
 		effects := f.effects(s, m)
+		tells := tell(f.tells, effects[0])
 		for i := range effects {
 			if f.needs.lacks != nil { // it may be of any game
 				effects[i].Measure = s.study() + ": " + effects[i].Measure
@@ -71,7 +73,7 @@ func (f finding[M]) evaluate(e *evaluation) error {
 			}
 			e.figure.Claims = append(e.figure.Claims, s.claim(effects[i], i == 0))
 		}
-		e.figure.Claims[cells[len(cells)-1].claim].Tells = tell(f.tells, effects[0])
+		e.figure.Claims[cells[len(cells)-1].claim].Tells = tells
 		for i, p := range f.pictures {
 			p.draw(canvases[i].of(s), s, m)
 		}
@@ -89,8 +91,7 @@ func (f finding[M]) evaluate(e *evaluation) error {
 
 // tell fills in a finding's words. {which} stands for the effect's measure, where one of several may decide.
 func tell(words string, e verdict.Effect) string {
-	_, which, _ := strings.Cut(e.Measure, ": ")
-	return strings.NewReplacer("{own}", fmt.Sprintf("%.2f", e.Own.Value), "{null}", fmt.Sprintf("%.2f", e.Null.Value), "{lead}", e.Lead.String(), "{which}", cmp.Or(which, e.Measure)).Replace(words)
+	return strings.NewReplacer("{own}", fmt.Sprintf("%.2f", e.Own.Value), "{null}", fmt.Sprintf("%.2f", e.Null.Value), "{lead}", e.Lead.String(), "{which}", e.Measure).Replace(words)
 }
 
 // claim judges an effect, and only then puts its doubt into words.

@@ -116,7 +116,7 @@ func (t tuning) rests(c canvas) func(name string, e stats.Estimate) {
 }
 
 var mapFinding = finding[struct{}]{
-	id: "transfer-map", title: "Two numbers map the games", needs: named("transfer"),
+	id: "transfer-map", title: "Two numbers map the games", needs: named("transfer"), describes: true,
 	says:    "Two numbers, ENT-SW, place together the games between which tuning transfers.",
 	measure: func(subject) (struct{}, error) { return struct{}{}, nil },
 	effects: func(subject, struct{}) []verdict.Effect {

@@ -103,7 +103,7 @@ var matrixFinding = finding[tuning]{
 }
 
 var heatChart = chart.Chart{
-	X: chart.Axis{Title: "played"}, Y: chart.Axis{Title: "tuned on"}, Width: 520, Height: 400, Shade: chart.Shade{Title: "points", Diverging: true},
+	X: chart.Axis{Title: "played, in the rows' order"}, Y: chart.Axis{Title: "tuned on"}, Width: 520, Height: 400, Shade: chart.Shade{Title: "points", Diverging: true},
 }
 
 func (t tuning) heat(c canvas, g gains) {

@@ -51,7 +51,8 @@ func Map(e Embedding, yours ...matrix.Game) (chart.Chart, error) {
 	}
 	var dots []chart.Point
 	for i, g := range games {
-		p := chart.Point{X: xy.At(i, 0), Y: xy.At(i, 1), Label: g.Name, Series: "family", Tip: map[string]string{"game": g.Name}}
+		// The first axis stands upright, where names have room beside points that differ only in it.
+		p := chart.Point{X: xy.At(i, 1), Y: xy.At(i, 0), Label: g.Name, Series: "family", Tip: map[string]string{"game": g.Name}}
 		if i >= families {
 			p.Series = "yours"
 		}
@@ -63,12 +64,9 @@ func Map(e Embedding, yours ...matrix.Game) (chart.Chart, error) {
 		}
 		dots = append(dots, p)
 	}
-	// Many families share the highest value, and their labels need room above it.
-	low, high := mat.Min(xy.ColView(1)), mat.Max(xy.ColView(1))
-	y := chart.Axis{Title: axes[1], Min: low, Max: high + 0.2*(high-low)}
 	return chart.Chart{
 		Title: "Games by " + e.Name, Subtitle: fmt.Sprintf("Each family is the mean of %d instances", len(games[0].Instances)),
-		X: chart.Axis{Title: axes[0]}, Y: y, Width: 620, Height: 380,
+		X: chart.Axis{Title: axes[1]}, Y: chart.Axis{Title: axes[0]}, Width: 520, Height: 480,
 		Layers: []chart.Layer{{Mark: chart.Dots, Points: dots}},
 	}, nil
 }

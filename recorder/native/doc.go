@@ -36,6 +36,12 @@
 // those. A query that only reads stops at its last token and its highest layer,
 // and a later one goes on from there.
 //
+// # Tuning
+//
+// For the experiments that ask, it trains LoRA adapters of its last blocks. The layer below those is
+// computed once for each token, and is kept from one adapter to the next for the questions that test them.
+// In int8, the tuned blocks round twice only the inputs of queries, keys and values.
+//
 // # Memory
 //
 // bf16 weights take their size on disk. f16 weights, and any that an adapter
