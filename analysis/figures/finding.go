@@ -139,7 +139,11 @@ func (e *evaluation) finish(second int, canvases ...canvas) error {
 	}
 	e.figure.chart, e.figure.further = charts[0], charts[1:]
 	for _, s := range e.drawn {
-		e.pass(s.Warnings())
+		if e.figure.Claims == nil || isUntrained(s.Recording) {
+			e.pass(s.Warnings())
+		} else {
+			s.remark(s.Warnings())
+		}
 	}
 	if e.departures != nil {
 		e.warn("the verdict is exploratory, as it departs from the method that was fixed in advance: %s", strings.Join(e.departures, "; "))

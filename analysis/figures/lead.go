@@ -83,7 +83,7 @@ func (f finding[M]) drawAlone(s subject, m M) (charts []chart.Chart) {
 	return charts
 }
 
-// remark keeps what a probe says of its own fit, until it is known whether a verdict rests on it.
+// remark keeps what a recording says of its gaps, or a probe of its fit, until it is known whether a verdict rests on it.
 func (s subject) remark(warnings []string) {
 	for _, text := range warnings {
 		s.remarks = append(s.remarks, remark{s.Name, text})
