@@ -15,7 +15,7 @@ import (
 )
 
 // maxSteps is how many rows of one episode are shown.
-const maxSteps = 400
+const maxSteps = 1000
 
 // Episode steps through episode n of a recording. It charts the exact, internal
 // and verbal beliefs over time, and with a slider the beliefs and the action

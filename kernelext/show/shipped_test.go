@@ -22,7 +22,7 @@ func TestViewerOpensEveryShippedRecording(t *testing.T) {
 		"hanabi-readouts":  {"donor_margin", "The board"},
 		"hanabi-reversal":  {"target, rule:", "margin_reversed"},
 		"hanabi-transfer":  {"patch: none", "patch: oracle action, layer"},
-		"transfer":         {"prisoners-dilemma: ", "Instance 0: order 1, performance", "equilibrium"},
+		"transfer":         {"prisoners-dilemma: ", "Instance 0: order 1; performance", "equilibrium"},
 		"matrix-rounds":    {"were scripted", "At step 0", "would play"},
 		"matrix-steering":  {"untouched: best under the target", actualName, targetName, "payoff under the target", "steered, probe, dose 0.5"},
 		"kuhn":             {"exact posterior", "internal"},
