@@ -25,7 +25,7 @@ type results struct {
 	printed string // apart from the displays, with which it may swap places
 	shown   string // text and tables
 	data    string // of the charts
-	charts  int
+	charts  int    // that are not folded
 }
 
 // resultsOf also checks that each chart has a static image, for viewers without Vega-Lite.
@@ -45,7 +45,7 @@ func resultsOf(t *testing.T, cell lab.Cell) (r results) {
 			if err != nil {
 				t.Error(err)
 			}
-			r.data, r.charts = r.data+dataIn(spec), r.charts+1
+			r.data += dataIn(spec)
 		}
 		for _, packed := range foldedChart.FindAllStringSubmatch(output.Data["text/html"], -1) {
 			add(gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed[1]))))
@@ -54,6 +54,7 @@ func resultsOf(t *testing.T, cell lab.Cell) (r results) {
 			continue
 		}
 		add(strings.NewReader(output.Data[vegaLite]), nil)
+		r.charts++
 		if output.Data["image/svg+xml"] == "" && output.Data["image/png"] == "" {
 			t.Errorf("a chart has no static image, in the cell\n%s", cell.Source)
 		}

@@ -160,10 +160,10 @@ func TestARunOfAnOlderDesignOpensAndIsNotResumed(t *testing.T) {
 }
 
 func TestEverySizeHasALimit(t *testing.T) {
-	tried := map[string]bool{}
+	tried, shares := map[string]bool{}, map[string]bool{"concealment": true, "depth": true, "warm_up": true}
 	for _, entry := range experiments.Catalog() {
 		for name, value := range must(entry.New(experiments.Setup{})).Settings {
-			if n, ok := value.(float64); reflect.ValueOf(value).CanInt() || ok && n == math.Trunc(n) && name != "concealment" {
+			if n, ok := value.(float64); reflect.ValueOf(value).CanInt() || ok && n == math.Trunc(n) && !shares[name] {
 				tried[name] = true
 				_, err := entry.New(experiments.Setup{Set: map[string]string{name: "1000000000"}})
 				if !errors.Is(err, experiments.ErrSetting) || !strings.Contains(err.Error(), name+" is 1000000000, and the limit on") {

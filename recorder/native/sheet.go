@@ -29,9 +29,9 @@ type prefixes map[[2]int]int
 func (p prefixes) walk(tokens []int) (path []int, known int) {
 	at := -1
 	for _, token := range tokens {
-		key, found := [2]int{at, token}, false
-		if at, found = p[key]; found {
-			known++
+		key := [2]int{at, token}
+		if number, found := p[key]; found {
+			at, known = number, known+1
 		} else {
 			at, p[key] = len(p), len(p)
 		}
