@@ -54,11 +54,8 @@ func (m *engine) tune(ctx context.Context, t backend.Tuning, dir string, progres
 	if err != nil {
 		return nil, err
 	}
-	losses, err := learner.train(ctx, jobs, t, rng, progress)
-	if err != nil {
+	if _, err := learner.train(ctx, jobs, t, rng, progress); err != nil {
 		return nil, err
-	} else if last := losses[len(losses)-1]; math.IsNaN(last) || math.IsInf(last, 0) {
-		return nil, fmt.Errorf("the loss is %g at step %d: lower the learning rate", last, len(losses))
 	}
 	if err := saveAdapter(dir, m.info.Name, t.Recipe, list.Map(learner.blocks, func(b *tunedBlock) int { return b.index }), learner.changes); err != nil {
 		return nil, err
@@ -82,20 +79,18 @@ func (m *engine) canTune(recipe backend.Recipe, tokens int, bytes uint64) error 
 	if m.adapted {
 		return backend.Refusef("%s holds an adapter of its own: merge it into the weights, or move its adapter_* files to another folder", m.info.Name)
 	}
-	perBlock, blocks := 0, recipe.Blocks(net.Blocks)
-	for _, l := range net.blocks[0].linears() {
-		perBlock += l.Bytes() + 4*4*recipe.Rank*(l.In+l.Out) // transposed, and a [parameter]
-	}
-	// Go's heap grows to twice what is in use.
-	heap := 2 * (min(sheetBytes, 4*net.rowFloats()*blocks*tokens*(recipe.PerStep-1)) + 4*net.rowFloats()*blocks*tokens)
-	weights := net.embedding.Bytes()
+	blocks := recipe.Blocks(net.Blocks)
+	need := net.embedding.Bytes() + m.runner.cache.budget*m.runner.cache.store.slotBytes()
 	if net.unembedding != net.embedding {
-		weights += net.unembedding.Bytes()
+		need += net.unembedding.Bytes()
 	}
 	for _, l := range net.blocks[0].linears() {
-		weights += net.Blocks * l.Bytes()
+		// A layer that is tuned is also held transposed, and has its [parameter]s.
+		need += net.Blocks*l.Bytes() + blocks*(l.Bytes()+4*4*recipe.Rank*(l.In+l.Out))
 	}
-	if need := weights + blocks*perBlock + heap + m.runner.cache.budget*m.runner.cache.store.slotBytes(); bytes > 0 && uint64(need) > bytes {
+	perText := 4 * net.rowFloats() * blocks * tokens
+	need += 2 * (min(sheetBytes, perText*(recipe.PerStep-1)) + perText) // Go's heap grows to twice what is in use
+	if bytes > 0 && uint64(need) > bytes {
 		return backend.Refusef("tuning %d blocks of %s takes about %.1f GB of memory, and this machine has %.1f: use --dtype int8, or tune fewer with --set depth=%.2g",
 			blocks, m.info.Name, float64(need)/1e9, float64(bytes)/1e9, recipe.Depth/2)
 	}
@@ -123,17 +118,21 @@ func newTuner(r *runner, recipe backend.Recipe, rng *rand.Rand) (*tuner, error) 
 }
 
 // train gives each step's loss, which is the mean cross-entropy between the targets and the
-// options' probabilities, not renormalised. It stops at one that is no number.
+// options' probabilities, not renormalised.
 func (t *tuner) train(ctx context.Context, jobs []chat.Job, lessons backend.Tuning, rng *rand.Rand, progress io.Writer) (losses []float64, _ error) {
 	steps, told := lessons.Epochs*ceilDiv(len(jobs), lessons.PerStep), 0
 	runs, least := lessons.Grouped(), []float64{}
 	for range lessons.Epochs {
 		for batch := range slices.Chunk(slices.Concat(list.Pick(runs, rng.Perm(len(runs)))...), lessons.PerStep) {
 			loss, err := t.differentiate(ctx, jobs, lessons.Targets, batch)
-			if losses = append(losses, loss); err != nil || math.IsNaN(loss) || math.IsInf(loss, 0) {
-				return losses, err
+			if err != nil {
+				return nil, err
 			}
+			losses = append(losses, loss)
 			step := len(losses)
+			if math.IsNaN(loss) || math.IsInf(loss, 0) {
+				return nil, fmt.Errorf("the loss is %g at step %d: lower the learning rate", loss, step)
+			}
 			descend(t.parameters, lessons.Rate(step-1, steps), step)
 			least = append(least, stat.Mean(list.Map(batch, func(i int) float64 { return stat.Entropy(lessons.Targets[i]) }), nil))
 			if progress != nil && step-told >= min(20, ceilDiv(steps, 4), steps-told) {
