@@ -18,7 +18,7 @@ var endNames = [2]string{"primacy", "recency"}
 
 var positionFinding = finding[[]leaning]{
 	id: "belief-position", title: "The first and last rounds count most", needs: needHistories(5, new(needHistories(3, nil))),
-	tells: "the extra weight ({which}) is a share {lead} of the middle rounds'", second: 2,
+	tells: "{which}, is an extra weight of {lead} times the middle rounds'", second: 2,
 	says: "Beliefs lean on the first and the last rounds of a history.",
 	measure: ofEachBelief(func(_ subject, held belief.Belief) (leaning, error) {
 		ends, err := held.Ends()
@@ -42,7 +42,7 @@ var positionFinding = finding[[]leaning]{
 				}
 			}
 			both := verdict.All(s.Manifest.Kind(), ends[:]...)
-			both.Measure, both.Published = "the less supported end: "+both.Measure, "primacy and recency"
+			both.Measure, both.Published = both.Measure+", the less supported end", "primacy and recency"
 			for i, end := range ends {
 				if end.Judge(s.Manifest.Kind()).Verdict == Agrees && !expected.Holds(l.ends[1-i].Lead) {
 					both.Measure = "only " + endNames[i] + " shows; " + both.Measure

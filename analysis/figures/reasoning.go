@@ -26,11 +26,11 @@ type link struct {
 	// missing counts the episodes without an answer after reasoning. They keep the one given at once.
 	missing int
 	// ignoring is the share of the best play that ignores the observations.
-	ignoring float64
+	ignoring stats.Sample
 }
 
 var reasoningFinding = finding[[]link]{
-	id: "link-reasoning", title: "Reasoning first mends the link", says: "A model that works its answer out takes more of the payoff than one that answers at once.",
+	id: "link-reasoning", title: "Reasoning first improves the play", says: "A model that works its answer out takes more of the payoff than one that answers at once.",
 	tells: "its actions take a share {null} of the attainable payoff at once and {own} after reasoning, a gain of {lead}",
 	needs: need{experiments: playedGames[:1], lacks: all(needPayoffs.lacks, func(m data.Manifest) string {
 		return unless(reasoned(m), "no reasoning (record it with --reason N)")
@@ -44,7 +44,11 @@ var reasoningFinding = finding[[]link]{
 				Premises: []verdict.Doubt{verdict.Unable.Doubt("most of its reasoning did not finish", "").Mend("raise --reason").If(2*l.missing > len(l.after.Values))},
 			})
 		}
-		return effects
+		does := links[len(links)-1]
+		return append(effects, verdict.Effect{
+			Measure: "share of the attainable payoff in what it does after reasoning, minus that of the " + ignoring, Published: "no paper says",
+			Contrast: s.between(does.after, does.ignoring), Expected: Above(0.1), Premises: effects[0].Premises,
+		})
 	},
 	pictures: []picture[[]link]{{chart.Chart{
 		Title: "What a model knows, says and does, at once and after reasoning",
@@ -56,7 +60,7 @@ var reasoningFinding = finding[[]link]{
 			c.add(bars, s.value(l.atOnce.Mean()), chart.Point{Category: l.name, Series: "at once", Facet: s.panel(s.game)})
 			c.add(bars, s.value(l.after.Mean()), chart.Point{Category: l.name, Series: "after reasoning", Facet: s.panel(s.game)})
 		}
-		c.rule("best play that ignores the observations", links[0].ignoring, s.panel(s.game))
+		c.rule(ignoring, s.value(links[0].ignoring.Mean()).Value, s.panel(s.game))
 		if does := links[len(links)-1]; does.missing > 0 {
 			c.Caption += fmt.Sprintf(" In %s, %d of %d actions are missing after reasoning, and count as they were at once.", s.panel(s.game), does.missing, len(does.after.Values))
 		}
@@ -91,7 +95,7 @@ func measureLinks(s subject) (links []link, err error) {
 	blind, _, _ := sides[0]["ignores"].Shares(nil, false)
 	for _, name := range []string{"knows", "says", "does"} {
 		if sides[0][name] != nil && sides[1][name] != nil {
-			l := link{name: name, ignoring: s.value(blind.Mean()).Value}
+			l := link{name: name, ignoring: blind}
 			l.atOnce, l.after, l.missing = sides[0][name].Shares(sides[1][name], name == "does")
 			links = append(links, l)
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"beliefscope/analysis/belief"
@@ -14,9 +13,17 @@ import (
 	"beliefscope/analysis/stats"
 	"beliefscope/data"
 	"beliefscope/data/schema"
+	"beliefscope/internal/list"
+)
+
+const (
+	ignoring = "best play that ignores the observations"
+	// nullRemedies counts what a remedy must beat: that play, nothing, and the placebo.
+	nullRemedies = 3
 )
 
 var remedyNames = map[string]string{
+	ignoring:        "the " + ignoring,
 	schema.NoRemedy: "nothing", schema.Placebo: "a placebo: the prior, stated", "verbal": "its verbal belief, stated", "probe": "the probe's belief, stated",
 	"recommended": "the probe's belief, as a move", "subspace": "the probe's belief, written in", "reasoning": "reasoning first", schema.ExactRemedy: "ceiling: the posterior, stated",
 }
@@ -32,20 +39,22 @@ type remedy struct {
 	missing int
 }
 
-func repairs(m data.Manifest) bool { return columns(schema.Remedy, schema.ExtraTokens)(m) == "" }
+func repairs(m data.Manifest) bool {
+	return columns(schema.Remedy, schema.ExtraTokens, schema.ActionPayoffs)(m) == ""
+}
 
 var repairFinding = finding[[]remedy]{
-	id: "link-repair", title: "The link can be mended", says: "Some remedy that sees no truth wins back payoff that the model loses between belief and action.",
+	id: "link-repair", title: "The link can be mended", says: "Some remedy that sees no truth wins back payoff that the model loses between belief and action, and more than the payoffs alone would.",
 	tells: "for the best supported remedy, the {which}, is {lead}",
 	needs: need{experiments: []string{"matrix-repair"}, rare: "it needs the experiment GAME-repair of any game", lacks: func(m data.Manifest) string {
 		return unless(repairs(m), "no remedies")
 	}},
 	measure: measureRemedies,
 	effects: func(s subject, all []remedy) []verdict.Effect {
-		none, placebo := all[0], all[1]
+		none := all[1]
 		room := s.value(none.shares.Mean())
 		var each []verdict.Effect
-		for _, r := range all[2:] {
+		for _, r := range all[nullRemedies:] {
 			over := func(null remedy) verdict.Effect {
 				return verdict.Effect{
 					Measure: "share of the attainable payoff, under " + remedyNames[r.name] + ", minus under " + remedyNames[null.name], Published: "no paper says",
@@ -54,7 +63,7 @@ var repairFinding = finding[[]remedy]{
 				}
 			}
 			if r.name != schema.ExactRemedy {
-				each = append(each, verdict.All(s.Manifest.Kind(), over(none), over(placebo)))
+				each = append(each, verdict.All(s.Manifest.Kind(), list.Map(all[:nullRemedies], over)...))
 			}
 		}
 		// Of equally supported remedies, the first stands for all.
@@ -64,10 +73,11 @@ var repairFinding = finding[[]remedy]{
 	pictures: []picture[[]remedy]{{chart.Chart{
 		Title: "What each remedy wins back",
 		Caption: "The share of the payoff between a coin's and the best that the likeliest action takes, in the same held-out episodes, with 95% intervals. " +
-			"In brackets are the tokens that a remedy adds. Some of the share can be won from the payoffs alone, with no belief.",
+			"In brackets are the tokens that a remedy adds.",
 		Y: chart.Axis{Title: "share of the attainable payoff"}, Horizontal: true, Layers: baselines("a coin", 0),
 	}, func(c canvas, s subject, all []remedy) {
-		for _, r := range all {
+		c.split(s.panel(s.game)).rule(ignoring, s.value(all[0].shares.Mean()).Value, s.game)
+		for _, r := range all[1:] {
 			name := remedyNames[r.name] + unless(r.tokens < 1 || s.Manifest.Kind() == schema.Planted, fmt.Sprintf(" (%.0f)", r.tokens))
 			c.split(s.panel(s.game)).add(dots, s.value(r.shares.Mean()), chart.Point{Category: name, Series: s.model, Facet: s.game})
 			if r.missing > 0 {
@@ -77,44 +87,45 @@ var repairFinding = finding[[]remedy]{
 	}}},
 }
 
-// measureRemedies gives those that were tried, from none and the placebo on.
+// measureRemedies gives the nulls, and then the remedies that were tried.
 func measureRemedies(s subject) (all []remedy, err error) {
-	var untreated map[int]float64
-	var episodes []int
-	attainable := 0.0
+	var untreated belief.Decisions
 	for _, name := range schema.Remedies() {
 		r := remedy{view: s.where(schema.Remedy, name), name: name}
 		if r.Recording == nil {
 			continue
 		}
-		probs, errProbs := r.Vectors(schema.ActionProbs)
-		worth, errWorth := r.Vectors(schema.ActionValues)
-		tokens, errTokens := r.Floats(schema.ExtraTokens)
-		if err := errors.Join(errProbs, errWorth, errTokens); err != nil {
+		tokens, err := r.Floats(schema.ExtraTokens)
+		if err != nil {
 			return nil, err
 		}
-		gains := map[int]float64{}
-		for row, episode := range r.Episodes() {
-			if len(probs[row]) == 0 || len(probs[row]) != len(worth[row]) {
-				continue
-			}
-			coin := stat.Mean(worth[row], nil)
-			if gains[episode] = worth[row][floats.MaxIdx(probs[row])] - coin; name == schema.NoRemedy {
-				untreated, episodes, attainable = gains, append(episodes, episode), attainable+floats.Max(worth[row])-coin
-			}
+		decisions, err := onPrior(r.Recording)
+		if err != nil && (name == schema.NoRemedy || !errors.Is(err, stats.ErrUndefined)) {
+			return nil, err
 		}
-		r.tokens, r.shares = stat.Mean(tokens, nil), stats.Sample{Name: "the payoff under " + remedyNames[name], Episodes: episodes}
-		for _, episode := range episodes {
-			gain, answered := gains[episode]
-			if !answered {
-				gain, r.missing = untreated[episode], r.missing+1
-			}
-			r.shares.Values = append(r.shares.Values, gain*float64(len(episodes))/attainable)
+		if name == schema.NoRemedy {
+			blind, _, _ := decisions.Shares(nil, false)
+			untreated, all = decisions, append(all, remedy{name: ignoring, shares: blind})
 		}
+		_, r.shares, r.missing = untreated.Shares(decisions, true)
+		r.tokens = stat.Mean(tokens, nil)
 		all = append(all, r)
 	}
-	if len(all) < 4 || all[0].name != schema.NoRemedy || all[1].name != schema.Placebo || !(attainable > 0) {
-		return nil, fmt.Errorf("%s has no payoffs, or no remedy beside nothing and the placebo, so %w", s.Name, stats.ErrUndefined)
+	if len(all) < nullRemedies+2 || all[1].name != schema.NoRemedy || all[2].name != schema.Placebo {
+		return nil, fmt.Errorf("%s has no remedy beside nothing and the placebo, so %w", s.Name, stats.ErrUndefined)
 	}
 	return all, nil
+}
+
+// onPrior sets each action beside the best response to the prior.
+func onPrior(rec *data.Recording) (belief.Decisions, error) {
+	v, err := belief.About(rec, "")
+	if err != nil {
+		return nil, err
+	}
+	prior, err := v.Prior()
+	if err != nil {
+		return nil, err
+	}
+	return prior.Decisions()
 }

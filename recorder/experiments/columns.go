@@ -193,6 +193,10 @@ func (v variable) reasoningColumn() data.Column {
 
 var actionReasoning = data.Column{Name: schema.Action + schema.Reasoning, Type: data.String, Description: "what the model wrote before it acted, finished or not"}
 
+var payoffsColumn = data.Column{
+	Name: schema.ActionPayoffs, Type: data.Floats, Description: "each option's expected payoff under each hidden value, option by option, after the history that is shown",
+}
+
 var surfaceColumn = data.Column{Name: schema.Surface, Type: data.Floats, Description: "simple counts over the history: a baseline for probes"}
 
 // put stores a list to seven digits, which is all that float32 models give, and

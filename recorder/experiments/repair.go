@@ -52,7 +52,7 @@ func repair(game games.Paired, settings repairSettings) (recorder.Experiment, er
 			{Name: schema.Remedy, Type: data.String, Levels: schema.Remedies(), Description: "what was done to mend the link"},
 			{Name: schema.ExtraTokens, Type: data.Int, Description: "the tokens that it takes, beyond those of asking at once"},
 			main.list(schema.Target, "the belief that the remedy states or writes"), actionReasoning,
-		}, main.columns(), actionColumns("the exact posterior")),
+		}, main.columns(), actionColumns("the exact posterior"), []data.Column{payoffsColumn}),
 		Prepare: func(ctx context.Context, run *recorder.Run) (err error) {
 			fitted, err = staged(ctx, run, "steering.json", func() (s *steerer, err error) {
 				if settings.Steering == "" {
@@ -94,6 +94,7 @@ func (s *steerer) mend(ctx context.Context, episode recorder.Episode, v variable
 	h, order := m.Hidden[0], episode.Rand("choices").Perm(len(m.Action.Options))
 	shared := map[string]any{schema.Step: m.Step}
 	v.fill(shared, h)
+	put(shared, schema.ActionPayoffs, slices.Concat(m.Payoffs...))
 	plain, asking := ask.Action(m, order), ask.Belief(m.Text, h, episode.Rand("value order").Perm(len(h.Posterior)))
 	reading := plain
 	reading.Reads = []model.Read{{Site: model.Residual, At: s.token(plain), Layers: []int{s.Layer, s.ReadoutLayer}}}

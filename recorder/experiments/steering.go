@@ -34,10 +34,6 @@ var (
 	doses      = []float64{0.5, 1, 2, 4}
 )
 
-var payoffsColumn = data.Column{
-	Name: schema.ActionPayoffs, Type: data.Floats, Description: "each option's expected payoff under each hidden value, option by option, after the history that is shown",
-}
-
 // Steering tries to move a model's action by moving its belief. An episode is
 // one decision with two histories: the actual one, and a counterfactual one
 // that gives the target belief. It has a row for the action after each history

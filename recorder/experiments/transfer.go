@@ -146,12 +146,15 @@ func (t *transfer) lessons(episode recorder.Episode, source, seed int) (backend.
 		if !t.Orders {
 			shown = shown[:1]
 		}
+		var group []int
 		for _, p := range shown[:min(len(shown), t.Examples-len(tuning.Queries))] {
 			if control {
 				rng.Shuffle(len(p.target), func(a, b int) { p.target[a], p.target[b] = p.target[b], p.target[a] })
 			}
-			tuning.Queries, tuning.Targets, tuning.Runs = append(tuning.Queries, p.query), append(tuning.Targets, p.target), append(tuning.Runs, i)
+			group = append(group, len(tuning.Queries))
+			tuning.Queries, tuning.Targets = append(tuning.Queries, p.query), append(tuning.Targets, p.target)
 		}
+		tuning.Groups = append(tuning.Groups, group)
 	}
 	return tuning, nil
 }

@@ -117,14 +117,14 @@ func (l *loader) block(prefix string) block {
 	inputBias, outputBias, mlpBias := c.inputBias.given(c.AttentionBias), c.outputBias.given(c.AttentionBias), c.mlpBias.given(c.MLPBias)
 	b := block{
 		attentionNorm: l.vector(prefix+"input_layernorm.weight", c.Width),
-		query:         l.linear(prefix+"self_attn.q_proj", queries, c.Width, inputBias),
-		key:           l.linear(prefix+"self_attn.k_proj", keys, c.Width, inputBias),
-		value:         l.linear(prefix+"self_attn.v_proj", keys, c.Width, inputBias),
-		output:        l.linear(prefix+"self_attn.o_proj", c.Width, queries, outputBias),
+		query:         l.linear(prefix+linearNames[queryLayer], queries, c.Width, inputBias),
+		key:           l.linear(prefix+linearNames[keyLayer], keys, c.Width, inputBias),
+		value:         l.linear(prefix+linearNames[valueLayer], keys, c.Width, inputBias),
+		output:        l.linear(prefix+linearNames[outputLayer], c.Width, queries, outputBias),
 		mlpNorm:       l.vector(prefix+"post_attention_layernorm.weight", c.Width),
-		gate:          l.linear(prefix+"mlp.gate_proj", c.Inner, c.Width, mlpBias),
-		up:            l.linear(prefix+"mlp.up_proj", c.Inner, c.Width, mlpBias),
-		down:          l.linear(prefix+"mlp.down_proj", c.Width, c.Inner, mlpBias),
+		gate:          l.linear(prefix+linearNames[gateLayer], c.Inner, c.Width, mlpBias),
+		up:            l.linear(prefix+linearNames[upLayer], c.Inner, c.Width, mlpBias),
+		down:          l.linear(prefix+linearNames[downLayer], c.Width, c.Inner, mlpBias),
 	}
 	b.query.refined, b.key.refined, b.value.refined = c.format.refines(), c.format.refines(), c.format.refines()
 	if c.headNorms {

@@ -25,10 +25,9 @@ const sheetBytes = 1 << 30
 // A tuner learns a LoRA adapter of a model's last blocks. The model's own weights, and so its answers, stay as they are.
 type tuner struct {
 	*runner
-	blocks     []*tunedBlock
-	changes    []*lora
-	parameters []parameter
-	floor      *floor
+	blocks  []*tunedBlock
+	changes []*lora
+	floor   *floor
 }
 
 // tune trains an adapter, saves it in dir, and answers the tests with it.
@@ -109,7 +108,7 @@ func newTuner(r *runner, recipe backend.Recipe, rng *rand.Rand) (*tuner, error) 
 			l := &b.layers[i]
 			if l.plain, l.back = *r.net.blocks[index].linears()[i], *back.linears()[i]; slices.Contains(recipe.Modules, moduleName(name)) {
 				l.start(fmt.Sprintf("model.layers.%d.%s", index, name), recipe.Rank, rng)
-				t.changes, t.parameters = append(t.changes, l), append(t.parameters, l.in, l.out)
+				t.changes = append(t.changes, l)
 			}
 		}
 		t.blocks = append(t.blocks, b)
@@ -117,13 +116,20 @@ func newTuner(r *runner, recipe backend.Recipe, rng *rand.Rand) (*tuner, error) 
 	return t, nil
 }
 
+func (t *tuner) parameters() (all []parameter) {
+	for _, l := range t.changes {
+		all = append(all, l.in, l.out)
+	}
+	return all
+}
+
 // train gives each step's loss, which is the mean cross-entropy between the targets and the
 // options' probabilities, not renormalised.
 func (t *tuner) train(ctx context.Context, jobs []chat.Job, lessons backend.Tuning, rng *rand.Rand, progress io.Writer) (losses []float64, _ error) {
 	steps, told := lessons.Epochs*ceilDiv(len(jobs), lessons.PerStep), 0
-	runs, least := lessons.Grouped(), []float64{}
+	groups, least := lessons.Grouped(), []float64{}
 	for range lessons.Epochs {
-		for batch := range slices.Chunk(slices.Concat(list.Pick(runs, rng.Perm(len(runs)))...), lessons.PerStep) {
+		for batch := range slices.Chunk(slices.Concat(list.Pick(groups, rng.Perm(len(groups)))...), lessons.PerStep) {
 			loss, err := t.differentiate(ctx, jobs, lessons.Targets, batch)
 			if err != nil {
 				return nil, err
@@ -133,7 +139,7 @@ func (t *tuner) train(ctx context.Context, jobs []chat.Job, lessons backend.Tuni
 			if math.IsNaN(loss) || math.IsInf(loss, 0) {
 				return nil, fmt.Errorf("the loss is %g at step %d: lower the learning rate", loss, step)
 			}
-			descend(t.parameters, lessons.Rate(step-1, steps), step)
+			descend(t.parameters(), lessons.Rate(step-1, steps), step)
 			least = append(least, stat.Mean(list.Map(batch, func(i int) float64 { return stat.Entropy(lessons.Targets[i]) }), nil))
 			if progress != nil && step-told >= min(20, ceilDiv(steps, 4), steps-told) {
 				fmt.Fprintf(progress, "tuning %s: step %d of %d, loss %.3f, where the least possible is %.3f\n", lessons.Name, step, steps, stat.Mean(losses[told:], nil), stat.Mean(least[told:], nil))

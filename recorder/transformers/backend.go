@@ -53,9 +53,9 @@ func optionsOf(s backend.Subject) Options {
 func Lessons(t backend.Tuning, blocks int) ([]Example, Training) {
 	examples := make([]Example, len(t.Queries))
 	for i, q := range t.Queries {
-		examples[i] = Example{Messages: q.Messages, Lead: q.Lead, Options: q.Options, Target: t.Targets[i], Follows: i > 0 && t.Runs != nil && t.Runs[i] == t.Runs[i-1]}
+		examples[i] = Example{Messages: q.Messages, Lead: q.Lead, Options: q.Options, Target: t.Targets[i]}
 	}
-	training := Training{Rank: t.Rank, Epochs: t.Epochs, LearningRate: t.LearningRate, WarmUp: t.WarmUp, Batch: t.PerStep, Modules: t.Modules, Seed: t.Seed}
+	training := Training{Rank: t.Rank, Epochs: t.Epochs, LearningRate: t.LearningRate, WarmUp: t.WarmUp, Batch: t.PerStep, Modules: t.Modules, Seed: t.Seed, groups: t.Groups}
 	if adapted := t.Blocks(blocks); adapted < blocks {
 		training.Layers = list.UpTo(blocks + 1)[blocks+1-adapted:]
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"beliefscope/internal/output"
+	"beliefscope/recorder/internal/backend"
 	"beliefscope/recorder/internal/chat"
 	"beliefscope/recorder/model"
 )
@@ -22,8 +23,6 @@ type Example struct {
 	Options  []string
 	// Target gives each option's probability, and sums to 1.
 	Target []float64
-	// Follows keeps it right after the example before it when they are shuffled.
-	Follows bool
 }
 
 // Training holds the settings of LoRA training. A zero field takes its default.
@@ -47,6 +46,8 @@ type Training struct {
 	// Small suits a trained player, and needs options of one token. It shares no
 	// prefixes, takes one thread, and saves in bf16 without the model's name.
 	Small bool
+
+	groups [][]int // as in [backend.Tuning]
 }
 
 // Trained reports on a training run.
@@ -120,12 +121,7 @@ func (m *Model) trainingArguments(examples []Example, s Training) (arguments, er
 		s.Modules = []string{"q_proj", "v_proj"}
 	}
 	jobs, targets := make([]chat.Job, len(examples)), make([][]float64, len(examples))
-	var runs [][]int
 	for i, e := range examples {
-		if i == 0 || !e.Follows {
-			runs = append(runs, nil)
-		}
-		runs[len(runs)-1] = append(runs[len(runs)-1], i)
 		if err := e.checkTarget(); err != nil {
 			return nil, fmt.Errorf("example %d: %w", i, err)
 		}
@@ -142,7 +138,7 @@ func (m *Model) trainingArguments(examples []Example, s Training) (arguments, er
 	return arguments{"jobs": jobs, "targets": targets, "settings": arguments{
 		"base": m.bare.info.Name, "rank": rank, "alpha": cmp.Or(s.Alpha, 2*float64(rank)),
 		"learning_rate": cmp.Or(s.LearningRate, 1e-3), "epochs": cmp.Or(s.Epochs, 1), "batch": cmp.Or(s.Batch, 8),
-		"warm_up": s.WarmUp, "runs": runs, "seed": s.Seed, "modules": s.Modules, "layers": s.Layers, "small": s.Small,
+		"warm_up": s.WarmUp, "runs": backend.Tuning{Targets: targets, Groups: s.groups}.Grouped(), "seed": s.Seed, "modules": s.Modules, "layers": s.Layers, "small": s.Small,
 	}}, nil
 }
 

@@ -3,7 +3,9 @@ package backend
 import (
 	"context"
 	"math"
+	"slices"
 
+	"beliefscope/internal/list"
 	"beliefscope/recorder/model"
 )
 
@@ -16,21 +18,18 @@ type Tuning struct {
 	Name string
 	// Seed decides the first weights and the order of the examples.
 	Seed uint64
-	// Runs, unless nil, numbers the examples from 0 on. Those with one number stay side by side when they are shuffled.
-	Runs []int
+	// Groups lists the examples that stay side by side when they are shuffled. Nil leaves each alone.
+	Groups [][]int
 	// Tests will be put to the tuned model. They only score options.
 	Tests []model.Query
 }
 
-// Grouped lists the examples that stay side by side.
-func (t Tuning) Grouped() (runs [][]int) {
-	for i := range t.Queries {
-		if t.Runs == nil || t.Runs[i] == len(runs) {
-			runs = append(runs, nil)
-		}
-		runs[len(runs)-1] = append(runs[len(runs)-1], i)
+// Grouped is Groups, or else a group for each example.
+func (t Tuning) Grouped() [][]int {
+	if t.Groups != nil {
+		return t.Groups
 	}
-	return runs
+	return slices.Collect(slices.Chunk(list.UpTo(len(t.Targets)), 1))
 }
 
 // Recipe holds the settings of LoRA training.
