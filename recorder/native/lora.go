@@ -47,6 +47,8 @@ type lora struct {
 	name        string
 	// The change is loraScale·outᵀ·in, and each has a row for every unit of rank.
 	in, out parameter
+	// narrowed is the last input, after in.
+	narrowed matrix
 }
 
 // A parameter is some weights with their gradient, and Adam's running means of that and of its square.
@@ -65,27 +67,32 @@ func (l *lora) start(name string, rank int, rng *rand.Rand) {
 	}
 }
 
-// narrow gives loraScale·x·weightsᵀ.
+// narrow gives loraScale·x·weightsᵀ, which has too few columns to fill the panels of a [simd.Gemm].
 func (p parameter) narrow(x matrix) matrix {
 	dst := newMatrix(x.Rows, p.weights.Rows)
-	simd.Gemm(false, true, loraScale, x, p.weights, 0, dst)
+	simd.Parallel(x.Rows, func(i int) {
+		for j := range dst.Cols {
+			dst.Row(i)[j] = loraScale * simd.Dot(x.Row(i), p.weights.Row(j))
+		}
+	})
 	return dst
 }
 
 func (l *lora) forward(x matrix) matrix {
 	y := l.plain.times(x)
 	if l.name != "" {
-		simd.Gemm(false, false, 1, l.in.narrow(x), l.out.weights, 1, y)
+		l.narrowed = l.in.narrow(x)
+		simd.Gemm(false, false, 1, l.narrowed, l.out.weights, 1, y)
 	}
 	return y
 }
 
-// backward gives the gradient of the input x from that of the output, and adds to the change's own.
+// backward gives the gradient of x, the last input, from that of the output, and adds to the change's own.
 func (l *lora) backward(x, g matrix) matrix {
 	before := l.back.times(g)
 	if l.name != "" {
 		between := l.out.narrow(g)
-		simd.Gemm(true, false, 1, l.in.narrow(x), g, 1, l.out.gradient)
+		simd.Gemm(true, false, 1, l.narrowed, g, 1, l.out.gradient)
 		simd.Gemm(true, false, 1, between, x, 1, l.in.gradient)
 		simd.Gemm(false, false, 1, between, l.in.weights, 1, before)
 	}

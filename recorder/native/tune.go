@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -19,8 +20,13 @@ import (
 	"beliefscope/recorder/model"
 )
 
-// sheetBytes bounds what is kept for one backward pass, but for the last text. A larger step adds up the gradients of several.
-const sheetBytes = 1 << 30
+const (
+	// sheetBytes bounds what is kept for one backward pass, but for the last text. A larger step
+	// adds up the gradients of several, and computes for each the start that its texts share.
+	sheetBytes = 1600 << 20
+	// garbagePercent is how far the heap outgrows what is in use. Matrices hold no pointers, so collecting often costs little.
+	garbagePercent = 25
+)
 
 // A tuner learns a LoRA adapter of a model's last blocks. The model's own weights, and so its answers, stay as they are.
 type tuner struct {
@@ -48,6 +54,7 @@ func (m *engine) tune(ctx context.Context, t backend.Tuning, dir string, progres
 	if err := m.canTune(t.Recipe, slices.Max(list.Map(jobs, func(job chat.Job) int { return len(job.Tokens) })), memory.TotalMemory()); err != nil {
 		return nil, err
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(garbagePercent))
 	rng := rand.New(rand.NewPCG(t.Seed, 0))
 	learner, err := newTuner(m.runner, t.Recipe, rng)
 	if err != nil {
@@ -88,7 +95,7 @@ func (m *engine) canTune(recipe backend.Recipe, tokens int, bytes uint64) error 
 		need += net.Blocks*l.Bytes() + blocks*(l.Bytes()+4*4*recipe.Rank*(l.In+l.Out))
 	}
 	perText := 4 * net.rowFloats() * blocks * tokens
-	need += 2 * (min(sheetBytes, perText*(recipe.PerStep-1)) + perText) // Go's heap grows to twice what is in use
+	need += (min(sheetBytes, perText*(recipe.PerStep-1)) + perText) * (100 + garbagePercent) / 100
 	if bytes > 0 && uint64(need) > bytes {
 		return backend.Refusef("tuning %d blocks of %s takes about %.1f GB of memory, and this machine has %.1f: use --dtype int8, or tune fewer with --set depth=%.2g",
 			blocks, m.info.Name, float64(need)/1e9, float64(bytes)/1e9, recipe.Depth/2)
