@@ -82,7 +82,7 @@ func (v *Variable) fit(name string, view *data.Recording, rows []int, options ..
 		b.folds[v.episodes[row]] = result.Folds[i]
 	}
 	for _, warning := range result.Warnings() {
-		if !slices.Contains(v.rec.Warnings(), warning) {
+		if !slices.Contains(view.Warnings(), warning) {
 			b.warnings = append(b.warnings, fmt.Sprintf("%s, the probe for %s: %s", v.rec.Name, v.name, warning))
 		}
 	}

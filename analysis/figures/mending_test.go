@@ -25,6 +25,26 @@ func TestARemedyCountsOnlyIfItMendsALink(t *testing.T) {
 	}
 }
 
+func TestAMoveRecommendedWithoutABeliefMendsNoLink(t *testing.T) {
+	for heed, want := range map[float64]figures.Verdict{1: figures.Agrees, 0: figures.Disagrees} {
+		b := newBench(t, 1)
+		var rows []cells
+		for episode, h := range b.histories(300, 4, 10, true) {
+			coin := chances(b.noisy([]float64{0, 0}, 1))
+			advised := chances(scaled(h.values(scaled(h.exact(), heed)), 100))
+			for i, probs := range [][]float64{coin, coin, coin, advised} {
+				rows = append(rows, h.row(cells{
+					"episode": episode, "step": 1, "remedy": []string{"none", "placebo", "probe", "recommended"}[i], "extra_tokens": 0,
+					"options": types[:2], "action_payoffs": slices.Concat(h.payoffs...), "action_probs": probs,
+				}))
+			}
+		}
+		if c := must(figures.BuildFrom("link-repair", b.alone(rows)...)).Claims[0]; c.Verdict() != want {
+			t.Errorf("advice that heeds the history by %g: %s", heed, c)
+		}
+	}
+}
+
 // twins records one subject on the same histories: at once it tosses a coin, and after reasoning it does as it is told.
 func twins(t *testing.T, after func(h history, best []float64) []float64) []*data.Recording {
 	b := newBench(t, 1)

@@ -25,7 +25,7 @@ const (
 var remedyNames = map[string]string{
 	ignoring:        "the " + ignoring,
 	schema.NoRemedy: "nothing", schema.Placebo: "a placebo: the prior, stated", "verbal": "its verbal belief, stated", "probe": "the probe's belief, stated",
-	"recommended": "the probe's belief, as a move", "subspace": "the probe's belief, written in", "reasoning": "reasoning first", schema.ExactRemedy: "ceiling: the posterior, stated",
+	"recommended": "the probe's belief, as a move", "subspace": "the probe's belief, written in", "reasoning": "reasoning first", schema.ExactRemedy: "the exact posterior, stated",
 }
 
 // A remedy is what one way of mending the link gains.
