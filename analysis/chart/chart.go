@@ -112,7 +112,8 @@ type Point struct {
 	Facet  string  // panel; a point with none is drawn in every panel
 	Step   float64 // the slider position at which the point shows
 
-	// Label is written beside the point. In a Heat cell it replaces the value.
+	// Label is written beside the point. In a Heat cell it replaces the value; a cell
+	// that is too small for it keeps only a final "*".
 	Label string
 	// Tip holds more lines for the tooltip, and columns for the CSV, such as
 	// {"episode": "17"}.

@@ -79,3 +79,18 @@ func TestAPanelShowsItsOwnNote(t *testing.T) {
 		}
 	}
 }
+
+func TestANarrowHeatMapKeepsItsStars(t *testing.T) {
+	cells := Layer{Mark: Heat}
+	for i := range 15 * 15 {
+		cells.Points = append(cells.Points, Point{Category: fmt.Sprint("game ", i%15), Row: fmt.Sprint("game ", i/15), Value: -44, Label: "-44"})
+	}
+	cells.Points[7].Label += "*"
+	var written []string
+	for _, it := range planOf(t, Chart{Print: Print{Millimetres: 85}}.With(cells)).panels[0].groups[0].items {
+		written = append(written, it.label.text)
+	}
+	if strings.Join(written, "") != "*" || written[7] != "*" {
+		t.Errorf("the cells say %q", written)
+	}
+}

@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/pbnjay/memory"
-
 	"beliefscope/internal/hub"
 	"beliefscope/recorder/internal/backend"
+	"beliefscope/recorder/internal/chat"
 	"beliefscope/recorder/model"
 )
 
@@ -24,7 +23,7 @@ func init() {
 		},
 		CanTune: func(s backend.Subject, recipe backend.Recipe, tokens int) error {
 			if m, ok := s.Beside.(*engine); ok {
-				return m.canTune(recipe, tokens, memory.TotalMemory())
+				return m.canTune(recipe, tokens, chat.Memory())
 			}
 			return nil // a player
 		},

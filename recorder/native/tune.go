@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pbnjay/memory"
 	"gonum.org/v1/gonum/stat"
 
 	"beliefscope/internal/list"
@@ -51,7 +50,7 @@ func (m *engine) tune(ctx context.Context, t backend.Tuning, dir string, progres
 	if len(jobs) == 0 {
 		return nil, errors.New("there are no examples to tune on")
 	}
-	if err := m.canTune(t.Recipe, slices.Max(list.Map(jobs, func(job chat.Job) int { return len(job.Tokens) })), memory.TotalMemory()); err != nil {
+	if err := m.canTune(t.Recipe, slices.Max(list.Map(jobs, func(job chat.Job) int { return len(job.Tokens) })), chat.Memory()); err != nil {
 		return nil, err
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(garbagePercent))
@@ -97,7 +96,7 @@ func (m *engine) canTune(recipe backend.Recipe, tokens int, bytes uint64) error 
 	perText := 4 * net.rowFloats() * blocks * tokens
 	need += (min(sheetBytes, perText*(recipe.PerStep-1)) + perText) * (100 + garbagePercent) / 100
 	if bytes > 0 && uint64(need) > bytes {
-		return backend.Refusef("tuning %d blocks of %s takes about %.1f GB of memory, and this machine has %.1f: use --dtype int8, or tune fewer with --set depth=%.2g",
+		return backend.Refusef("tuning %d blocks of %s takes about %.1f GB of memory, and there are %.1f: use --dtype int8, or tune fewer with --set depth=%.2g",
 			blocks, m.info.Name, float64(need)/1e9, float64(bytes)/1e9, recipe.Depth/2)
 	}
 	return nil

@@ -77,7 +77,7 @@ func (s Subject) CanTune(r Recipe, tokens int) error {
 func (s Subject) tunable() (Subject, Backend, error) {
 	s, b, err := s.resolve()
 	if err == nil && (b.Tune == nil || s.Random || s.Adapter != "") {
-		err = Refusef("this experiment tunes a model: give a real one that runs here, without --adapter or --random-weights")
+		err = Refusef("this experiment tunes a model: give a real one, on the native or transformers back end, without --adapter or --random-weights")
 	}
 	return s, b, err
 }

@@ -3,8 +3,9 @@ package chat
 import (
 	"fmt"
 	"slices"
+	"sync"
 
-	"github.com/pbnjay/memory"
+	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"beliefscope/internal/list"
 	"beliefscope/recorder/model"
@@ -115,9 +116,16 @@ func (p *prompt) readBytes(info model.Info) (bytes int) {
 	return bytes
 }
 
+// Memory gives the machine's memory in bytes, or a container's or a scheduler's lower limit. Zero is not known.
+var Memory = sync.OnceValue(func() uint64 {
+	machine, _ := memlimit.FromSystem()
+	limit, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	return min(machine, limit)
+})
+
 func checkMemory(bytes int) error {
-	if total := memory.TotalMemory(); total > 0 && uint64(bytes) > total/2 {
-		return fmt.Errorf("the reads come to %.1f GB, which is over half of this machine's %.1f GB of memory: read fewer layers or tokens, or ask fewer queries at once",
+	if total := Memory(); total > 0 && uint64(bytes) > total/2 {
+		return fmt.Errorf("the reads come to %.1f GB, which is over half of the %.1f GB of memory that there is: read fewer layers or tokens, or ask fewer queries at once",
 			float64(bytes)/1e9, float64(total)/1e9)
 	}
 	return nil
