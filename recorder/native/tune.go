@@ -23,7 +23,7 @@ const (
 	// sheetBytes bounds what is kept for one backward pass, but for the last text. A larger step
 	// adds up the gradients of several, and computes for each the start that its texts share.
 	sheetBytes = 1600 << 20
-	// garbagePercent is how far the heap outgrows what is in use. Matrices hold no pointers, so collecting often costs little.
+	// garbagePercent is how far the heap outgrows what training keeps. Matrices hold no pointers, so collecting often costs little.
 	garbagePercent = 25
 )
 
@@ -53,7 +53,6 @@ func (m *engine) tune(ctx context.Context, t backend.Tuning, dir string, progres
 	if err := m.canTune(t.Recipe, slices.Max(list.Map(jobs, func(job chat.Job) int { return len(job.Tokens) })), chat.Memory()); err != nil {
 		return nil, err
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(garbagePercent))
 	rng := rand.New(rand.NewPCG(t.Seed, 0))
 	learner, err := newTuner(m.runner, t.Recipe, rng)
 	if err != nil {
@@ -132,6 +131,7 @@ func (t *tuner) parameters() (all []parameter) {
 // train gives each step's loss, which is the mean cross-entropy between the targets and the
 // options' probabilities, not renormalised.
 func (t *tuner) train(ctx context.Context, jobs []chat.Job, lessons backend.Tuning, rng *rand.Rand, progress io.Writer) (losses []float64, _ error) {
+	defer debug.SetGCPercent(debug.SetGCPercent(garbagePercent))
 	steps, told := lessons.Epochs*ceilDiv(len(jobs), lessons.PerStep), 0
 	groups, least := lessons.Grouped(), []float64{}
 	for range lessons.Epochs {
