@@ -37,7 +37,7 @@ type transferSettings struct {
 // untuned model, then for each seed the control and the families in order.
 func transferEntry() Entry {
 	defaults := transferSettings{Examples: 320, Instances: 24, Seeds: 1, Orders: true, Recipe: defaultRecipe(8)}
-	defaults.WarmUp, defaults.Depth = 0.15, 0.33
+	defaults.WarmUp, defaults.LearningRate = 0.15, 5e-4
 	return NewEntry("transfer", "tune on each of 15 normal-form games, and play all of them", 0, defaults, func(setup Setup, s transferSettings) (recorder.Experiment, error) {
 		t := &transfer{transferSettings: s, setup: setup, sources: []string{"untuned", "shuffled labels"}}
 		for _, f := range matrix.Families() {
@@ -95,13 +95,11 @@ func (t *transfer) queries() []model.Query {
 func (t *transfer) episodes() int { return 1 + t.Seeds*(len(t.sources)-1) }
 
 func (t *transfer) play(ctx context.Context, episode recorder.Episode) (_ []data.Row, err error) {
-	switch info := episode.Model.Info(); {
+	switch {
 	case episode.Index >= t.episodes():
 		return nil, fmt.Errorf("transfer has only %d episodes, one per adapter: for more, set seeds, instances or examples", t.episodes())
-	case info.Synthetic || t.setup.Tune == nil && t.setup.ready == nil || t.setup.Open == nil:
+	case episode.Model.Info().Synthetic || t.setup.Tune == nil && t.setup.ready == nil || t.setup.Open == nil:
 		return nil, errNoTuning
-	case info.Probabilities != "":
-		return nil, errors.New("a model behind a server cannot be tuned: use the native or transformers back end")
 	}
 	if t.tests == nil {
 		if t.tests, err = t.drawTests(episode); err != nil {
