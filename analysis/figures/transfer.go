@@ -3,6 +3,7 @@ package figures
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -171,19 +172,23 @@ var predictionFinding = finding[tuning]{
 	effects: func(s subject, t tuning) []verdict.Effect {
 		measure, ours, predicts := "skill of %s at gains in "+t.score+", leaving out one game", s.skill(t.Matrix, transfer.ENTSW), Above(0.05)
 		effects := []verdict.Effect{t.effect(fmt.Sprintf(measure, transfer.ENTSW.Name), "predicts held-out games", ours, predicts)}
-		effects[0].Controls = func() []verdict.Doubt {
+		controls := sync.OnceValue(func() []verdict.Doubt {
 			p, err := transfer.Predict(t.Matrix, transfer.ENTSW, transfer.OneGame)
 			return []verdict.Doubt{
-				verdict.Mimicked.Doubt("over 5% of relabellings of the games are predicted as well", "").If(s.ok(err) && p.P > 0.05),
+				verdict.Mimicked.Doubt("ENT-SW predicts over 5% of relabellings of the games as well", "").If(s.ok(err) && p.P > 0.05),
 				verdict.Unlike("an embedding of the number of actions alone", s.skill(t.Matrix, gameSize), predicts),
-				verdict.Mimicked.Doubt("it is not shown to predict which source helps a target", "it may only tell which games any tuning helps").
+				verdict.Mimicked.Doubt("ENT-SW is not shown to predict which source helps a target", "it may only tell which games any tuning helps").
 					Unless(s.skill(particular(t.Matrix), transfer.ENTSW), Above(0)),
 			}
-		}
+		})
 		// Identity is left out: it knows the other game of each pair, and so has some skill.
 		for _, e := range []transfer.Embedding{transfer.Payoffs, transfer.Energies, transfer.Responses} {
 			effects = append(effects, t.effect(fmt.Sprintf(measure, e.Name), "does not generalise", s.skill(t.Matrix, e), Below(predicts.Low),
 				verdict.Unable.Doubt("ENT-SW is not shown to predict these gains either", "").Unless(ours, predicts)))
+		}
+		// Another embedding's failure bears the paper out only where ENT-SW's success stands.
+		for i := range effects {
+			effects[i].Controls = controls
 		}
 		return effects
 	},

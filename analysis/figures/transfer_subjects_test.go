@@ -116,6 +116,8 @@ var adapters = map[string]tuned{
 	"narrow": {skill: elsewhere(none), lettered: true},
 	// All general adapters learn the same, which helps in some games more than in others.
 	"general": {skill: elsewhere(func(_, target family) float64 { return 1 - target.point[1] })},
+	// All pure ones learn the games whose equilibrium is one action, and unlearn the others.
+	"pure": {skill: elsewhere(func(_, target family) float64 { return signed(target.point[0] == 0) })},
 	// sized ones play any game of their own size well, and others badly.
 	"sized": {skill: elsewhere(func(source, target family) float64 { return signed(source.actions == target.actions) })},
 	// Narrow adapters change nothing elsewhere, but look worse beside a control that gains.

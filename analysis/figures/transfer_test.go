@@ -39,6 +39,19 @@ func TestTransferOfConfidenceAloneFoolsPerformanceAndNotChoice(t *testing.T) {
 	}
 }
 
+// That other embeddings fail means nothing where ENT-SW only tells which games any tuning helps.
+func TestNoDetailOfPredictionAgreesForAdaptersThatAllLearnTheSame(t *testing.T) {
+	claims := drawn(t, "transfer-prediction", adapters["pure"].record(t, 16, 0)).Claims
+	if len(claims) < 2 {
+		t.Fatalf("no details: %v", claims)
+	}
+	for _, c := range claims {
+		if c.Verdict() == figures.Agrees {
+			t.Error(c)
+		}
+	}
+}
+
 func TestTransferDemoHasItsEffects(t *testing.T) {
 	t.Setenv(home.Variable, t.TempDir())
 	rec := must(transfer.Demo(transfer.ENTSW, transfer.Dials{Gain: 0.2, Fall: 0.25, Source: 0.1}))
