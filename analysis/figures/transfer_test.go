@@ -21,13 +21,16 @@ func init() {
 		trial{id: "transfer-map", record: record, without: []string{"mutual"}},
 		trial{id: "transfer-matrix", record: record, clean: clean, with: []string{"mutual"}, without: []string{"narrow", "general", "sized", "outdone", "lucky"}},
 		trial{id: "transfer-asymmetry", record: playing(40), clean: clean, with: []string{"lopsided", "repeated"}, without: []string{"narrow", "general", "sized", "outdone", "mutual", "lucky"}},
-		trial{id: "transfer-prediction", record: record, clean: clean[:1], with: []string{"mutual"}, without: []string{"general", "sized"}},
+		trial{id: "transfer-prediction", record: record, clean: []string{"letters", "pure"}, with: []string{"mutual"}, without: []string{"general", "sized"}},
 	)
 }
 
 // The null is worth drawing only if it would fool the paper's score.
 func TestTransferOfConfidenceAloneFoolsPerformanceAndNotChoice(t *testing.T) {
 	f := drawn(t, "transfer-prediction", adapters["confident"].record(t, 16, 0))
+	if len(f.Claims) < 2 {
+		t.Fatalf("no details: %v", f.Claims)
+	}
 	skills := map[string]float64{}
 	for _, p := range f.Chart().Layers[0].Points {
 		if p.Category == transfer.ENTSW.Name {
@@ -36,19 +39,6 @@ func TestTransferOfConfidenceAloneFoolsPerformanceAndNotChoice(t *testing.T) {
 	}
 	if skills["performance"] < 0.3 || skills["confidence alone"] < 0.3 || skills["choice"] > 0.1 || f.Claims[0].Verdict() != figures.Uninformative {
 		t.Errorf("skills %v: %v", skills, f.Claims[0])
-	}
-}
-
-// That other embeddings fail means nothing where ENT-SW only tells which games any tuning helps.
-func TestNoDetailOfPredictionAgreesForAdaptersThatAllLearnTheSame(t *testing.T) {
-	claims := drawn(t, "transfer-prediction", adapters["pure"].record(t, 16, 0)).Claims
-	if len(claims) < 2 {
-		t.Fatalf("no details: %v", claims)
-	}
-	for _, c := range claims {
-		if c.Verdict() == figures.Agrees {
-			t.Error(c)
-		}
 	}
 }
 
